@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Shared by the scripts that run on the host: paths, messages, Debian packages.
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+CACHE=${KSEM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ksem}
+export TOP CACHE
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# hold_lock NAME: wait for other runs that share the cache; held until exit.
+hold_lock() {
+	local fd
+
+	mkdir -p "$CACHE"
+	exec {fd}>"$CACHE/.$1.lock"
+	flock "$fd"
+}
+
+# need_packages PACKAGE..: install those that are missing, and say so.
+need_packages() {
+	local package missing=()
+
+	for package; do
+		[ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+			missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "installing ${missing[*]}"
+	as_root apt-get -qq update >&2 || say "some package lists are stale; going on"
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
+		install --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# unpack_packages DIR PACKAGE..: unpack into DIR without installing anything.
+unpack_packages() {
+	local dir=$1 debs deb
+
+	shift
+	say "downloading $*"
+	mkdir -p "$dir"
+	debs=$(mktemp -d "$dir/debs.XXXXXX")
+	(cd "$debs" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@" >&2)
+	for deb in "$debs"/*.deb; do
+		dpkg-deb -x "$deb" "$dir"
+	done
+	rm -r "$debs"
+}
+
+# Package lists older than a day may name versions that the mirror has dropped.
+refresh_package_lists() {
+	[ -n "$(find "$CACHE/.lists" -mmin -1440 2>/dev/null)" ] && return
+	as_root apt-get -qq update >&2 || say "some package lists are stale; going on"
+	touch "$CACHE/.lists"
+}
