@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers in /sys/module: the witness driver's counters, and ksem's own. */
+#ifndef SELFTESTS_PARAMETER_H
+#define SELFTESTS_PARAMETER_H
+
+#include <errno.h>
+#include <stdio.h>
+
+/* The number in a file, or -errno */
+static inline long read_number(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	long value;
+
+	if (!file)
+		return -errno;
+	if (fscanf(file, "%ld", &value) != 1)
+		value = -ENODATA;
+	fclose(file);
+	return value;
+}
+
+static inline int write_number(const char *path, long value)
+{
+	FILE *file = fopen(path, "we");
+
+	if (!file)
+		return -errno;
+	fprintf(file, "%ld\n", value);
+	return fclose(file) ? -errno : 0;
+}
+
+#define witness_get(name) read_number("/sys/module/ksem_witness/parameters/" name)
+#define witness_set(name, value) write_number("/sys/module/ksem_witness/parameters/" name, value)
+
+/* Admit @capacity users, and forget the peak and the refusals so far. */
+static inline int witness_reset(int capacity)
+{
+	return witness_set("capacity", capacity) ?: witness_set("peak", 0) ?:
+	       witness_set("refused", 0);
+}
+
+/* The references that keep ksem.ko loaded */
+static inline long ksem_module_references(void)
+{
+	return read_number("/sys/module/ksem/refcnt");
+}
+
+#endif
