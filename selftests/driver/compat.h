@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between kernels that the test drivers meet. */
+#ifndef WITNESS_COMPAT_H
+#define WITNESS_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define devnode_device_t struct device
+#else
+#define devnode_device_t const struct device
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 5, 0)
+#define copy_splice_read generic_file_splice_read
+#endif
+
+#endif /* WITNESS_COMPAT_H */
