@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * libksem: named semaphores whose permits return when their holder dies.
+ * libksem(3) is the overview, and each call's manual page lists its errors.
  *
  * A call that fails returns -1 or NULL and sets errno. All calls are safe from
  * several threads on one handle, and a handle works across fork().
@@ -19,6 +20,17 @@
 /* KSEM_OPEN_*, KSEM_CONFIG_*, KSEM_KIND_*, KSEM_WHO_*, KSEM_GATE_* and the limits */
 #include <linux/ksem.h>
 
+/*
+ * On 32-bit glibc each program chooses the width of time_t, so the calls that
+ * read a struct timespec have a symbol for each width.
+ */
+#if defined(__USE_TIME_BITS64) && defined(__TIMESIZE) && __TIMESIZE == 32
+#define KSEM_TIME64
+#define KSEM_TIMED(call) __asm__(#call "_time64")
+#else
+#define KSEM_TIMED(call)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -28,124 +40,361 @@ struct timespec;
 
 /* Handles */
 
+/**
+ * struct ksem_config - settings to create a semaphore with, or to change
+ * @set: KSEM_CONFIG_*: the fields that count; the others are not read
+ * @limit: permits in all
+ * @slots: comma-joined labels; "" for none
+ * @per_slot: permits for each label
+ * @max_waiters: the longest queue, or KSEM_UNLIMITED
+ * @initial: permits free in a new unowned semaphore
+ * @mode: "r" allows looking, "w" acquiring and releasing
+ * @owner: the user who may change it
+ * @group: the group that @mode refers to
+ */
 struct ksem_config {
-	unsigned int set;		/* KSEM_CONFIG_*: the fields that count */
+	unsigned int set;
 	unsigned int limit;
-	const char *slots;		/* comma-joined labels; "" for none */
+	const char *slots;
 	unsigned int per_slot;
-	unsigned int max_waiters;	/* or KSEM_UNLIMITED */
+	unsigned int max_waiters;
 	unsigned int initial;
 	mode_t mode;
 	uid_t owner;
 	gid_t group;
 };
 
-/* Open for acquiring. ENOENT: no such name. ENODEV: the module is not loaded. */
+/**
+ * ksem_open() - open a semaphore for acquiring
+ * @name: the semaphore
+ *
+ * Return: a close-on-exec handle, or NULL. ENOENT means that there is no such
+ * name, ENODEV that the module is not loaded.
+ */
 struct ksem *ksem_open(const char *name);
-/* @flags: KSEM_OPEN_*. @config is for KSEM_OPEN_CREATE, else NULL. */
+
+/**
+ * ksem_open_with() - open or create a semaphore
+ * @name: the semaphore
+ * @flags: KSEM_OPEN_*
+ * @config: with KSEM_OPEN_CREATE, the settings for a new one; else NULL
+ *
+ * Create-or-open is atomic, and leaves an existing semaphore as it is.
+ *
+ * Return: as ksem_open().
+ */
 struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct ksem_config *config);
-/* 1 if opening this handle created the semaphore, else 0. */
+
+/**
+ * ksem_created() - tell whether opening a handle created its semaphore
+ * @sem: the handle
+ *
+ * Return: 1 or 0.
+ */
 int ksem_created(const struct ksem *sem);
+
+/**
+ * ksem_name() - get the name that a handle was opened with
+ * @sem: the handle
+ *
+ * Return: a string that lasts until ksem_close().
+ */
 const char *ksem_name(const struct ksem *sem);
-/* Releases nothing. Keeps errno. NULL is allowed. */
+
+/**
+ * ksem_close() - free a handle
+ * @sem: the handle, which no other thread is using; or NULL
+ *
+ * Releases nothing: permits belong to the process. Keeps errno.
+ */
 void ksem_close(struct ksem *sem);
 
 /* Acquiring and releasing */
 
+/**
+ * ksem_acquire() - wait in line for permits
+ * @sem: the handle
+ * @permits: how many; the call gets all or none
+ *
+ * Return: 0, or -1. A signal handler without SA_RESTART gives EINTR.
+ */
 int ksem_acquire(struct ksem *sem, unsigned int permits);
+
+/**
+ * ksem_try_acquire() - take permits if that needs no wait
+ * @sem: the handle
+ * @permits: how many
+ *
+ * Return: 0, or -1. EAGAIN means that too few are free or that others wait.
+ */
 int ksem_try_acquire(struct ksem *sem, unsigned int permits);
-int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline);
+
+/**
+ * ksem_acquire_until() - wait in line for permits, up to a deadline
+ * @sem: the handle
+ * @permits: how many
+ * @deadline: an absolute CLOCK_MONOTONIC time, or NULL for none
+ *
+ * A deadline in the past still takes permits that are free.
+ *
+ * Return: as ksem_acquire(), with ETIMEDOUT at the deadline.
+ */
+int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline)
+	KSEM_TIMED(ksem_acquire_until);
+
+/**
+ * ksem_release() - give permits back
+ * @sem: any handle of the semaphore, in any thread of the holder
+ * @permits: how many
+ *
+ * Return: 0, or -1. EPERM means that the process holds fewer.
+ */
 int ksem_release(struct ksem *sem, unsigned int permits);
 
 #define KSEM_TRY	(1U << 0)	/* acquiring: EAGAIN instead of waiting */
 #define KSEM_PIDFD	(1U << 1)	/* act for the process in pidfd */
 #define KSEM_ALL	(1U << 2)	/* releasing: all that is held; permits is 0 */
 
+/**
+ * struct ksem_options - how to acquire or release; all zero for the defaults
+ * @flags: KSEM_TRY, KSEM_PIDFD, KSEM_ALL
+ * @pidfd: with KSEM_PIDFD, the process that holds the permits
+ * @deadline: as for ksem_acquire_until()
+ * @note: text to list with the request, shorter than KSEM_NOTE_SIZE; or NULL
+ */
 struct ksem_options {
 	unsigned int flags;
 	int pidfd;
-	const struct timespec *deadline;	/* CLOCK_MONOTONIC, or NULL */
-	const char *note;			/* or NULL */
+	const struct timespec *deadline;
+	const char *note;
 };
 
+/**
+ * struct ksem_slot - one label of a grant
+ * @permits: how many of the granted permits carry it
+ * @label: the label
+ */
 struct ksem_slot {
 	unsigned int permits;
 	char label[KSEM_LABEL_SIZE];
 };
 
-/*
- * Returns the number of labels stored in @slots, which is NULL or has @room
- * for the lesser of @permits and KSEM_SLOTS_MAX. @options may be NULL.
+/**
+ * ksem_acquire_with() - acquire with options, and learn the labels
+ * @sem: the handle
+ * @permits: how many
+ * @options: how, or NULL
+ * @slots: where to store the labels, or NULL
+ * @room: the length of @slots: at least the lesser of @permits and KSEM_SLOTS_MAX
+ *
+ * Return: the number of labels stored, or -1.
  */
 int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_options *options,
-		      struct ksem_slot *slots, size_t room);
-/* Returns the number of permits released. @label and @options may be NULL. */
+		      struct ksem_slot *slots, size_t room) KSEM_TIMED(ksem_acquire_with);
+
+/**
+ * ksem_release_with() - release by label, for another process, or everything
+ * @sem: the handle
+ * @permits: how many; 0 with KSEM_ALL
+ * @label: the label that they carry, or NULL for any
+ * @options: how, or NULL. What concerns only acquiring is ignored.
+ *
+ * Return: the number of permits released, or -1.
+ */
 int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 		      const struct ksem_options *options);
 
+/**
+ * struct ksem_claim - one semaphore's part in ksem_acquire_many()
+ * @sem: the handle
+ * @permits: how many
+ * @nr_slots: out: the number of labels stored in @slots
+ * @slots: as for ksem_acquire_with()
+ * @room: as for ksem_acquire_with()
+ */
 struct ksem_claim {
 	struct ksem *sem;
 	unsigned int permits;
-	unsigned int nr_slots;		/* out: labels stored in slots */
-	struct ksem_slot *slots;	/* as for ksem_acquire_with() */
+	unsigned int nr_slots;
+	struct ksem_slot *slots;
 	size_t room;
 };
 
-/*
- * Acquire every claim, in name order, or none. On failure *@failed, unless
- * NULL, is the index of the claim at fault. A name given twice is EINVAL.
+/**
+ * ksem_acquire_many() - acquire from several semaphores, all or none
+ * @claims: what to acquire, each name once, in any order
+ * @count: the length of @claims
+ * @options: how, or NULL. One deadline covers all the claims.
+ * @failed: where to store the index of the claim at fault, or NULL
+ *
+ * Checks every claim, then acquires in name order, so that callers cannot
+ * deadlock. Earlier names stay held while it waits for a later one.
+ *
+ * Return: 0, or -1 with all that it took given back.
  */
 int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_options *options,
-		      size_t *failed);
+		      size_t *failed) KSEM_TIMED(ksem_acquire_many);
 
 /* Polled requests */
 
-/* Join the queue. Returns a descriptor that becomes readable once decided. */
+/**
+ * ksem_request() - join the queue without waiting
+ * @sem: the handle
+ * @permits: how many
+ * @options: a note or a pidfd, or NULL
+ *
+ * Return: a close-on-exec descriptor that becomes readable once the request is
+ * decided, or -1.
+ */
 int ksem_request(struct ksem *sem, unsigned int permits, const struct ksem_options *options);
-/* The result, as from ksem_acquire_with(); EAGAIN while undecided. Does not close. */
+
+/**
+ * ksem_collect() - get a request's result, and so make its permits a hold
+ * @request: from ksem_request(); it stays open
+ * @slots: as for ksem_acquire_with()
+ * @room: as for ksem_acquire_with()
+ *
+ * Return: as ksem_acquire_with(), with EAGAIN while the request is undecided.
+ */
 int ksem_collect(int request, struct ksem_slot *slots, size_t room);
-/* Cancel the request unless it is collected, and close it. Keeps errno. */
+
+/**
+ * ksem_request_close() - close a request, cancelling it unless it is collected
+ * @request: from ksem_request(), or -1
+ *
+ * Keeps errno.
+ */
 void ksem_request_close(int request);
 
 /* Scope guard */
 
+/**
+ * struct ksem_guard - permits to release at the end of a scope
+ * @sem: the handle; NULL, with errno set, if the acquire failed
+ * @permits: how many
+ */
 struct ksem_guard {
-	struct ksem *sem;	/* NULL, with errno set, if the acquire failed */
+	struct ksem *sem;
 	unsigned int permits;
 };
 
+/**
+ * ksem_guard_acquire() - call ksem_acquire() and record what to release
+ * @sem: the handle, which must outlast the guard
+ * @permits: how many
+ *
+ * Return: the guard.
+ */
 struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits);
-/* Keeps errno. A second call does nothing. */
+
+/**
+ * ksem_guard_release() - release a guard's permits
+ * @guard: the guard; nothing happens if it is failed or already released
+ *
+ * Keeps errno.
+ */
 void ksem_guard_release(struct ksem_guard *guard);
 
-/* Declare @name, which holds @permits of @sem until it goes out of scope. */
-#define KSEM_GUARD(name, sem, permits)						\
-	struct ksem_guard name __attribute__((cleanup(ksem_guard_release))) =	\
+/**
+ * KSEM_GUARD() - declare a guard that is released when it goes out of scope
+ * @name: the variable; check its sem member
+ * @sem: the handle
+ * @permits: how many
+ */
+#define KSEM_GUARD(name, sem, permits)							\
+	struct ksem_guard name __attribute__((__cleanup__(ksem_guard_release))) =	\
 		ksem_guard_acquire(sem, permits)
 
 /* Managing */
 
+/**
+ * ksem_set() - change a semaphore's settings, all or none
+ * @sem: the handle
+ * @config: the changes
+ *
+ * Returns at once and evicts nobody.
+ *
+ * Return: 0, or -1.
+ */
 int ksem_set(struct ksem *sem, const struct ksem_config *config);
-/* @flags: 0 or KSEM_REMOVE_FORCE */
+
+/**
+ * ksem_remove() - remove a semaphore and free its name
+ * @sem: the handle, which still needs ksem_close()
+ * @flags: 0, or KSEM_REMOVE_FORCE to end every wait with EIDRM
+ *
+ * Return: 0, or -1. EBUSY means that it is gated or, unforced, held or awaited.
+ */
 int ksem_remove(struct ksem *sem, unsigned int flags);
+
+/**
+ * ksem_revoke() - end a hold or a waiting request
+ * @sem: the handle
+ * @id: from ksem_who()
+ *
+ * Return: 0, or -1. ENOENT means that it has already ended.
+ */
 int ksem_revoke(struct ksem *sem, uint64_t id);
-/* @block: KSEM_GATE_BLOCK_* */
+
+/**
+ * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
+ * @sem: the handle
+ * @gate: the node's name under /dev/ksem-gate
+ * @device: the path of the real character device, which is not opened
+ * @block: KSEM_GATE_BLOCK_*
+ *
+ * Return: 0, or -1.
+ */
 int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsigned int block);
+
+/**
+ * ksem_gate_remove() - remove a gate; files open through it stay open
+ * @gate: its name
+ *
+ * Return: 0, or -1.
+ */
 int ksem_gate_remove(const char *gate);
 
-/* Looking. Each result is one block, for ksem_free(); an array ends in NULL. */
+/* Looking. Each result is one block, strings included, for ksem_free(). */
 
+/**
+ * struct ksem_stat - what anyone may know of a semaphore
+ * @id: differs for a name that was removed and created again
+ * @kind: KSEM_KIND_*
+ * @mode: permission bits
+ * @owner: its user
+ * @group: its group
+ */
 struct ksem_stat {
 	uint64_t id;
-	unsigned int kind;	/* KSEM_KIND_* */
+	unsigned int kind;
 	mode_t mode;
 	uid_t owner;
 	gid_t group;
 };
 
+/**
+ * struct ksem_info - a semaphore's settings, state and counters
+ * @name: the semaphore
+ * @slots: its labels, comma-joined; "" for none
+ * @stat: identity and access
+ * @nr_slots: labels in @slots
+ * @per_slot: permits for each label
+ * @limit: permits in all
+ * @held: permits granted; above @limit after a shrink
+ * @free: @limit less @held, never below 0
+ * @holders: holds
+ * @waiters: requests in the queue
+ * @max_waiters: the longest queue, or KSEM_UNLIMITED
+ * @grants: requests granted
+ * @timeouts: requests that met their deadline
+ * @refusals: requests refused with EAGAIN, ENOBUFS or ERANGE
+ * @wait_total_ns: the sum of all waits that have ended
+ * @wait_max_ns: the longest of them
+ */
 struct ksem_info {
 	const char *name;
-	const char *slots;	/* comma-joined; "" for none */
+	const char *slots;
 	const struct ksem_stat *stat;
 	unsigned int nr_slots, per_slot;
 	unsigned int limit, held, free;
@@ -154,42 +403,119 @@ struct ksem_info {
 	uint64_t wait_total_ns, wait_max_ns;
 };
 
+/**
+ * struct ksem_entry - a hold or a waiting request
+ * @id: for ksem_revoke()
+ * @age_ns: how long it has held or waited
+ * @flags: KSEM_WHO_*
+ * @permits: held or asked for
+ * @pid: the process; 0 if out of sight, gone or a driver
+ * @uid: its real user
+ * @command: its name; any bytes
+ * @note: any bytes; "" for none
+ * @slots: the labels held, comma-joined; "" for none
+ */
 struct ksem_entry {
 	uint64_t id;
 	uint64_t age_ns;
-	unsigned int flags;	/* KSEM_WHO_* */
+	unsigned int flags;
 	unsigned int permits;
-	pid_t pid;		/* 0 if out of sight, gone or a driver */
+	pid_t pid;
 	uid_t uid;
-	const char *command, *note, *slots;	/* any bytes; "" for none */
+	const char *command, *note, *slots;
 };
 
+/**
+ * struct ksem_gate - a gate
+ * @name: its node under /dev/ksem-gate
+ * @semaphore: its semaphore
+ * @device: the real node's path when the gate was pointed at it
+ * @flags: KSEM_GATE_UNPLUGGED
+ * @block: KSEM_GATE_BLOCK_*
+ * @major: the real device's major number
+ * @minor: its minor number
+ * @opens: files open through the gate
+ */
 struct ksem_gate {
 	const char *name, *semaphore, *device;
-	unsigned int flags;	/* KSEM_GATE_UNPLUGGED */
+	unsigned int flags;
 	unsigned int block;
 	unsigned int major, minor;
 	unsigned int opens;
 };
 
+/**
+ * struct ksem_features - what the loaded module can do
+ * @features: KSEM_FEATURE_*
+ * @limit_max: the largest limit
+ * @slots_max: the most labels on one semaphore
+ * @user_semaphores: each user's quota of semaphores
+ * @user_label_bytes: each user's quota of label bytes
+ */
 struct ksem_features {
-	uint64_t features;	/* KSEM_FEATURE_* */
+	uint64_t features;
 	unsigned int limit_max, slots_max;
 	unsigned int user_semaphores, user_label_bytes;
 };
 
-/* Needs no permission. */
+/**
+ * ksem_get_stat() - get a semaphore's identity and access; needs no permission
+ * @sem: the handle
+ *
+ * Return: a result for ksem_free(), or NULL.
+ */
 struct ksem_stat *ksem_get_stat(struct ksem *sem);
+
+/**
+ * ksem_get_info() - get a semaphore's settings, state and counters
+ * @sem: the handle
+ *
+ * Return: a result for ksem_free(), or NULL.
+ */
 struct ksem_info *ksem_get_info(struct ksem *sem);
+
+/**
+ * ksem_get_features() - ask the module for its features and limits
+ *
+ * Return: a result for ksem_free(), or NULL.
+ */
 struct ksem_features *ksem_get_features(void);
-/* Every semaphore that the caller may look at, in no particular order. */
+
+/**
+ * ksem_list() - list the semaphores that the caller may look at, unordered
+ *
+ * Return: an array that ends in NULL, for ksem_free(); or NULL.
+ */
 struct ksem_info **ksem_list(void);
-/* Holders, then waiters in order. */
+
+/**
+ * ksem_who() - list the holders, then the waiters in order, at one instant
+ * @sem: the handle
+ *
+ * Return: an array that ends in NULL, for ksem_free(); or NULL.
+ */
 struct ksem_entry **ksem_who(struct ksem *sem);
+
+/**
+ * ksem_gate_list() - list the gates
+ *
+ * Return: an array that ends in NULL, for ksem_free(); or NULL.
+ */
 struct ksem_gate **ksem_gate_list(void);
-/* Keeps errno. NULL is allowed. */
+
+/**
+ * ksem_free() - free a result and all that it points to
+ * @result: the result, or NULL
+ *
+ * Keeps errno.
+ */
 void ksem_free(void *result);
 
+/**
+ * ksem_version() - get the library's version
+ *
+ * Return: a static string, such as "1.0.0".
+ */
 const char *ksem_version(void);
 
 #ifdef __cplusplus
