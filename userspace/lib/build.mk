@@ -1,24 +1,24 @@
 # SPDX-License-Identifier: MIT
 # libksem, shared and static, from one set of position-independent objects.
 
-LIBKSEM_SONAME := libksem.so.1
-LIBKSEM_MAP := userspace/lib/libksem.map
-LIBKSEM_OBJECTS := $(patsubst userspace/lib/%.c,build/lib/%.o,$(wildcard userspace/lib/*.c))
+LIB_SONAME := libksem.so.1
+LIB_MAP := userspace/lib/libksem.map
+LIB_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard userspace/lib/*.c))
 
 # -fno-plt makes ksem_acquire() and ksem_release() one jump into ioctl().
-$(LIBKSEM_OBJECTS): build/lib/%.o: userspace/lib/%.c
+$(LIB_OBJECTS): KSEM_CFLAGS += -fPIC -fno-plt -fno-semantic-interposition
+
+build/lib/libksem.a: $(LIB_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-plt -fno-semantic-interposition -MMD -MP -c -o $@ $<
+	rm -f $@ && $(AR) rcs $@ $^
 
-build/lib/$(LIBKSEM_SONAME): $(LIBKSEM_OBJECTS) $(LIBKSEM_MAP)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIBKSEM_SONAME),-z,defs \
-		-Wl,--version-script=$(LIBKSEM_MAP) -o $@ $(LIBKSEM_OBJECTS)
+build/lib/libksem.so.$(VERSION): $(LIB_OBJECTS) $(LIB_MAP)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(LIB_SONAME),-z,defs \
+		-Wl,--version-script=$(LIB_MAP) -o $@ $(LIB_OBJECTS)
 
-build/lib/libksem.so: build/lib/$(LIBKSEM_SONAME)
-	ln -sf $(LIBKSEM_SONAME) $@
+build/lib/$(LIB_SONAME): build/lib/libksem.so.$(VERSION)
+	ln -sf $(<F) $@
 
-build/lib/libksem.a: $(LIBKSEM_OBJECTS)
-	rm -f $@
-	$(AR) rcsD $@ $^
-
--include $(LIBKSEM_OBJECTS:.o=.d)
+build/lib/libksem.so: build/lib/$(LIB_SONAME)
+	ln -sf $(<F) $@
