@@ -66,3 +66,13 @@ refresh_package_lists() {
 	as_root apt-get -qq update >&2 || say "some package lists are stale; going on"
 	touch "$CACHE/.lists"
 }
+
+# kbuild KERNEL_DIR DIR MAKE_ARGUMENT..: run a guest kernel's Kbuild on DIR.
+kbuild() {
+	local kernel=$1 dir=$2
+
+	shift 2
+	# The caller's make variables and job server are not the kernel's.
+	env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL make -s -j"$(nproc)" -C "$kernel/build" M="$dir" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+}

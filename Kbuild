@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-only
+ksem_version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
+
+obj-m := ksem.o
+ksem-y := $(addprefix module/,$(notdir $(patsubst %.c,%.o,$(sort $(wildcard $(src)/module/*.c)))))
+
+ccflags-y += -I$(src)/module/include -I$(src)/module -DKSEM_VERSION='"$(ksem_version)"'
+
+-include $(src)/module/features.mk

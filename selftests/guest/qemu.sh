@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# Starting QEMU and judging a kernel log. Needs common.sh.
+
+# shellcheck disable=SC2034 # for the scripts that source this
+KERNEL_ARGUMENTS="console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr \
+no_timer_check tsc=reliable cryptomgr.notests"
+
+# A /dev/kvm on a processor that shows no virtualization extension is not usable.
+accelerator() {
+	if [ -n "${KSEM_ACCEL:-}" ]; then
+		echo "$KSEM_ACCEL"
+	elif [ -r /dev/kvm ] && [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		echo kvm
+	else
+		echo tcg
+	fi
+}
+
+# run_qemu SECONDS ARGUMENT..: one guest at a time, with no network. Waiting for
+# another guest does not count towards SECONDS; 0 means no limit.
+run_qemu() (
+	local seconds=$1 accel cpu=qemu64,+rdrand${QEMU_CPU_FLAGS:-}
+
+	shift
+	accel=$(accelerator)
+	[ "$accel" != kvm ] || cpu=host
+	hold_lock guest
+	exec timeout --foreground -k 5 "$seconds" qemu-system-x86_64 -accel "$accel" -cpu "$cpu" \
+		-m 2G -nodefaults -no-user-config -display none -nic none "$@"
+)
+
+# kernel_complaints LOG: print the first reports in LOG; fail if there are none.
+kernel_complaints() {
+	local signs='WARNING:|BUG:|kernel BUG|KASAN:|UBSAN:|ODEBUG:|Oops|Kernel panic'
+
+	signs+='|general protection fault|soft lockup|blocked for more than|detected .*stall'
+	signs+='|turning off the locking correctness validator|suspected memory leak'
+	grep -aE -m3 -A60 "$signs" "$1"
+}
