@@ -62,17 +62,49 @@ unpack_packages() {
 
 # Package lists older than a day may name versions that the mirror has dropped.
 refresh_package_lists() {
+	mkdir -p "$CACHE"
 	[ -n "$(find "$CACHE/.lists" -mmin -1440 2>/dev/null)" ] && return
 	as_root apt-get -qq update >&2 || say "some package lists are stale; going on"
 	touch "$CACHE/.lists"
 }
 
+# debian_mirror: the URL from which apt gets Debian's main archive.
+debian_mirror() {
+	refresh_package_lists
+	# shellcheck disable=SC2016 # apt's own syntax
+	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | grep -m1 . ||
+		die "apt has no Debian mirror among its sources"
+}
+
+# bootstrap MMDEBSTRAP_ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
+bootstrap() {
+	local options
+
+	need_packages mmdebstrap debian-archive-keyring
+	mapfile -t options < <(apt-config dump --no-empty --format '%f "%v"%n' \
+		Acquire::http Acquire::https Acquire::Check-Valid-Until Acquire::Check-Date)
+	mmdebstrap --quiet "${options[@]/#/--aptopt=}" "$@" >&2
+}
+
+# copy_sources DIR: a copy of the checkout with nothing built, for builds with other flags.
+copy_sources() {
+	rm -rf "$1"
+	mkdir -p "$1"
+	tar -C "$TOP" -c --exclude={./build,./.git,'*.o','*.ko','*.mod*','.*.cmd'} \
+		--exclude={Module.symvers,modules.order} . | tar -C "$1" -x
+}
+
 # kbuild KERNEL_DIR DIR MAKE_ARGUMENT..: run a guest kernel's Kbuild on DIR.
 kbuild() {
-	local kernel=$1 dir=$2
+	local kernel=$1 dir=$2 headers=$1/build enter=()
 
 	shift 2
+	if [ -e "$kernel/own-compiler" ]; then
+		need_packages bubblewrap
+		enter=(bwrap --bind "$kernel/root" / --dev /dev --bind /proc /proc --bind "$TOP" "$TOP")
+		headers=/usr/src/linux-headers-$(<"$kernel/release")
+	fi
 	# The caller's make variables and job server are not the kernel's.
-	env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL make -s -j"$(nproc)" -C "$kernel/build" M="$dir" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
+	env -u MAKEFLAGS -u MFLAGS -u MAKELEVEL "${enter[@]}" \
+		make -s -j"$(nproc)" -C "$headers" M="$dir" CONFIG_DEBUG_INFO_BTF_MODULES= "$@"
 }
