@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Single values: numbers, durations, modes, signals, names and labels. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "parse.h"
+
+#define DIGITS		"0123456789"
+#define NAME_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "._@+-"
+
+int refuse(struct problem *problem, const char *format, ...)
+{
+	va_list ap;
+
+	va_start(ap, format);
+	vsnprintf(problem->text, sizeof(problem->text), format, ap);
+	va_end(ap);
+	return -1;
+}
+
+/* Unlike strtoull(), takes no sign, space or prefix. */
+static bool read_digits(const char *text, size_t length, unsigned int base, uint64_t *number)
+{
+	*number = 0;
+	for (size_t i = 0; i < length; i++) {
+		unsigned int digit = text[i] - '0';
+
+		if (digit >= base || __builtin_mul_overflow(*number, base, number) ||
+		    __builtin_add_overflow(*number, digit, number))
+			return false;
+	}
+	return true;
+}
+
+int parse_number(const char *what, const char *text, uint64_t min, uint64_t max, uint64_t *number,
+		 struct problem *problem)
+{
+	if (*text && read_digits(text, strlen(text), 10, number) &&
+	    *number >= min && *number <= max)
+		return 0;
+	return refuse(problem, "%s must be a whole number from %" PRIu64 " to %" PRIu64
+		      ", not " QUOTED, what, min, max, text);
+}
+
+int parse_count(const char *what, const char *text, unsigned int min, unsigned int max,
+		unsigned int *count, struct problem *problem)
+{
+	uint64_t number = 0;
+
+	if (parse_number(what, text, min, max, &number, problem))
+		return -1;
+	*count = number;
+	return 0;
+}
+
+int parse_duration(const char *text, uint64_t *ns, struct problem *problem)
+{
+	size_t whole = strspn(text, DIGITS);
+	const char *fraction = text + whole + (text[whole] == '.');
+	size_t places = strspn(fraction, DIGITS);
+	uint64_t seconds, worth = NS_PER_SECOND;
+
+	if (fraction[places] || whole + places == 0)
+		return refuse(problem, "--timeout must be seconds, such as 30 or 0.5, not " QUOTED,
+			      text);
+	if (!read_digits(text, whole, 10, &seconds) || seconds >= SECONDS_MAX) {
+		*ns = SECONDS_MAX * NS_PER_SECOND;
+		return 0;
+	}
+	*ns = seconds * NS_PER_SECOND;
+	for (size_t i = 0; i < places; i++) {
+		worth /= 10;
+		*ns += (fraction[i] - '0') * worth;
+	}
+	return 0;
+}
+
+int parse_mode(const char *text, mode_t *mode, struct problem *problem)
+{
+	uint64_t number;
+
+	if (!*text || !read_digits(text, strlen(text), 8, &number) || number > 0777)
+		return refuse(problem, "--mode must be octal, from 0 to 0777, not " QUOTED, text);
+	*mode = number;
+	return 0;
+}
+
+int parse_signal(const char *text, int *signo, struct problem *problem)
+{
+	const char *name = strncasecmp(text, "SIG", 3) ? text : text + 3;
+	uint64_t number;
+
+	for (*signo = 1; *signo < NSIG; ++*signo)
+		if (sigabbrev_np(*signo) && !strcasecmp(name, sigabbrev_np(*signo)))
+			return 0;
+	if (parse_number("", text, 0, NSIG - 1, &number, problem))
+		return refuse(problem, QUOTED " is not a signal; 'kill -l' lists them", text);
+	*signo = number;
+	return 0;
+}
+
+int parse_name(const char *text, struct problem *problem)
+{
+	size_t length = strspn(text, NAME_BYTES);
+
+	if (length && length < KSEM_NAME_SIZE && !text[length] && *text != '.' && *text != '-')
+		return 0;
+	return refuse(problem, "bad name " QUOTED ": use 1 to %d of %s", text, KSEM_NAME_SIZE - 1,
+		      "A-Z a-z 0-9 . _ @ + -, and start with neither . nor -");
+}
+
+struct label {
+	const char *text;
+	int length;
+};
+
+static int compare_labels(const void *left, const void *right)
+{
+	const struct label *a = left, *b = right;
+
+	return a->length != b->length ? a->length - b->length : memcmp(a->text, b->text, a->length);
+}
+
+static int read_label(const char *text, struct label *label, struct problem *problem)
+{
+	size_t length = strcspn(text, ",");
+
+	if (!length)
+		return refuse(problem, "--slots has an empty label; put one comma between labels");
+	if (length >= KSEM_LABEL_SIZE)
+		return refuse(problem, "--slots has a label of %zu bytes; the most is %d", length,
+			      KSEM_LABEL_SIZE - 1);
+	*label = (struct label){ text, length };
+	for (size_t i = 0; i < length; i++)
+		if ((unsigned char)text[i] <= ' ' || text[i] == '\177')
+			return refuse(problem, "label '%.*s' has a space or a control character",
+				      label->length, text);
+	return 0;
+}
+
+int parse_labels(const char *text, unsigned int *count, struct problem *problem)
+{
+	struct label labels[KSEM_SLOTS_MAX];
+
+	*count = 0;
+	if (!*text)
+		return 0;
+	do {
+		if (*count == KSEM_SLOTS_MAX)
+			return refuse(problem, "--slots has more than %d labels", KSEM_SLOTS_MAX);
+		if (read_label(text, &labels[*count], problem))
+			return -1;
+		text += labels[(*count)++].length;
+	} while (*text++);
+
+	qsort(labels, *count, sizeof(*labels), compare_labels);
+	for (unsigned int i = 1; i < *count; i++)
+		if (!compare_labels(&labels[i - 1], &labels[i]))
+			return refuse(problem, "label '%.*s' is given twice; %s", labels[i].length,
+				      labels[i].text, "--per-slot lets jobs share a label");
+	return 0;
+}

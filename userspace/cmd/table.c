@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <libsmartcols/libsmartcols.h>
+
+#include "table.h"
+
+void table_help(const struct table_type *type)
+{
+	puts("\n  -J, --json            JSON, with every column\n"
+	     "  -r, --raw             one space between columns\n"
+	     "  -n, --noheadings      no headings\n"
+	     "  -o, --output COLUMNS  these columns, comma-joined; +COLUMNS adds to the usual\n"
+	     "\nColumns:");
+	for (size_t i = 0; i < type->nr_columns; i++)
+		printf("  %-12s %s\n", type->columns[i].name, type->columns[i].help);
+}
+
+static int table_option(int key, const char *value, void *result, struct problem *problem)
+{
+	struct table *table = result;
+
+	table->json |= key == 'J';
+	table->raw |= key == 'r';
+	table->no_headings |= key == 'n';
+	if (key == 'o')
+		table->output = value;
+	if (table->json && table->raw)
+		return refuse(problem, "give --json or --raw, not both");
+	return 0;
+}
+
+static void show(struct table *table, size_t column)
+{
+	if (!table->place[column])
+		table->place[column] = ++table->nr_shown;
+}
+
+static int show_named(struct table *table, const char *name, size_t length, struct problem *problem)
+{
+	for (size_t i = 0; i < table->type->nr_columns; i++) {
+		const char *known = table->type->columns[i].name;
+
+		if (!strncasecmp(name, known, length) && !known[length]) {
+			show(table, i);
+			return 0;
+		}
+	}
+	return refuse(problem, "unknown column '%.*s'", (int)length, name);
+}
+
+static int choose_columns(struct table *table, struct problem *problem)
+{
+	const char *names = table->output;
+
+	if (!names || *names == '+') {
+		for (size_t i = 0; i < table->type->nr_columns; i++)
+			if (table->json || table->type->columns[i].usual)
+				show(table, i);
+		if (!names)
+			return 0;
+		names++;
+	}
+	do {
+		size_t length = strcspn(names, ",");
+
+		if (show_named(table, names, length, problem))
+			return -1;
+		names += length;
+	} while (*names++);
+	return 0;
+}
+
+int table_parse(struct table *table, const struct table_type *type, struct args *args)
+{
+	static const struct option longs[] = {
+		{ "json", no_argument, NULL, 'J' },
+		{ "raw", no_argument, NULL, 'r' },
+		{ "noheadings", no_argument, NULL, 'n' },
+		{ "output", required_argument, NULL, 'o' },
+		LONGS_END
+	};
+	const struct syntax syntax = {
+		.shorts = SHORTS("Jrno:"),
+		.longs = longs,
+		.option = table_option,
+		.optional = type->takes_names ? INT_MAX : 0,
+	};
+
+	*table = (struct table){ .type = type };
+	if (parse_args(args, &syntax, table))
+		return -1;
+	for (int i = 0; i < args->count; i++)
+		if (parse_name(args->words[i], &args->problem))
+			return -1;
+	return choose_columns(table, &args->problem);
+}
+
+/* Given good arguments, libsmartcols fails only for lack of memory. */
+static void check(int result)
+{
+	if (result)
+		must(NULL);
+}
+
+static void add_column(struct table *table, const struct column *column)
+{
+	static const int json_types[] = {
+		[COLUMN_TEXT] = SCOLS_JSON_STRING,
+		[COLUMN_NUMBER] = SCOLS_JSON_NUMBER,
+		[COLUMN_BOOLEAN] = SCOLS_JSON_BOOLEAN,
+	};
+	int flags = column->kind == COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0;
+	struct libscols_column *added;
+
+	added = must(scols_table_new_column(table->scols, column->name, 0, flags));
+	scols_column_set_json_type(added, json_types[column->kind]);
+}
+
+void table_start(struct table *table)
+{
+	/* JSON is the same in every locale, down to the lower case of its keys. */
+	setlocale(LC_CTYPE, table->json ? "C" : "");
+	table->scols = must(scols_new_table());
+	check(scols_table_set_name(table->scols, table->type->name));
+	scols_table_enable_raw(table->scols, table->raw);
+	scols_table_enable_json(table->scols, table->json);
+	scols_table_enable_noheadings(table->scols, table->no_headings);
+	/* The same layout on a terminal as in a pipe, however long a note is. */
+	scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
+	for (size_t place = 1; place <= table->nr_shown; place++)
+		for (size_t i = 0; i < table->type->nr_columns; i++)
+			if (table->place[i] == place)
+				add_column(table, &table->type->columns[i]);
+}
+
+void table_add_row(struct table *table)
+{
+	table->row = must(scols_table_new_line(table->scols, NULL));
+}
+
+void table_text(struct table *table, size_t column, const char *text)
+{
+	if (table->place[column])
+		check(scols_line_set_data(table->row, table->place[column] - 1, text));
+}
+
+void table_number(struct table *table, size_t column, uint64_t number)
+{
+	char text[24];
+
+	if (!table->place[column])
+		return;
+	snprintf(text, sizeof(text), "%" PRIu64, number);
+	table_text(table, column, text);
+}
+
+void table_seconds(struct table *table, size_t column, uint64_t ns, int places)
+{
+	char text[32];
+
+	if (!table->place[column])
+		return;
+	snprintf(text, sizeof(text), "%.*f", table->json ? 6 : places, (double)ns / NS_PER_SECOND);
+	table_text(table, column, text);
+}
+
+void table_boolean(struct table *table, size_t column, bool value)
+{
+	/* libsmartcols makes false of "no", and true of "yes". */
+	table_text(table, column, value ? "yes" : "no");
+}
+
+void table_finish(struct table *table)
+{
+	if (table->json) {
+		char *json;
+		size_t size;
+		FILE *out = must(open_memstream(&json, &size));
+
+		scols_table_set_stream(table->scols, out);
+		check(scols_print_table(table->scols));
+		check(fclose(out));
+		put_json(must(json), stdout);
+		free(json);
+	} else {
+		check(scols_print_table(table->scols));
+	}
+	scols_unref_table(table->scols);
+}
