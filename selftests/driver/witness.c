@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 #include <linux/device.h>
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 #include <linux/spinlock.h>
 
 #include "compat.h"
@@ -16,18 +17,21 @@ module_param(close_ms, uint, 0644);
 module_param(stall, bool, 0644);
 
 static DEFINE_SPINLOCK(count_lock);
-static unsigned int users, closing, peak, opens, refused;	/* count_lock */
+static unsigned int users, closing, peak, opens, refused, signalled;	/* count_lock */
 module_param(users, uint, 0444);
 module_param(closing, uint, 0444);
 module_param(peak, uint, 0644);
 module_param(opens, uint, 0644);
 module_param(refused, uint, 0644);
+module_param(signalled, uint, 0644);
 
 int witness_open(struct inode *inode, struct file *file)
 {
 	int err = 0;
 
 	spin_lock(&count_lock);
+	if (signal_pending(current))
+		signalled++;
 	if (users < READ_ONCE(capacity)) {
 		users++;
 		opens++;

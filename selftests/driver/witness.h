@@ -12,9 +12,10 @@
  *   plugged	0 deletes WITNESS_PLUG; 1 makes it anew with the same number (1)
  *   users	users now; read-only
  *   closing	those of them that are in the release; read-only
- *   peak	the most users at once; write 0 to reset, as for the next two
+ *   peak	the most users at once; write 0 to reset, as for the rest
  *   opens	opens that succeeded
  *   refused	opens that got EBUSY
+ *   signalled	opens that began with a signal pending, which would fail a driver that sleeps
  */
 #ifndef WITNESS_H
 #define WITNESS_H
