@@ -1,0 +1,133 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# ksem gate add, remove and list, and what other subcommands say of gates and drivers.
+# shellcheck disable=SC2317,SC2016 # run_tests calls the functions; jq expands $gate
+
+# shellcheck source=selftests/gate/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# listed COLUMNS VALUES: check the row of gate $S.
+listed() {
+	ok ksem gate list -rno "gate,$1"
+	contains $'\n'"$out"$'\n' $'\n'"$S $2"$'\n'
+}
+
+test_add_list_remove() {
+	witness_reset 1
+	gate 1 $WITNESS
+	exec 3<"$G"
+	listed name,device,block,opens,state "$S $WITNESS auto 1 present"
+	ok ksem gate list
+	contains "${out%%$'\n'*}" GATE NAME DEVICE BLOCK
+	ksem gate list --json >gates.json
+	prints "[\"$WITNESS\",1,\"$(stat -c %Hr:%Lr $WITNESS)\"]" jq -c --arg gate "$S" \
+		'.gates[] | select(.gate == $gate) | [.device, .opens, "\(.major):\(.minor)"]' gates.json
+	prints "holding $BASHPID gate" ksem who -rno state,pid,via "$S"
+
+	refuses 1 "ksem gate remove $S" ksem remove --force "$S"
+	prints '' ksem gate remove "$S"
+	[ ! -e "$G" ] || fail "$G is still there"
+	refuses 1 "gate $S: no such gate" ksem gate remove "$S"
+	exec 3<&-
+	ok ksem remove "$S"
+}
+
+test_block_modes() {
+	witness_reset 1
+	gate 0 $WITNESS --block never
+	refuses 1 'temporarily unavailable' dd if="$G" count=0
+
+	ok ksem gate add --block auto "$S" "$S" $WITNESS
+	refuses 1 'temporarily unavailable' dd if="$G" count=0 iflag=nonblock
+
+	ok ksem gate add "$S" "$S" $WITNESS --block=always
+	listed block always
+	start exec dd if="$G" count=0 iflag=nonblock
+	await_counts "$S" 0 1
+	ok ksem set "$S" --limit 1
+	finish "$job" 0
+}
+
+test_unplug_and_removal_give_clear_errors() {
+	witness_reset 1
+	gate 0 $WITNESS-plug
+	echo 0 >$PARAMETERS/plugged
+	listed state unplugged
+	refuses 1 "$WITNESS-plug: No such file" ksem gate add "$S" "$S" $WITNESS-plug
+	echo 1 >$PARAMETERS/plugged
+	refuses 1 'No such device' cat "$G"
+	ok ksem gate add "$S" "$S" $WITNESS-plug
+	listed state present
+
+	start exec cat "$G"
+	await_counts "$S" 0 1
+	ok ksem gate remove "$S"
+	finish "$job" 1
+	contains "$out" 'No such device'
+}
+
+test_unfit_devices_are_refused_by_name() {
+	gate 1 $WITNESS
+	: >file
+	mknod disk b 7 0
+	refuses 1 'file is a regular file' ksem gate add "$S" "$S" file
+	refuses 1 'disk is a block device' ksem gate add "$S" "$S" disk
+	refuses 1 '/dev is a directory' ksem gate add "$S" "$S" /dev
+	refuses 1 "/dev/ksem is one of ksem's own" ksem gate add "$S" "$S" /dev/ksem
+	refuses 1 "$G is one of ksem's own" ksem gate add "$S-2" "$S" "$G"
+	listed device $WITNESS
+}
+
+test_unfit_semaphores_and_bad_usage() {
+	refuses 1 "$S" ksem gate add "$S" "$S" $WITNESS
+	ok ksem create "$S" --limit 1 --unowned
+	refuses 1 "$S is unowned" ksem gate add "$S" "$S" $WITNESS
+	refuses 2 sometimes ksem gate add "$S" "$S" $WITNESS --block sometimes
+	refuses 2 ../x ksem gate add ../x "$S" $WITNESS
+	refuses 2 DEVICE ksem gate add "$S" "$S"
+	refuses 2 GATE ksem gate remove
+	[ ! -e "/dev/ksem-gate/$S" ] || fail "a gate was made"
+}
+
+test_the_owner_has_no_say() {
+	gate 1 $WITNESS
+	ok ksem set "$S" --owner $ALICE
+	refuses 1 'root may add a gate' as $ALICE ksem gate add "$S-2" "$S" $WITNESS
+	refuses 1 'root may add a gate' as $ALICE ksem gate add "$S" "$S" /dev/null
+	refuses 1 'root may remove a gate' as $ALICE ksem gate remove "$S"
+	refuses 1 'it has a gate' as $ALICE ksem set "$S" --limit 9
+	shows "$S" limit 1
+	listed device $WITNESS
+}
+
+test_a_device_path_stays_text() {
+	local node=/dev/$S$'\n\e[1m"'
+
+	mknod "$node" c 1 3
+	gate 1 "$node"
+	rm "$node"
+	ok ksem gate list
+	[[ $out != *$'\e'* ]] || fail "an escape code got through"
+	ksem gate list --json >gates.json
+	prints "$node" jq -r --arg gate "$S" '.gates[] | select(.gate == $gate).device' gates.json
+}
+
+test_who_names_a_driver_and_set_tunes_it() {
+	ok insmod "$KSEM_MODULES/ksem_example.ko"
+	trap 'end_jobs; rmmod ksem_example' EXIT
+	# 0xBD20 is EXAMPLE_IOC_SUBMIT; each command takes ten minutes.
+	start exec /usr/bin/python3 -Sc 'import fcntl
+with open("/dev/ksem-example") as device:
+	for _ in range(3):
+		fcntl.ioctl(device, 0xBD20, 600000)'
+	await_counts example-commands 2 1
+	prints $'holding 2 ksem_example driver\nwaiting 1 ksem_example driver' \
+		ksem who -rno state,permits,command,via example-commands
+	refuses 75 ksem_example ksem run -n example-commands true
+	ok ksem set example-commands --limit 3
+	finish "$job" 0
+	shows example-commands held 3
+}
+
+run_tests "$@"

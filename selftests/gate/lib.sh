@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034 # the tests read the variables set here
+#
+# What the gate's shell tests add to the command's.
+
+# shellcheck source=selftests/command/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../command/lib.sh"
+
+WITNESS=/dev/ksem-witness
+PARAMETERS=/sys/module/ksem_witness/parameters
+
+# gate LIMIT DEVICE [OPTION..]: a semaphore and a gate named $S. Sets $G to the node.
+gate() {
+	G=/dev/ksem-gate/$S
+	ok ksem create "$S" --limit "$1" --mode 0666
+	ok ksem gate add "$S" "$S" "${@:2}"
+}
+
+# witness_reset CAPACITY
+witness_reset() {
+	await witness_has users 0
+	echo "$1" >$PARAMETERS/capacity
+	echo 20 >$PARAMETERS/close_ms
+	echo 1 >$PARAMETERS/plugged
+	echo 0 >$PARAMETERS/peak
+	echo 0 >$PARAMETERS/refused
+}
+
+# witness_has PARAMETER VALUE
+witness_has() {
+	slurp out "$PARAMETERS/$1"
+	[ "$out" = "$2" ]
+}
+
+# witness_saw PEAK: and refused nobody.
+witness_saw() {
+	witness_has peak "$1" || fail "the driver saw $out users at once, not $1"
+	witness_has refused 0 || fail "the driver refused $out opens"
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A signal that only interrupts. */
+#ifndef GATE_SIGNALS_H
+#define GATE_SIGNALS_H
+
+#include <signal.h>
+
+static inline void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+/* @flags: 0 or SA_RESTART */
+static inline void catch_sigusr1(int flags)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = flags }, NULL);
+}
+
+#endif
