@@ -1,0 +1,417 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Faults: fail the first allocation or user copy of a call, then the second,
+ * and so on until the call runs untouched. Each attempt is a new process on a
+ * new semaphore, so it also meets the allocations that only a first call makes.
+ */
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "../driver/probe.h"
+#include "../driver/witness.h"
+#include "runner.h"
+
+#define NAME		PREFIX "faults"
+#define OTHER_NAME	PREFIX "faults-new"
+#define DEBUGFS		"/sys/kernel/debug/"
+#define QUOTA		"/sys/module/ksem/parameters/user_semaphores"
+
+/* What a scenario's call works on */
+static int sem, fd;
+static struct ksem_ioc_slot slots[4];
+static char answer[4096];
+
+#define SLOTS(list) .slots = (uintptr_t)(list), .slots_len = sizeof(list) - 1
+#define NOTE .note = (uintptr_t)"a note", .note_len = 6
+#define GRANT { (uintptr_t)slots, ARRAY_SIZE(slots), 0 }
+
+static void unbound(void)
+{
+	fd = MUST(raw_device());
+}
+
+static void holding(void)
+{
+	EXPECT(0, raw_down(sem, 2));
+}
+
+static void exhausted(void)
+{
+	EXPECT(0, raw_down(sem, 4));
+}
+
+static void own_pidfd(void)
+{
+	fd = SYS(syscall(SYS_pidfd_open, getpid(), 0));
+}
+
+static void granted(void)
+{
+	fd = MUST(raw_request(sem, .permits = 3, NOTE));
+}
+
+static void gated(void)
+{
+	MUST(gate_add(sem));
+}
+
+static void real_node(void)
+{
+	fd = SYS(open(WITNESS_DEVICE, O_PATH));
+}
+
+static void gated_real_node(void)
+{
+	gated();
+	real_node();
+}
+
+static void gated_holding(void)
+{
+	gated();
+	holding();
+}
+
+static void probe(void)
+{
+	fd = SYS(open(PROBE_DEVICE, O_RDWR));
+}
+
+static int open_client(void)
+{
+	return raw_ioctl(fd, PROBE_IOC_OPEN, (&(struct probe_client){ NAME, "faults", 0 }));
+}
+
+static void client(void)
+{
+	probe();
+	EXPECT(0, open_client());
+}
+
+static uint64_t hold_id;
+
+static void holding_known_id(void)
+{
+	holding();
+	hold_id = raw_who(sem, 0).id;
+}
+
+static int query(unsigned long call)
+{
+	struct ksem_ioc_query buffer = { .buffer = (uintptr_t)answer, .size = sizeof(answer) };
+
+	return raw_ioctl(sem, call, &buffer);
+}
+
+#define CALL(name, expression) static int call_##name(void) { return expression; }
+
+CALL(device, raw_device())
+CALL(features, raw_ioctl(sem, KSEM_IOC_FEATURES, answer))
+CALL(stat, raw_ioctl(sem, KSEM_IOC_STAT, answer))
+CALL(open, raw_bind(fd, NAME, RAW_LOOK_USE, NULL))
+CALL(create, raw_bind(fd, OTHER_NAME, RAW_LOOK_USE | KSEM_OPEN_CREATE,
+		      CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_OWNER, SLOTS("x,y,z"),
+			     .owner = BOB)))
+CALL(relabel, raw_set(sem, .set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_MODE, SLOTS("b,c,d"),
+		      .mode = 0600))
+CALL(give_away, raw_set(sem, .set = KSEM_CONFIG_OWNER | KSEM_CONFIG_PER_SLOT, .owner = BOB,
+			.per_slot = 3))
+CALL(down, raw_down(sem, 3))
+CALL(try, raw_try(sem, 1))
+CALL(up, raw_up(sem, 2))
+CALL(acquire, raw_acquire(sem, .permits = 2, NOTE, .grant = GRANT))
+CALL(acquire_for, raw_acquire(sem, .permits = 2, .flags = KSEM_ACQUIRE_PIDFD, .pidfd = fd,
+			      .grant = GRANT))
+CALL(wait, raw_acquire(sem, .permits = 2, NOTE, .flags = KSEM_ACQUIRE_DEADLINE,
+		       .deadline_ns = now_ns() + 20 * MSEC))
+CALL(release, raw_release(sem, .permits = 1, .label = (uintptr_t)"a", .label_len = 1))
+CALL(request, raw_request(sem, .permits = 2, NOTE))
+CALL(collect, raw_ioctl(fd, KSEM_IOC_COLLECT, (&(struct ksem_ioc_grant)GRANT)))
+CALL(cancel, raw_cancel(fd))
+CALL(revoke, raw_revoke(sem, hold_id))
+CALL(remove, raw_remove(sem, KSEM_REMOVE_FORCE))
+CALL(info, query(KSEM_IOC_INFO))
+CALL(who, query(KSEM_IOC_WHO))
+CALL(list, query(KSEM_IOC_LIST))
+CALL(gate_list, query(KSEM_IOC_GATE_LIST))
+CALL(gate_add, raw_ioctl(sem, KSEM_IOC_GATE_ADD,
+			 (&(struct ksem_ioc_gate){ .name = GATE, .device_fd = fd })))
+CALL(gate_remove, raw_ioctl(sem, KSEM_IOC_GATE_REMOVE, &(struct ksem_ioc_gate){ .name = GATE }))
+CALL(gate_open, or_errno(open(GATE_NODE, O_RDWR)))
+CALL(client_acquire, raw_ioctl(fd, PROBE_IOC_ACQUIRE, 2UL))
+
+static const struct scenario {
+	const char *name;
+	void (*prepare)(void);
+	int (*call)(void);
+	int error;		/* of the untouched call */
+} scenarios[] = {
+	{ "opening /dev/ksem", NULL, call_device, 0 },
+	{ "FEATURES", NULL, call_features, 0 },
+	{ "STAT", NULL, call_stat, 0 },
+	{ "OPEN", unbound, call_open, 0 },
+	{ "OPEN, creating", unbound, call_create, 0 },
+	{ "SET, labels", holding, call_relabel, 0 },
+	{ "SET, owner", holding, call_give_away, 0 },
+	{ "DOWN", NULL, call_down, 0 },
+	{ "TRY_DOWN", NULL, call_try, 0 },
+	{ "UP", holding, call_up, 0 },
+	{ "ACQUIRE", NULL, call_acquire, 0 },
+	{ "ACQUIRE, adding to a hold", holding, call_acquire, 0 },
+	{ "ACQUIRE by pidfd", own_pidfd, call_acquire_for, 0 },
+	{ "ACQUIRE, waiting", exhausted, call_wait, -ETIMEDOUT },
+	{ "RELEASE", holding, call_release, 0 },
+	{ "REQUEST", NULL, call_request, 0 },
+	{ "REQUEST, waiting", exhausted, call_request, 0 },
+	{ "COLLECT", granted, call_collect, 0 },
+	{ "CANCEL", granted, call_cancel, 0 },
+	{ "REVOKE", holding_known_id, call_revoke, 0 },
+	{ "REMOVE", holding, call_remove, 0 },
+	{ "INFO", holding, call_info, 0 },
+	{ "WHO", holding, call_who, 0 },
+	{ "LIST", holding, call_list, 0 },
+	{ "GATE_LIST", gated, call_gate_list, 0 },
+	{ "GATE_ADD", real_node, call_gate_add, 0 },
+	{ "GATE_ADD, re-pointing", gated_real_node, call_gate_add, 0 },
+	{ "GATE_REMOVE", gated, call_gate_remove, 0 },
+	{ "opening a gate", gated, call_gate_open, 0 },
+	{ "opening a gate, joining a hold", gated_holding, call_gate_open, 0 },
+	{ "ksem_client_open()", probe, open_client, 0 },
+	{ "ksem_client_acquire()", client, call_client_acquire, 0 },
+};
+
+/* An @error of 0 stands for any success. */
+static bool ended_with(int result, int error)
+{
+	return error ? result == error : result >= 0;
+}
+
+static int lowest_free_fd(void)
+{
+	int lowest = SYS(dup(sem));
+
+	close(lowest);
+	return lowest;
+}
+
+/* All that a failed call must leave as it was. Free the result. */
+static char *snapshot(void)
+{
+	struct records all = raw_query(sem, KSEM_IOC_LIST), holds = raw_query(sem, KSEM_IOC_WHO);
+	struct records gates = raw_query(sem, KSEM_IOC_GATE_LIST);
+	const struct ksem_rec_info *info;
+	const struct ksem_rec_gate *gate;
+	const struct ksem_rec_who *who;
+	size_t size;
+	char *text;
+	FILE *out = open_memstream(&text, &size);
+
+	for_each_record(info, all)
+		fprintf(out, "%s: kind %#x, mode %o, owner %u, '%s', %u of %u held; ",
+			record_text(info, name), info->stat.kind, info->stat.mode, info->stat.owner,
+			record_text(info, slots), info->held, info->limit);
+	for_each_record(who, holds)
+		fprintf(out, "id %llu: flags %#x, %u on '%s', note '%s'; ", who->id, who->flags,
+			who->permits, record_text(who, slots), record_text(who, note));
+	for_each_record(gate, gates)
+		fprintf(out, "%s: %u opens; ", record_text(gate, name), gate->opens);
+	fprintf(out, "%ld users; next descriptor %d", witness_get("users"), lowest_free_fd());
+	fclose(out);
+	free(all.data);
+	free(holds.data);
+	free(gates.data);
+	return text;
+}
+
+static void expect_unchanged(const char *what, const char *before)
+{
+	char *after = snapshot();
+
+	if (strcmp(before, after))
+		fail("%s failed, but had an effect\n#   before: %s\n#   after:  %s", what, before,
+		     after);
+	free(after);
+}
+
+/* Run @call with its @nth chance of a fault taken. @hit says whether it had that many. */
+static int call_with_fault(int (*call)(void), unsigned int nth, bool *hit)
+{
+	int control = SYS(open("/proc/thread-self/fail-nth", O_RDWR)), result;
+	char text[16];
+	int length = sprintf(text, "%u", nth);
+
+	/* Or a page fault of this program's own would take the failure. */
+	SYS(mlockall(MCL_CURRENT));
+	SYS(pwrite(control, text, length, 0));
+	result = call();
+	/* These two copy too, so either may be what fails. */
+	*hit = pread(control, text, 1, 0) == 1 && text[0] == '0';
+	while (pwrite(control, "0", 1, 0) < 0)
+		;
+	close(control);
+	return result;
+}
+
+/* In a new process; returns whether a fault was injected. */
+static bool attempt(const struct scenario *scenario, unsigned int nth)
+{
+	char *before;
+	int result;
+	bool hit;
+
+	if (scenario->prepare)
+		scenario->prepare();
+	before = snapshot();
+	result = call_with_fault(scenario->call, nth, &hit);
+
+	/* The kernel can do without some allocations. */
+	if (ended_with(result, scenario->error))
+		return hit;
+	if (!hit || (result != -ENOMEM && result != -EFAULT))
+		fail("%s, fault %u: %s", scenario->name, nth, strerror(-result));
+	/* Labels that cannot be stored send the permits back, which ends the request. */
+	if (scenario->call == call_collect && !raw_info(sem).holders) {
+		EXPECT(-EALREADY, call_collect());
+		return true;
+	}
+	expect_unchanged(scenario->name, before);
+	result = scenario->call();
+	if (!ended_with(result, scenario->error))
+		fail("%s, again after fault %u: %d", scenario->name, nth, result);
+	return true;
+}
+
+static void set_up(void)
+{
+	sem = MUST(raw_create_with(NAME, 0, CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT |
+						   KSEM_CONFIG_OWNER, SLOTS("a,b"), .per_slot = 2,
+						   .owner = ALICE)));
+}
+
+static void tear_down(void)
+{
+	gate_remove();
+	if (raw_info(sem).stat.kind & KSEM_KIND_REMOVED)
+		EXPECT(0, raw_held(sem));
+	else
+		expect_all_free(sem);
+	close(sem);
+	raw_destroy(NAME);
+	raw_destroy(OTHER_NAME);
+	EXPECT(0, witness_get("users"));
+	progress();
+}
+
+static bool attempt_in_child(const struct scenario *scenario, unsigned int nth)
+{
+	enum { HIT = 10, UNTOUCHED };
+	struct child child;
+	int status;
+
+	set_up();
+	CHILD(&child)
+		_exit(attempt(scenario, nth) ? HIT : UNTOUCHED);
+	status = child_wait(&child);
+	CHECK(status == HIT || status == UNTOUCHED);
+	tear_down();
+	return status == HIT;
+}
+
+/* With a quota of one, a user can create a semaphore only if nothing is still charged. */
+static void expect_nothing_charged(uid_t uid)
+{
+	long quota = MUST(read_number(QUOTA));
+	struct child child;
+	long result;
+
+	MUST(write_number(QUOTA, 1));
+	CHILD(&child) {
+		become_user(uid, NO_GROUP);
+		child_report(&child, raw_create(NAME, 1));
+	}
+	result = child_result(&child);
+	child_wait(&child);
+	MUST(write_number(QUOTA, quota));
+	MUST(result);
+	MUST(raw_destroy(NAME));
+}
+
+static void each_fault(void)
+{
+	static const char * const switches[] = {
+		DEBUGFS "failslab/ignore-gfp-wait", DEBUGFS "failslab/verbose",
+		DEBUGFS "fail_page_alloc/ignore-gfp-wait", DEBUGFS "fail_page_alloc/min-order",
+		DEBUGFS "fail_page_alloc/ignore-gfp-highmem", DEBUGFS "fail_page_alloc/verbose",
+		DEBUGFS "fail_usercopy/verbose",
+	};
+	unsigned int faults = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		MUST(write_number(switches[i], 0));
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
+		for (unsigned int nth = 1; attempt_in_child(&scenarios[i], nth); nth++)
+			faults++;
+	CHECK(faults > ARRAY_SIZE(scenarios));
+	expect_nothing_charged(ALICE);
+	expect_nothing_charged(BOB);
+	summary("%u faults in %zu calls", faults, ARRAY_SIZE(scenarios));
+}
+
+static int call_without_descriptors(int (*call)(void))
+{
+	struct rlimit usual, none;
+	int result;
+
+	SYS(getrlimit(RLIMIT_NOFILE, &usual));
+	none = (struct rlimit){ .rlim_cur = lowest_free_fd(), .rlim_max = usual.rlim_max };
+	SYS(setrlimit(RLIMIT_NOFILE, &none));
+	result = call();
+	SYS(setrlimit(RLIMIT_NOFILE, &usual));
+	return result;
+}
+
+static bool attempt_at_limit(const struct scenario *scenario)
+{
+	int (*call)(void) = scenario->call;
+	bool needs_one = call == call_device || call == call_request || call == call_gate_open;
+	int expected = !needs_one ? scenario->error : -EMFILE;
+	char *before;
+	int result;
+
+	if (scenario->prepare)
+		scenario->prepare();
+	before = snapshot();
+	result = call_without_descriptors(call);
+	if (!ended_with(result, expected))
+		fail("%s at the descriptor limit: %d", scenario->name, result);
+	if (needs_one)
+		expect_unchanged(scenario->name, before);
+	return needs_one;
+}
+
+static void descriptor_limit(void)
+{
+	unsigned int refused = 0;
+	struct child child;
+
+	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++) {
+		set_up();
+		CHILD(&child)
+			child_report(&child, attempt_at_limit(&scenarios[i]));
+		refused += MUST(child_result(&child));
+		EXPECT(0, child_wait(&child));
+		tear_down();
+	}
+	summary("%zu calls, of which %u were refused", ARRAY_SIZE(scenarios), refused);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct stress_case cases[] = {
+		{ "descriptor_limit", descriptor_limit },
+		{ "each_fault", each_fault },
+	};
+
+	/* Only the debug kernel can inject faults. */
+	return run_cases(argc, argv, cases, on_debug_kernel() ? 2 : 1);
+}

@@ -1,0 +1,461 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Malformed calls: two unprivileged users, with two threads each, damage valid
+ * arguments and send them to descriptors that the other thread keeps replacing.
+ *
+ * Every error must be a documented one, a reserved field that is not zero must
+ * be refused, root's semaphore must not change, and no permit may be lost.
+ */
+#include <stddef.h>
+#include <sys/mman.h>
+
+#include "runner.h"
+
+#define THREADS		2
+#define PAGE		4096
+#define BUFFER_SIZE	(2 * PAGE)
+#define BYSTANDER	PREFIX "bystander"
+
+/* Fixed descriptor numbers, so that damage to one often hits another */
+enum { HANDLES = 8, REQUESTS = 4 };
+enum { OWN_PIDFD = 32, ROOT_PIDFD, FIRST_HANDLE, FIRST_REQUEST = FIRST_HANDLE + HANDLES };
+
+union argument {
+	struct ksem_ioc_open open;
+	struct ksem_ioc_config config;
+	struct ksem_ioc_acquire acquire;
+	struct ksem_ioc_release release;
+	struct ksem_ioc_grant grant;
+	struct ksem_ioc_revoke revoke;
+	struct ksem_ioc_query query;
+	struct ksem_ioc_gate gate;
+	unsigned char bytes[sizeof(struct ksem_ioc_open)];
+	uint32_t words[sizeof(struct ksem_ioc_open) / 4];
+	uint64_t value;
+};
+
+/* This thread's only memory that the kernel may write to, followed by a page that faults */
+static __thread char *buffer;
+static __thread char labels[32];
+static __thread uint64_t some_id;
+
+static void fill_config(struct ksem_ioc_config *config)
+{
+	static const char * const lists[] = { "a", "a,b,c", "c,b", "gpu0,gpu1,a" };
+	const char *list = ANY_OF(lists);
+
+	if (one_in(2)) {
+		*config = *CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = below(40));
+	} else {
+		*config = *CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
+				  .per_slot = below(12), .slots = (uintptr_t)strcpy(labels, list),
+				  .slots_len = strlen(list));
+		if (one_in(4))
+			labels[below(config->slots_len)] = one_in(2) ? ',' : random_bits();
+	}
+	if (one_in(4)) {
+		config->set |= KSEM_CONFIG_MAX_WAITERS;
+		config->max_waiters = below(4);
+	}
+}
+
+static void fill_set(union argument *arg)
+{
+	fill_config(&arg->config);
+}
+
+static void fill_open(union argument *arg)
+{
+	if (one_in(8))
+		strcpy(arg->open.name, BYSTANDER);
+	else
+		sprintf(arg->open.name, PREFIX "%u", below(6));
+	arg->open.flags = one_in(8) ? below(4) : RAW_LOOK_USE;
+	if (one_in(4))
+		return;
+	arg->open.flags |= KSEM_OPEN_CREATE | (one_in(2) ? KSEM_OPEN_TEMPORARY : 0) |
+			   (one_in(6) ? KSEM_OPEN_UNOWNED : 0);
+	fill_config(&arg->open.config);
+	arg->open.config.set |= KSEM_CONFIG_MODE;
+	arg->open.config.mode = 0666;
+}
+
+static void fill_permits(union argument *arg)
+{
+	arg->value = 1 + below(3);
+}
+
+static void fill_request(union argument *arg)
+{
+	arg->acquire.permits = 1 + below(3);
+	if (one_in(3)) {
+		arg->acquire.note = (uintptr_t)"a note";
+		arg->acquire.note_len = 1 + below(7);
+	}
+	if (one_in(4)) {
+		arg->acquire.flags = KSEM_ACQUIRE_PIDFD;
+		arg->acquire.pidfd = OWN_PIDFD + below(3);
+	}
+}
+
+static void fill_grant(union argument *arg)
+{
+	arg->grant = (struct ksem_ioc_grant){ .slots = (uintptr_t)buffer, .room = 1 + below(8) };
+}
+
+static void fill_acquire(union argument *arg)
+{
+	union argument grant;
+
+	fill_request(arg);
+	fill_grant(&grant);
+	arg->acquire.grant = grant.grant;
+	arg->acquire.flags |= one_in(2) ? KSEM_ACQUIRE_TRY : KSEM_ACQUIRE_DEADLINE;
+	if (arg->acquire.flags & KSEM_ACQUIRE_DEADLINE)
+		arg->acquire.deadline_ns = one_in(8) ? now_ns() + below(MSEC / 4) : 1;
+}
+
+static void fill_release(union argument *arg)
+{
+	if (one_in(2))
+		arg->release.flags = KSEM_RELEASE_ALL;
+	else
+		arg->release.permits = 1 + below(3);
+	if (one_in(4)) {
+		arg->release.label = (uintptr_t)"a";
+		arg->release.label_len = 1;
+	}
+	if (one_in(4)) {
+		arg->release.flags |= KSEM_RELEASE_PIDFD;
+		arg->release.pidfd = OWN_PIDFD + below(3);
+	}
+}
+
+static void fill_query(union argument *arg)
+{
+	arg->query.size = below(BUFFER_SIZE);
+	arg->query.buffer = (uintptr_t)buffer + BUFFER_SIZE - arg->query.size;
+}
+
+static void fill_revoke(union argument *arg)
+{
+	arg->revoke.id = some_id;
+}
+
+static void fill_gate(union argument *arg)
+{
+	strcpy(arg->gate.name, GATE);
+}
+
+static void fill_flag(union argument *arg)
+{
+	arg->value = one_in(4);
+}
+
+#define CALL(call, ...) { #call, KSEM_IOC_##call, __VA_ARGS__ }
+#define FIELD(member) { offsetof(union argument, member), sizeof(((union argument *)0)->member) }
+
+static const struct call {
+	const char *name;
+	unsigned long number;
+	unsigned int weight;
+	void (*fill)(union argument *arg);
+	struct field {
+		size_t offset, size;
+	} reserved, output;
+} calls[] = {
+	CALL(FEATURES, 1, NULL, {}, {}),
+	CALL(STAT, 1, NULL, {}, {}),
+	CALL(OPEN, 12, fill_open, FIELD(open.config.reserved), {}),
+	CALL(SET, 12, fill_set, FIELD(config.reserved), {}),
+	CALL(DOWN, 1, fill_permits, {}, {}),
+	CALL(TRY_DOWN, 6, fill_permits, {}, {}),
+	CALL(UP, 8, fill_permits, {}, {}),
+	CALL(ACQUIRE, 16, fill_acquire, FIELD(acquire.reserved), FIELD(acquire.grant.slots)),
+	CALL(RELEASE, 16, fill_release, FIELD(release.reserved), {}),
+	CALL(REQUEST, 8, fill_request, FIELD(acquire.reserved), {}),
+	CALL(COLLECT, 6, fill_grant, FIELD(grant.reserved), FIELD(grant.slots)),
+	CALL(CANCEL, 2, NULL, FIELD(value), {}),
+	CALL(REVOKE, 4, fill_revoke, FIELD(revoke.reserved), {}),
+	CALL(REMOVE, 1, fill_flag, {}, {}),
+	CALL(INFO, 3, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
+	CALL(WHO, 5, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
+	CALL(LIST, 1, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
+	CALL(GATE_LIST, 1, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
+	CALL(GATE_ADD, 1, fill_gate, FIELD(gate.reserved), {}),
+	CALL(GATE_REMOVE, 1, fill_gate, FIELD(gate.reserved), {}),
+};
+
+static struct {
+	atomic_ulong damaged, intact, accepted[ARRAY_SIZE(calls)];
+} *counts;
+
+static const struct call *pick_call(void)
+{
+	const struct call *call;
+
+	do
+		call = &ANY_OF(calls);
+	while (below(16) >= call->weight);
+	return call;
+}
+
+static uint64_t bad_pointer(void)
+{
+	uint64_t end = (uintptr_t)buffer + BUFFER_SIZE;
+	const uint64_t pointers[] = {
+		0, 1, end, end - 1 - below(64), 1ULL << 63, 0xffff888000000000, -1ULL - below(PAGE),
+	};
+
+	return ANY_OF(pointers);
+}
+
+static void damage(union argument *arg, size_t size)
+{
+	static const uint32_t edges[] = {
+		0, 1, 2, 63, 64, 255, 256, 257, 0777, 01000, KSEM_SLOTS_MAX, KSEM_SLOTS_MAX + 1,
+		KSEM_LIMIT_MAX + 1, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff,
+	};
+	uint64_t pointer = bad_pointer();
+
+	switch (below(8)) {
+	case 0:
+		for (size_t i = below(size); i < size; i++)
+			arg->bytes[i] = random_bits();
+		break;
+	case 1:
+		memcpy(arg->bytes + 8 * below(size / 8), &pointer, sizeof(pointer));
+		break;
+	case 2:
+		arg->words[below(size / 4)] += below(5) - 2;
+		break;
+	case 3:
+	case 4:
+		arg->bytes[below(size)] ^= 1 << below(8);
+		break;
+	default:
+		arg->words[below(size / 4)] = ANY_OF(edges);
+	}
+}
+
+/* A damaged pointer must not make the kernel overwrite this program. */
+static void confine(union argument *arg, struct field output)
+{
+	uint64_t pointer;
+
+	if (!output.size)
+		return;
+	memcpy(&pointer, arg->bytes + output.offset, sizeof(pointer));
+	if (pointer && pointer - (uintptr_t)buffer > BUFFER_SIZE)
+		pointer = bad_pointer();
+	memcpy(arg->bytes + output.offset, &pointer, sizeof(pointer));
+}
+
+static bool is_zero(const union argument *arg, struct field field)
+{
+	static const union argument zero;
+
+	return !memcmp(arg->bytes + field.offset, &zero, field.size);
+}
+
+static bool is_documented(int error)
+{
+	static const int errors[] = {
+		ENOTTY, EBADFD, EFAULT, EINVAL, ENAMETOOLONG, EISCONN, ENOENT, EEXIST, EACCES,
+		EPERM, EDQUOT, E2BIG, EIDRM, EBADF, ERANGE, EAGAIN, ETIMEDOUT, ENOBUFS, EINTR,
+		ECANCELED, EOVERFLOW, EALREADY, EBUSY, ENOSPC,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (errors[i] == error)
+			return true;
+	return false;
+}
+
+static void replace(int number, int fd)
+{
+	SYS(dup2(fd, number));
+	close(fd);
+}
+
+static int pick_fd(const struct call *call)
+{
+	bool on_request = call->number == KSEM_IOC_COLLECT || call->number == KSEM_IOC_CANCEL;
+
+	if (one_in(16))
+		on_request = !on_request;
+	return on_request ? FIRST_REQUEST + below(REQUESTS) : FIRST_HANDLE + below(HANDLES);
+}
+
+/* Another size, direction or number; the type stays, so that only ksem gets it. */
+static void call_unknown(const struct call *call)
+{
+	unsigned long number = call->number ^ (random_bits() & random_bits() & 0xffff00ff);
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		if (calls[i].number == number)
+			return;
+	EXPECT(-ENOTTY, raw_ioctl(pick_fd(call), number, buffer));
+	counts->damaged++;
+}
+
+static void judge(const struct call *call, const union argument *arg, int result)
+{
+	if (result < 0) {
+		if (!is_documented(-result))
+			fail("%s: %s", call->name, strerror(-result));
+		return;
+	}
+	if (!is_zero(arg, call->reserved))
+		fail("%s accepted a reserved field that is not zero", call->name);
+	counts->accepted[call - calls]++;
+}
+
+static void call_once(const struct call *call)
+{
+	bool by_value = !_IOC_SIZE(call->number), intact = one_in(4), fresh;
+	size_t size = _IOC_SIZE(call->number) ?: sizeof(uint64_t);
+	union argument arg = {};
+	uint64_t word = (uintptr_t)&arg;
+	int fd, result;
+
+	if (call->fill)
+		call->fill(&arg);
+	for (int left = intact ? 0 : 1 + one_in(3) + one_in(8); left; left--)
+		damage(&arg, size);
+	confine(&arg, call->output);
+	if (by_value) {
+		word = arg.value;
+	} else if (!intact && one_in(20)) {
+		/* Cut short by the faulting page, or not there at all */
+		size_t part = below(size);
+
+		word = (uintptr_t)memcpy(buffer + BUFFER_SIZE - part, &arg, part);
+		word = one_in(2) ? word : below(PAGE);
+	}
+
+	fresh = call->number == KSEM_IOC_OPEN && !one_in(8);
+	fd = fresh ? MUST(raw_device()) : pick_fd(call);
+	result = raw_ioctl(fd, call->number, word);
+	judge(call, &arg, result);
+	if (result >= 0 && !by_value && word != (uintptr_t)&arg)
+		fail("%s accepted an argument that it could not reach", call->name);
+	++*(intact ? &counts->intact : &counts->damaged);
+
+	if (fresh && (result >= 0 || one_in(100)))
+		replace(FIRST_HANDLE + below(HANDLES), fd);
+	else if (fresh)
+		close(fd);
+	else if (call->number == KSEM_IOC_REQUEST && result >= 0)
+		replace(FIRST_REQUEST + below(REQUESTS), result);
+	else if (call->number == KSEM_IOC_WHO && result > 0)
+		memcpy(&some_id, (char *)(uintptr_t)arg.query.buffer +
+		       offsetof(struct ksem_rec_who, id), sizeof(some_id));
+}
+
+/* Nobody may ever release, so a signal has to end this thread's waits. */
+static void interrupt_regularly(void)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM };
+	struct itimerspec period = { { .tv_nsec = 20 * MSEC }, { .tv_nsec = 20 * MSEC } };
+	timer_t timer;
+
+	event._sigev_un._tid = gettid();
+	SYS(timer_create(CLOCK_MONOTONIC, &event, &timer));
+	SYS(timer_settime(timer, 0, &period, NULL));
+}
+
+static NORETURN void *call_until_done(void *stream)
+{
+	unsigned long wanted = amount(20000, 100000, 1000000);
+
+	random_stream((uintptr_t)stream);
+	buffer = shared_memory(BUFFER_SIZE + PAGE);
+	SYS(mprotect(buffer + BUFFER_SIZE, PAGE, PROT_NONE));
+	interrupt_regularly();
+	while (counts->damaged < wanted) {
+		if (one_in(40))
+			call_unknown(pick_call());
+		else
+			call_once(pick_call());
+		progress();
+	}
+	/* Ends the other thread too, wherever it is. */
+	_exit(0);
+}
+
+static NORETURN void be_user(uid_t uid)
+{
+	uintptr_t stream = uid * THREADS;
+
+	close_range(3, ~0U, 0);
+	replace(OWN_PIDFD, SYS(syscall(SYS_pidfd_open, getpid(), 0)));
+	replace(ROOT_PIDFD, SYS(syscall(SYS_pidfd_open, getppid(), 0)));
+	become_user(uid, NO_GROUP);
+	for (int fd = FIRST_HANDLE; fd < FIRST_REQUEST + REQUESTS; fd++)
+		replace(fd, MUST(raw_device()));
+	catch_signal(SIGALRM, 0);
+	for (int i = 1; i < THREADS; i++)
+		start_thread(call_until_done, (void *)(stream + i));
+	call_until_done((void *)stream);
+}
+
+static void audit_leftovers(int device)
+{
+	struct records all = raw_query(device, KSEM_IOC_LIST);
+	const struct ksem_rec_info *info;
+
+	MUST(all.count);
+	for_each_record(info, all) {
+		int sem;
+
+		if (info->stat.owner != ALICE && info->stat.owner != BOB)
+			continue;
+		CHECK(!(info->stat.kind & KSEM_KIND_TEMPORARY));
+		sem = MUST(raw_open(record_text(info, name)));
+		if (info->stat.kind & KSEM_KIND_UNOWNED && info->held)
+			EXPECT(0, raw_up(sem, info->held));
+		expect_all_free(sem);
+		close(sem);
+		progress();
+	}
+	free(all.data);
+}
+
+static void malformed(void)
+{
+	int bystander = MUST(raw_create_with(BYSTANDER, 0,
+					     CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = 3)));
+	struct ksem_rec_info before, after;
+	unsigned long accepted = 0;
+	int status;
+
+	counts = shared_memory(sizeof(*counts));
+	MUST(gate_add(bystander));
+	EXPECT(0, raw_down(bystander, 1));
+	before = raw_info(bystander);
+	for (uid_t uid = ALICE; uid <= BOB; uid++)
+		if (!SYS(fork()))
+			be_user(uid);
+	while (wait(&status) > 0)
+		EXPECT(0, status);
+
+	after = raw_info(bystander);
+	CHECK(!memcmp(&before, &after, sizeof(before)));
+	audit_leftovers(bystander);
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
+		/* A call that never gets past its checks has hardly been tested. */
+		if ((calls[i].fill == fill_gate) != !counts->accepted[i])
+			fail("%s succeeded %lu times", calls[i].name, counts->accepted[i]);
+		accepted += counts->accepted[i];
+	}
+	summary("%lu damaged ioctls among %lu, of which %lu succeeded", counts->damaged,
+		counts->damaged + counts->intact, accepted);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct stress_case cases[] = { { "malformed", malformed } };
+
+	return run_cases(argc, argv, cases, ARRAY_SIZE(cases));
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Unload: load the module, use it, and try to unload it without a break while
+ * its users die. The unload then comes the moment the last reference goes, so
+ * whatever still runs or is queued after that crashes in freed module text.
+ */
+#include <limits.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
+#include "../driver/witness.h"
+#include "runner.h"
+
+#define NAME PREFIX "unload"
+
+/* Each user leaves behind something that must keep the module loaded. */
+static void hold_without_descriptor(int sem)
+{
+	EXPECT(0, raw_try(sem, 1));
+	close(sem);
+}
+
+static void leave_request(int sem)
+{
+	MUST(raw_request(sem, .permits = 1));
+	close(sem);
+}
+
+static void open_gate(int sem)
+{
+	close(sem);
+	SYS(open(GATE_NODE, O_RDWR));
+}
+
+static void map_gate(int sem)
+{
+	int gate = SYS(open(GATE_NODE, O_RDWR));
+
+	CHECK(mmap(NULL, WITNESS_SIZE, PROT_READ, MAP_SHARED, gate, 0) != MAP_FAILED);
+	close(gate);
+	close(sem);
+}
+
+static NORETURN void *wait_again_and_again(void *sem)
+{
+	for (;;)
+		raw_down_until((intptr_t)sem, 1, now_ns() + 4 * MSEC);
+}
+
+static void wait_with_deadlines(int sem)
+{
+	intptr_t paused = MUST(raw_open_temporary(PREFIX "paused", 0));
+
+	close(sem);
+	start_thread(wait_again_and_again, (void *)paused);
+}
+
+static void (*const uses[])(int sem) = {
+	hold_without_descriptor, leave_request, open_gate, map_gate, wait_with_deadlines,
+};
+
+static int try_unload(void)
+{
+	return or_errno(syscall(SYS_delete_module, "ksem", O_NONBLOCK));
+}
+
+/* Returns how often the module was still in use. */
+static unsigned long unload(void)
+{
+	unsigned long refusals = 0;
+	int result;
+
+	for (; (result = try_unload()) == -EWOULDBLOCK; refusals++)
+		if (one_in(16))
+			sched_yield();
+	MUST(result);
+	return refusals;
+}
+
+static struct child start_user(void)
+{
+	void (*use)(int sem) = ANY_OF(uses);
+	struct child child;
+
+	CHILD(&child) {
+		use(MUST(raw_open(NAME)));
+		child_report(&child, 0);
+		child_pause(&child);
+	}
+	EXPECT(0, child_result(&child));
+	return child;
+}
+
+/* Opens that race the unload itself */
+static struct child start_latecomer(void)
+{
+	struct child child;
+
+	CHILD(&child) {
+		for (;; usleep(below(20000))) {
+			int fd = or_errno(open(one_in(2) ? "/dev/ksem" : GATE_NODE,
+					       O_RDWR | O_NONBLOCK));
+
+			if (fd >= 0)
+				close(fd);
+			else if (fd != -ENOENT && fd != -ENODEV && fd != -ENXIO)
+				fail("an open during the unload: %s", strerror(-fd));
+		}
+	}
+	return child;
+}
+
+static unsigned long cycle(int image)
+{
+	struct child users[3], latecomer;
+	int count = 1 + below(ARRAY_SIZE(users)), sem;
+	unsigned long refusals;
+
+	SYS(syscall(SYS_finit_module, image, "", 0));
+	sem = MUST(raw_create(NAME, ARRAY_SIZE(users) + 1));
+	MUST(gate_add(sem));
+	close(sem);
+	MUST(witness_set("close_ms", one_in(2) ? 0 : 10));
+	for (int i = 0; i < count; i++)
+		users[i] = start_user();
+	if (one_in(2))
+		MUST(gate_remove());
+	EXPECT(-EWOULDBLOCK, try_unload());
+
+	latecomer = start_latecomer();
+	for (int i = 0; i < count; i++) {
+		if (one_in(2))
+			SYS(kill(users[i].pid, SIGKILL));
+		else
+			child_resume(&users[i]);
+	}
+	refusals = unload();
+
+	for (int i = 0; i < count; i++)
+		child_wait(&users[i]);
+	CHECK(child_kill(&latecomer));
+	EXPECT(0, witness_get("users"));
+	EXPECT(-ENOENT, raw_device());
+	EXPECT(-ENOENT, or_errno(access(GATE_NODE, F_OK)));
+	return refusals;
+}
+
+/* In memory, because the original is on a slow shared file system */
+static int module_image(void)
+{
+	const char *directory = getenv("KSEM_MODULES");
+	int image = SYS(memfd_create("ksem.ko", 0)), original, copy;
+	char path[PATH_MAX];
+
+	CHECK(directory);
+	snprintf(path, sizeof(path), "%s/ksem.ko", directory);
+	original = SYS(open(path, O_RDONLY));
+	while (SYS(sendfile(image, original, NULL, 1 << 24)))
+		;
+	close(original);
+	/* The kernel loads no file that is open for writing. */
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", image);
+	copy = SYS(open(path, O_RDONLY));
+	close(image);
+	return copy;
+}
+
+static void unload_cycles(void)
+{
+	long close_ms = MUST(witness_get("close_ms"));
+	unsigned long cycles, raced = 0;
+	int image = module_image();
+
+	MUST(witness_reset(4));
+	unload();
+	for (cycles = 0; cycles < amount(5, 20, 200); cycles++) {
+		raced += !!cycle(image);
+		progress();
+	}
+	SYS(syscall(SYS_finit_module, image, "", 0));
+	MUST(witness_set("close_ms", close_ms));
+	summary("%lu cycles; %lu unloads began before the last user had gone", cycles, raced);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct stress_case cases[] = { { "unload", unload_cycles } };
+
+	return run_cases(argc, argv, cases, ARRAY_SIZE(cases));
+}
