@@ -13,8 +13,7 @@ override CPPFLAGS += -D_GNU_SOURCE -Iuserspace/include -Imodule/include/uapi \
 	-DKSEM_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-# A build.mk adds to these what `make userspace` and `make selftests` must build.
-USERSPACE :=
+# A build.mk adds to this what `make selftests` must build.
 SELFTESTS :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -41,14 +40,7 @@ include $(wildcard userspace/*/build.mk selftests/*/build.mk)
 -include $(shell find build -name guest -prune -o -name lint -prune -o -name deb -prune \
 	-o -name '*.d' -type f -print 2>/dev/null)
 
-# Defaults, for a part whose build.mk has no rule of its own. TEMPORARY
-ifeq ($(shell grep -ls '^build/bin/ksem:' userspace/cmd/build.mk),)
-build/bin/ksem: $(patsubst %.c,build/%.o,$(wildcard userspace/cmd/*.c)) build/lib/libksem.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lsmartcols $(LDLIBS)
-endif
-
-userspace: build/bin/ksem build/lib/libksem.so build/lib/libksem.a $(USERSPACE) ## the command and library
+userspace: build/bin/ksem build/lib/libksem.so build/lib/libksem.a ## the command and library
 
 selftests: userspace $(SELFTESTS) ## the test programs and examples
 
@@ -56,6 +48,6 @@ clean: ## remove all that was built, but not the cache of kernels
 	rm -rf build
 	rm -f ksem.ko ksem.mod* *.o .*.o .*.cmd Module.symvers modules.order module/*.o module/.*.cmd
 
-help:
+help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile userspace/*/build.mk selftests/*/build.mk | \
 		expand -t 16

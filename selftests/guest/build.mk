@@ -3,6 +3,7 @@
 # Building the selftests, and the targets that run something in a guest.
 
 KERNEL ?= 6.12
+KERNELS ?=
 TESTS ?=
 
 SELFTESTS += build/kselftest
@@ -27,14 +28,27 @@ build/selftests/%_test: selftests/%_test.c build/lib/libksem.a | build/kselftest
 	$(COMPILE) $(TEST_CPPFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.c %.o,$^) \
 		$(filter %.a,$^) $(LDLIBS)
 
-.PHONY: guest-ready test test-debug demo shell
+.PHONY: guest-ready test test-debug test-kernels check demo shell
 
 guest-ready:
 	@selftests/guest/prepare
 	@$(MAKE) -s -j$$(nproc) selftests
 
 test: guest-ready ## the selftests, in guests on Linux 6.1 and 6.12
-	@selftests/guest/suite "6.1 6.12" $(TESTS)
+	@selftests/guest/suite "$(or $(KERNELS),6.1 6.12)" $(TESTS)
+
+test-debug: guest-ready ## fuzzing, then stress and the selftests under KASAN and lockdep
+	@$(MAKE) -s fuzz
+	@selftests/guest/boot -k debug -t 1800 env SEED=$(SEED) selftests/stress/run short
+	@selftests/guest/suite debug $(TESTS)
+
+test-kernels: guest-ready ## the selftests on every supported kernel, and an arm64 cross-build
+	@selftests/guest/cross-build
+	@selftests/guest/suite "6.1 6.12 6.12-rt newest" $(TESTS)
+
+check: module guest-ready ## the selftests on this machine, which must have ksem loaded
+	@KDIR="$(KDIR)" selftests/guest/modules running build/modules
+	@$(if $(filter 0,$(shell id -u)),,sudo) selftests/run $(TESTS)
 
 demo: guest-ready ## show ksem at work, in a guest
 	@selftests/guest/boot -k $(KERNEL) selftests/demo/demo

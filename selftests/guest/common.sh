@@ -76,14 +76,22 @@ debian_mirror() {
 		die "apt has no Debian mirror among its sources"
 }
 
-# bootstrap MMDEBSTRAP_ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
+# bootstrap env|as_root ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
 bootstrap() {
-	local options
+	local runner=$1 options
 
+	shift
 	need_packages mmdebstrap debian-archive-keyring
 	mapfile -t options < <(apt-config dump --no-empty --format '%f "%v"%n' \
 		Acquire::http Acquire::https Acquire::Check-Valid-Until Acquire::Check-Date)
-	mmdebstrap --quiet "${options[@]/#/--aptopt=}" "$@" >&2
+	"$runner" mmdebstrap --quiet "${options[@]/#/--aptopt=}" "$@" >&2
+}
+
+# debian_sources: apt's sources of Debian's own archives, one line each.
+debian_sources() {
+	refresh_package_lists
+	# shellcheck disable=SC2016 # apt's own syntax
+	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u
 }
 
 # copy_sources DIR: a copy of the checkout with nothing built, for builds with other flags.
