@@ -10,6 +10,8 @@
 
 enum { OPT_PID = OPT_AFTER_WAIT };
 
+static const struct option pid_longs[] = { { "pid", required_argument, NULL, OPT_PID }, { } };
+
 static volatile sig_atomic_t ending_signal;
 
 static int pid_option(int key, const char *value, void *result, struct problem *problem)
@@ -122,14 +124,10 @@ static int take(struct wait *wait)
 
 static int acquire(struct args *args)
 {
-	static const struct option longs[] = {
-		WAIT_LONGS,
-		{ "pid", required_argument, NULL, OPT_PID },
-		LONGS_END
-	};
 	static const struct syntax syntax = {
 		.shorts = SHORTS(WAIT_SHORTS),
-		.longs = longs,
+		.longs = pid_longs,
+		.shared = wait_longs,
 		.option = pid_option,
 		.operands = { "REQUEST" },
 	};
@@ -174,12 +172,8 @@ static int explain_release(const struct wait *wait, const struct want *want, int
 
 static int release(struct args *args)
 {
-	static const struct option longs[] = {
-		{ "pid", required_argument, NULL, OPT_PID },
-		LONGS_END
-	};
 	static const struct syntax syntax = {
-		.longs = longs,
+		.longs = pid_longs,
 		.option = pid_option,
 		.operands = { "NAME" },
 	};
@@ -191,7 +185,7 @@ static int release(struct args *args)
 	    parse_request(args->words[0], &request, &args->problem))
 		return misuse(args);
 	if (request.count > 1) {
-		refuse(&args->problem, "release one semaphore at a time");
+		refuse(&args->problem, "name one semaphore at a time");
 		return misuse(args);
 	}
 	status = prepare(args, &wait, &request);

@@ -101,12 +101,13 @@ static int dispatch(int argc, char **argv)
 	if (argv[1][0] == '-')
 		return start(argc, argv);
 
-	if (strcmp(argv[1], "gate"))
+	if (strcmp(argv[1], "gate")) {
 		say("unknown subcommand " QUOTED "; 'ksem --help' lists them", argv[1]);
-	else if (is_help(argv[2]))
+		return EXIT_USAGE;
+	}
+	if (is_help(argv[2]))
 		return show_overview("gate ");
-	else
-		say("gate: add, remove or list must follow; see 'ksem gate --help'");
+	say("gate: add, remove or list must follow; see 'ksem gate --help'");
 	return EXIT_USAGE;
 }
 

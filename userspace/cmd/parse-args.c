@@ -17,16 +17,24 @@ static int take_option(int key, const char *word, const struct syntax *syntax, v
 	return refuse(problem, "unknown option " QUOTED, word);
 }
 
+static void add_longs(struct option *longs, const struct option *more)
+{
+	for (size_t i = 0; i < LONGS_MAX && more && more->name; i++)
+		if (!longs[i].name)
+			longs[i] = *more++;
+}
+
 int parse_args(struct args *args, const struct syntax *syntax, void *result)
 {
-	static const struct option only_help[] = { LONGS_END };
+	struct option longs[LONGS_MAX + 1] = { { "help", no_argument, NULL, 'h' } };
 	const char *shorts = syntax->shorts ? syntax->shorts : SHORTS("");
-	const struct option *longs = syntax->longs ? syntax->longs : only_help;
 	int total = args->count, required = 0, count = 0, next = 1, status = 0;
 	char **words = args->words;
 	struct problem ignored;
 	struct request request;
 
+	add_longs(longs, syntax->longs);
+	add_longs(longs, syntax->shared);
 	while (syntax->operands[required])
 		required++;
 

@@ -30,9 +30,9 @@ static int cut_word(char **rest, struct problem *problem)
 			quote = *in;
 		} else if (*in != '\\' || quote == '\'') {
 			*out++ = *in;
-		} else if (!in[1]) {
-			return refuse(problem, "the line ends in \\; put each entry on one line");
 		} else {
+			if (!in[1])
+				return refuse(problem, "the line ends in \\; an entry is one line");
 			if (!quote || strchr("\"\\$`", in[1]))
 				in++;
 			*out++ = *in;

@@ -77,7 +77,7 @@ static const struct option sem_longs[] = {
 	{ "max-waiters", required_argument, NULL, OPT_MAX_WAITERS },
 	{ "unowned", no_argument, NULL, OPT_UNOWNED },
 	{ "initial", required_argument, NULL, OPT_INITIAL },
-	LONGS_END
+	{ }
 };
 
 /* Settings that were not given are left at their defaults, and out of config.set. */
@@ -167,7 +167,7 @@ int parse_gate_add(struct args *args, struct gate_spec *spec)
 {
 	static const struct option longs[] = {
 		{ "block", required_argument, NULL, OPT_BLOCK },
-		LONGS_END
+		{ }
 	};
 	static const struct syntax syntax = {
 		.longs = longs,

@@ -71,7 +71,8 @@ struct args {
 
 struct syntax {
 	const char *shorts;		/* from SHORTS() */
-	const struct option *longs;	/* ends in LONGS_END */
+	const struct option *longs;	/* --help is added */
+	const struct option *shared;	/* more, that other subcommands have too */
 	int (*option)(int key, const char *value, void *result, struct problem *problem);
 	const char *operands[4];	/* those that are required */
 	int optional;			/* how many more may follow */
@@ -79,7 +80,7 @@ struct syntax {
 };
 
 #define SHORTS(letters)		"-:h" letters
-#define LONGS_END		{ "help", no_argument, NULL, 'h' }, { }
+#define LONGS_MAX		16
 #define LONG_ONLY		256	/* the first key that is not a letter */
 
 /* Fails with @args->help set if help was asked for. @words needs a NULL at its end. */

@@ -44,7 +44,7 @@ static int remove_option(UNUSED int key, UNUSED const char *value, void *result,
 
 static int remove_semaphore(struct args *args)
 {
-	static const struct option longs[] = { { "force", no_argument, NULL, 'f' }, LONGS_END };
+	static const struct option longs[] = { { "force", no_argument, NULL, 'f' }, { } };
 	static const struct syntax syntax = {
 		.shorts = SHORTS("f"),
 		.longs = longs,

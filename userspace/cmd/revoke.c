@@ -75,7 +75,7 @@ static int revoke_hold(struct args *args)
 {
 	static const struct option longs[] = {
 		{ "signal", required_argument, NULL, LONG_ONLY },
-		LONGS_END
+		{ }
 	};
 	static const struct syntax syntax = {
 		.longs = longs,

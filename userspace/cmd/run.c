@@ -72,15 +72,15 @@ static int find_named(struct export *export, const struct request *request, stru
 static int parse_run(struct args *args, struct job *job, struct request *request)
 {
 	static const struct option longs[] = {
-		WAIT_LONGS,
 		{ "limit", required_argument, NULL, OPT_LIMIT },
 		{ "tree", no_argument, NULL, OPT_TREE },
 		{ "env", required_argument, NULL, OPT_ENV },
-		LONGS_END
+		{ }
 	};
 	static const struct syntax syntax = {
 		.shorts = SHORTS(WAIT_SHORTS),
 		.longs = longs,
+		.shared = wait_longs,
 		.option = run_option,
 		.operands = { "REQUEST", "COMMAND" },
 		.optional = INT_MAX,

@@ -83,7 +83,7 @@ int table_parse(struct table *table, const struct table_type *type, struct args 
 		{ "raw", no_argument, NULL, 'r' },
 		{ "noheadings", no_argument, NULL, 'n' },
 		{ "output", required_argument, NULL, 'o' },
-		LONGS_END
+		{ }
 	};
 	const struct syntax syntax = {
 		.shorts = SHORTS("Jrno:"),

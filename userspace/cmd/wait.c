@@ -5,6 +5,15 @@
 
 #include "wait.h"
 
+const struct option wait_longs[] = {
+	{ "nonblock", no_argument, NULL, 'n' },
+	{ "timeout", required_argument, NULL, 'w' },
+	{ "conflict-exit-code", required_argument, NULL, 'E' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "note", required_argument, NULL, OPT_NOTE },
+	{ }
+};
+
 int wait_option(int key, const char *value, struct wait *wait, struct problem *problem)
 {
 	switch (key) {

@@ -11,12 +11,6 @@
 enum { OPT_NOTE = LONG_ONLY, OPT_AFTER_WAIT };
 
 #define WAIT_SHORTS	"nw:E:q"
-#define WAIT_LONGS						\
-	{ "nonblock", no_argument, NULL, 'n' },			\
-	{ "timeout", required_argument, NULL, 'w' },		\
-	{ "conflict-exit-code", required_argument, NULL, 'E' },	\
-	{ "quiet", no_argument, NULL, 'q' },			\
-	{ "note", required_argument, NULL, OPT_NOTE }
 
 #define WAIT_HELP									\
 	"  -n, --nonblock              give up rather than wait\n"			\
@@ -43,6 +37,8 @@ struct wait {
 enum outcome { GRANTED, BUSY, FAILED };
 
 /* wait.c */
+
+extern const struct option wait_longs[];
 
 int wait_option(int key, const char *value, struct wait *wait, struct problem *problem);
 /* Opens the claims, creating temporary semaphores from @config unless it is NULL. */
