@@ -112,8 +112,7 @@ static bool round_is_over(void)
 	return true;
 }
 
-/* A worker in the middle of a step, or -1 */
-static int pick_victim(void)
+int pick_victim(void)
 {
 	unsigned int first = below(WORKERS);
 

@@ -84,6 +84,8 @@ static inline void void_seat(unsigned int seat)
 }
 
 void claim(struct pool *pool, unsigned int seat, unsigned int permits);
+/* A worker in the middle of a step, or -1 */
+int pick_victim(void);
 void signal_thread(const struct seat *seat);
 NORETURN void worker_main(unsigned int seat, uint64_t generation);
 int worker_after_exec(char **argv);

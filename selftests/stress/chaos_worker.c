@@ -42,9 +42,9 @@ void claim(struct pool *pool, unsigned int index, unsigned int permits)
 
 void signal_thread(const struct seat *target)
 {
-	pid_t pid = target->pid, tid = target->threads[below(THREADS)].tid ?: pid;
+	pid_t pid = target->pid, tid = target->threads[below(target->nr_threads ?: 1)].tid;
 
-	if (pid)
+	if (pid && tid)
 		tgkill(pid, tid, one_in(2) ? SIG_RESTART : SIG_INTERRUPT);
 }
 
@@ -163,9 +163,9 @@ static void linger(void)
 		sched_yield();
 	else if (one_in(8))
 		usleep(below(200));
-	/* This signal races the release that follows. */
-	if (arena->noisy && one_in(4))
-		signal_thread(&arena->seats[below(WORKERS)]);
+	/* This signal races the release that follows. There is a victim, if only the caller. */
+	if (arena->noisy && one_in(3))
+		signal_thread(&arena->seats[pick_victim()]);
 }
 
 static void check_release(const struct job *job, int result, int expected)

@@ -264,6 +264,8 @@ static bool attempt(const struct scenario *scenario, unsigned int nth)
 	before = snapshot();
 	result = call_with_fault(scenario->call, nth, &hit);
 
+	if (call_gate_list() != !access(GATE_NODE, F_OK))
+		fail("%s, fault %u: the gate and its node disagree", scenario->name, nth);
 	/* The kernel can do without some allocations. */
 	if (ended_with(result, scenario->error))
 		return hit;
@@ -374,7 +376,7 @@ static bool attempt_at_limit(const struct scenario *scenario)
 {
 	int (*call)(void) = scenario->call;
 	bool needs_one = call == call_device || call == call_request || call == call_gate_open;
-	int expected = !needs_one ? scenario->error : -EMFILE;
+	int expected = needs_one ? -EMFILE : scenario->error;
 	char *before;
 	int result;
 
@@ -413,5 +415,5 @@ int main(int argc, char **argv)
 	};
 
 	/* Only the debug kernel can inject faults. */
-	return run_cases(argc, argv, cases, on_debug_kernel() ? 2 : 1);
+	return run_cases(argc, argv, cases, ARRAY_SIZE(cases) - !on_debug_kernel());
 }

@@ -179,43 +179,71 @@ static void every_quota(void)
 		shared->acquires, charged >> 10);
 }
 
-static void largest_weight(void)
+static struct child start_cycling(int sem, unsigned int permits, atomic_ulong *cycles)
 {
-	int sem = MUST(raw_create(PREFIX "huge", KSEM_LIMIT_MAX));
-	unsigned long kills = 0;
 	struct child child;
+
+	CHILD(&child) {
+		child_report(&child, 0);
+		for (;; ++*cycles) {
+			EXPECT(0, raw_down(sem, permits));
+			EXPECT(0, raw_up(sem, permits));
+		}
+	}
+	EXPECT(0, child_result(&child));
+	return child;
+}
+
+/*
+ * Kill a process while it takes or returns the whole limit. Whatever it leaves
+ * half done, a light user must go on without any further call to wake it.
+ */
+static void kill_heavy_users(unsigned int weight, unsigned long kills)
+{
+	int sem = MUST(raw_create(PREFIX "heavy", weight));
+	atomic_ulong *cycles = shared_memory(2 * sizeof(*cycles));
+	struct child heavy, light;
 
 	/* It has all but one permit within reach when the kill comes. */
 	EXPECT(0, raw_down(sem, 1));
-	child = child_waiting(sem, KSEM_LIMIT_MAX);
-	CHECK(child_kill(&child));
+	heavy = child_waiting(sem, weight);
+	CHECK(child_kill(&heavy));
 	EXPECT(0, raw_up(sem, 1));
 	progress();
 
-	for (kills++; kills < amount(2, 3, 10); kills++) {
-		unsigned int delay = below(300000);
+	for (unsigned long i = 1; i < kills; i++) {
+		unsigned long seen;
 
-		CHILD(&child) {
-			child_report(&child, 0);
-			for (;;) {
-				EXPECT(0, raw_down(sem, KSEM_LIMIT_MAX));
-				EXPECT(0, raw_up(sem, KSEM_LIMIT_MAX));
-			}
-		}
-		EXPECT(0, child_result(&child));
-		usleep(delay);
-		CHECK(child_kill(&child));
+		heavy = start_cycling(sem, weight, &cycles[0]);
+		light = start_cycling(sem, 1, &cycles[1]);
+		usleep(below(weight / 4));
+		CHECK(child_kill(&heavy));
+		seen = cycles[1];
+		CHECK(WAIT_FOR(cycles[1] > seen + 1));
+		CHECK(child_kill(&light));
 		EXPECT(0, raw_held(sem));
 		progress();
 	}
 	expect_all_free(sem);
-	summary("%lu kills at a weight of %u", kills, KSEM_LIMIT_MAX);
+	summary("%lu kills at a weight of %u", kills, weight);
+}
+
+/* Cheap enough to meet many more of the moments at which a kill can come */
+static void large_weight(void)
+{
+	kill_heavy_users(5000, amount(10, 40, 500));
+}
+
+static void largest_weight(void)
+{
+	kill_heavy_users(KSEM_LIMIT_MAX, amount(2, 3, 10));
 }
 
 int main(int argc, char **argv)
 {
 	static const struct stress_case cases[] = {
 		{ "every_quota", every_quota },
+		{ "large_weight", large_weight },
 		{ "largest_weight", largest_weight },
 	};
 
