@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Everything that differs between kernels. features.mk defines KSEM_HAVE_*. */
+#ifndef _KSEM_COMPAT_H
+#define _KSEM_COMPAT_H
+
+#include <linux/cred.h>
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
+#include <linux/magic.h>
+#include <linux/mm.h>
+#ifdef KSEM_HAVE_BACKING_FILE
+#include <linux/backing-file.h>
+#endif
+
+#ifdef KSEM_HAVE_CONST_DEVNODE
+#define ksem_devnode_const const
+#else
+#define ksem_devnode_const
+#endif
+
+#ifndef KSEM_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup_on_stack(struct hrtimer *timer,
+					  enum hrtimer_restart (*function)(struct hrtimer *),
+					  clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init_on_stack(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifndef KSEM_HAVE_VFS_MMAP
+static inline bool can_mmap_file(struct file *file)
+{
+	return file->f_op->mmap;
+}
+
+static inline int vfs_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return call_mmap(file, vma);
+}
+#endif
+
+#ifndef KSEM_HAVE_F_OWNER_POINTER
+static inline int file_f_owner_allocate(struct file *file)
+{
+	return 0;
+}
+
+static inline struct fown_struct *file_f_owner(struct file *file)
+{
+	return &file->f_owner;
+}
+#endif
+
+/* The kernel's pidfd_pid() is not exported. Returns NULL for any other file. */
+static inline struct pid *ksem_pidfd_pid(struct file *file)
+{
+	struct inode *inode = file_inode(file);
+
+#ifdef KSEM_HAVE_PIDFS
+	return inode->i_sb->s_magic == PID_FS_MAGIC ? inode->i_private : NULL;
+#else
+	if (inode->i_sb->s_magic != ANON_INODE_FS_MAGIC ||
+	    strcmp(file->f_path.dentry->d_name.name, "[pidfd]"))
+		return NULL;
+	return file->private_data;
+#endif
+}
+
+/* Open @real. The new file keeps @token's path until its driver's release has run. */
+static inline struct file *ksem_open_as(struct file *token, int flags, const struct path *real)
+{
+#if defined(KSEM_HAVE_BACKING_USER_FILE)
+	return backing_file_open(token, flags, real, current_cred());
+#elif defined(KSEM_HAVE_BACKING_FILE)
+	return backing_file_open(&token->f_path, flags, real, current_cred());
+#else
+	return open_with_fake_path(&token->f_path, flags, d_inode(real->dentry), current_cred());
+#endif
+}
+
+#endif /* _KSEM_COMPAT_H */

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The count: everything that touches the struct semaphore.
+ *
+ * With nobody asleep, free permits are in the semaphore: an acquire takes them
+ * with down_trylock() and a release calls up().
+ *
+ * Every blocking waiter, whatever its weight, sleeps in down_interruptible().
+ * Released permits then collect in ->spare until they cover the first request,
+ * and the last of them goes to it through up(): one wake-up for each grant.
+ *
+ * up() wakes whoever went to sleep first, which is nearly always the right task.
+ * It is not if the right one has just been signalled, or was overtaken on its
+ * way to sleep. Order does not depend on it, because the grant is made under the
+ * lock: a task that wakes with someone else's permit wakes those who are owed.
+ */
+#include <linux/sched/signal.h>
+#include <linux/task_work.h>
+
+#include "count.h"
+
+#define KSEM_COUNT_BATCH	1024
+
+/* A pause in a loop that grows with a weight. False if the caller should stop. */
+static bool ksem_count_breathe(unsigned int done)
+{
+	if (likely(done % KSEM_COUNT_BATCH))
+		return true;
+	cond_resched();
+	return !fatal_signal_pending(current) && !(current->flags & PF_EXITING);
+}
+
+/* Move permits out of the semaphore until ->spare is @goal. False if cut short. */
+static bool ksem_count_gather(struct ksem_count *count, int goal)
+{
+	unsigned int done = 0;
+
+	while (count->spare < goal && !down_trylock(&count->sem)) {
+		count->spare++;
+		if (!ksem_count_breathe(++done))
+			return false;
+	}
+	return true;
+}
+
+void ksem_count_init(struct ksem_count *count, unsigned int permits)
+{
+	*count = (struct ksem_count){};
+	sema_init(&count->sem, permits);
+	INIT_LIST_HEAD(&count->owed);
+}
+
+/* Take all of @permits or none. A dying task may get none of a large number. */
+bool ksem_count_take(struct ksem_count *count, unsigned int permits)
+{
+	if (!count->sleepers)
+		ksem_count_gather(count, permits);
+	if (count->spare < (int)permits)
+		return false;
+	count->spare -= permits;
+	return true;
+}
+
+/* Pay a debt from the semaphore, or put spare permits in. False if cut short. */
+bool ksem_count_settle(struct ksem_count *count)
+{
+	unsigned int done = 0;
+
+	if (count->sleepers)
+		return true;
+	while (count->spare > 0) {
+		up(&count->sem);
+		count->spare--;
+		if (!ksem_count_breathe(++done))
+			return false;
+	}
+	return !count->spare || ksem_count_gather(count, 0);
+}
+
+/* The caller is about to unlock and call down_interruptible(). */
+void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
+{
+	if (!count->sleepers++)
+		ksem_count_gather(count, INT_MAX);
+	sleeper->task = current;
+	sleeper->on_count = true;
+	sleeper->flagged = false;
+	INIT_LIST_HEAD(&sleeper->owed);
+}
+
+/* Wake @sleeper with the last of the permits that were just taken for it. */
+void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
+{
+	if (unlikely(!sleeper->on_count)) {
+		ksem_sleeper_interrupt(sleeper);
+		return;
+	}
+	list_add_tail(&sleeper->owed, &count->owed);
+	count->in_transit++;
+	up(&count->sem);
+}
+
+/* down_interruptible() has returned, with a permit if @downed. */
+void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed)
+{
+	struct ksem_sleeper *other, *next;
+
+	count->in_transit -= downed;
+	sleeper->on_count = false;
+	if (!list_empty(&sleeper->owed)) {
+		list_del(&sleeper->owed);
+	} else if (downed) {
+		/* One of these now lacks its wake-up, and there is no telling which. */
+		list_for_each_entry_safe(other, next, &count->owed, owed) {
+			list_del_init(&other->owed);
+			ksem_sleeper_interrupt(other);
+		}
+	}
+
+	/* Hand-offs that nobody picked up are still in the semaphore, but not free. */
+	if (!--count->sleepers) {
+		count->spare -= count->in_transit;
+		count->in_transit = 0;
+	}
+}
+
+/*
+ * End a sleep as a signal would, without sending one. This is
+ * set_notify_signal(), which does not link in a module. Any context.
+ */
+void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
+{
+	if (!test_and_set_tsk_thread_flag(sleeper->task, TIF_NOTIFY_SIGNAL))
+		WRITE_ONCE(sleeper->flagged, true);
+	wake_up_process(sleeper->task);
+}
+
+/*
+ * Nothing can interrupt @sleeper any more. The task may go on into a driver,
+ * which must not see a signal; but task work may have come to rely on the flag.
+ */
+void ksem_sleeper_finish(struct ksem_sleeper *sleeper)
+{
+	sleeper->task = NULL;
+	if (likely(!sleeper->flagged))
+		return;
+	clear_notify_signal();
+	if (task_work_pending(current))
+		set_thread_flag(TIF_NOTIFY_SIGNAL);
+}
