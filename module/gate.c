@@ -29,13 +29,15 @@ static char *ksem_gate_devnode(ksem_devnode_const struct device *dev, umode_t *m
 {
 	const struct ksem_gate *gate = container_of(dev, struct ksem_gate, dev);
 
+	/* devtmpfs would take a mode of plain 0 to mean 0600. */
 	if (mode)
-		*mode = gate->mode;
+		*mode = S_IFCHR | gate->mode;
 	if (uid)
 		*uid = gate->uid;
 	if (gid)
 		*gid = gate->gid;
-	return kasprintf(GFP_KERNEL, "ksem-gate/%s", gate->name);
+	/* The driver core ignores a failure, and would leave no node or a stale one. */
+	return kasprintf(GFP_KERNEL | __GFP_NOFAIL, "ksem-gate/%s", gate->name);
 }
 
 static void ksem_gate_free(struct device *dev)
