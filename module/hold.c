@@ -13,10 +13,10 @@ void ksem_hold_forget(struct ksem_hold *hold)
 	lockdep_assert_held(&hold->owner->sem->lock);
 	list_del(&hold->node);
 	hold->permits = 0;
-	if (hold->note) {
-		kfree(hold->note);
-		hold->note = NULL;
-	}
+	if (likely(!hold->note))
+		return;
+	kfree(hold->note);
+	hold->note = NULL;
 }
 
 static void ksem_hold_take_over(struct ksem_hold *to, struct ksem_hold *from)

@@ -11,12 +11,6 @@
 #include "hold.h"
 
 /* A pid is the initial namespace's, and 0 for a driver. */
-#define KSEM_TRACE_FIELDS			\
-	__array(char, name, KSEM_NAME_SIZE)	\
-	__field(u64, id)			\
-	__field(pid_t, pid)			\
-	__field(u32, permits)
-
 #define KSEM_TRACE_ASSIGN()						\
 	do {								\
 		memcpy(__entry->name, sem->name, KSEM_NAME_SIZE);	\
@@ -28,7 +22,12 @@
 TRACE_EVENT(ksem_wait,
 	TP_PROTO(const struct ksem_sem *sem, u64 id, struct pid *pid, u32 permits),
 	TP_ARGS(sem, id, pid, permits),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN();),
 	TP_printk("name=%s id=%llu pid=%d permits=%u",
 		  __entry->name, __entry->id, __entry->pid, __entry->permits)
@@ -37,7 +36,13 @@ TRACE_EVENT(ksem_wait,
 TRACE_EVENT(ksem_grant,
 	TP_PROTO(const struct ksem_sem *sem, u64 id, struct pid *pid, u32 permits, u64 wait_ns),
 	TP_ARGS(sem, id, pid, permits, wait_ns),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS __field(u64, wait_ns)),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+		__field(u64, wait_ns)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN(); __entry->wait_ns = wait_ns;),
 	TP_printk("name=%s id=%llu pid=%d permits=%u wait_ns=%llu",
 		  __entry->name, __entry->id, __entry->pid, __entry->permits, __entry->wait_ns)
@@ -53,7 +58,13 @@ TRACE_EVENT(ksem_release,
 	TP_PROTO(const struct ksem_sem *sem, u64 id, struct pid *pid, u32 permits,
 		 enum ksem_reason reason),
 	TP_ARGS(sem, id, pid, permits, reason),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS __field(u32, reason)),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+		__field(u32, reason)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN(); __entry->reason = reason;),
 	TP_printk("name=%s id=%llu pid=%d permits=%u reason=%s",
 		  __entry->name, __entry->id, __entry->pid, __entry->permits,
