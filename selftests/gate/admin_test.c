@@ -221,6 +221,22 @@ RIG_TEST(admin, the_target_is_resolved_once)
 		  witness_state(open_path(rig->path, O_RDWR)).minor);
 }
 
+/* The driver goes on using the node's inode, so the file must keep it as a direct open would. */
+RIG_TEST(admin, an_open_file_pins_the_real_node_without_its_gate)
+{
+	int fd;
+
+	ASSERT_EQ(0, private_mounts() ?: mount("none", "/tmp", "tmpfs", 0, NULL));
+	ASSERT_EQ(0, mknod("/tmp/node", S_IFCHR | 0600, device_number(WITNESS_ITER)));
+	ASSERT_EQ(0, rig_point(rig, "/tmp/node", KSEM_GATE_BLOCK_AUTO));
+	fd = open_path(rig->path, O_RDWR);
+	ASSERT_EQ(0, unlink("/tmp/node") ?: gate_remove(rig->name));
+	ASSERT_EQ(-EBUSY, or_errno(umount("/tmp")));
+	ASSERT_EQ(minor(device_number(WITNESS_ITER)), witness_state(fd).minor);
+	close(fd);
+	ASSERT_EQ(0, or_errno(umount("/tmp")));
+}
+
 RIG_TEST(admin, pointing_a_gate_at_itself_keeps_its_device)
 {
 	struct listed_gate gate;

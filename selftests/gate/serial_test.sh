@@ -23,6 +23,7 @@ serial_gate() {
 
 # has FILE TEXT
 has() {
+	[ -e "$1" ] || return
 	slurp out "$1"
 	[[ $out = *"$2"* ]]
 }
