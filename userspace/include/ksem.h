@@ -26,9 +26,9 @@
  */
 #if defined(__USE_TIME_BITS64) && defined(__TIMESIZE) && __TIMESIZE == 32
 #define KSEM_TIME64
-#define KSEM_TIMED(call) __asm__(#call "_time64")
-#else
-#define KSEM_TIMED(call)
+#pragma redefine_extname ksem_acquire_until ksem_acquire_until_time64
+#pragma redefine_extname ksem_acquire_with ksem_acquire_with_time64
+#pragma redefine_extname ksem_acquire_many ksem_acquire_many_time64
 #endif
 
 #ifdef __cplusplus
@@ -139,8 +139,7 @@ int ksem_try_acquire(struct ksem *sem, unsigned int permits);
  *
  * Return: as ksem_acquire(), with ETIMEDOUT at the deadline.
  */
-int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline)
-	KSEM_TIMED(ksem_acquire_until);
+int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline);
 
 /**
  * ksem_release() - give permits back
@@ -190,7 +189,7 @@ struct ksem_slot {
  * Return: the number of labels stored, or -1.
  */
 int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_options *options,
-		      struct ksem_slot *slots, size_t room) KSEM_TIMED(ksem_acquire_with);
+		      struct ksem_slot *slots, size_t room);
 
 /**
  * ksem_release_with() - release by label, for another process, or everything
@@ -233,7 +232,7 @@ struct ksem_claim {
  * Return: 0, or -1 with all that it took given back.
  */
 int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_options *options,
-		      size_t *failed) KSEM_TIMED(ksem_acquire_many);
+		      size_t *failed);
 
 /* Polled requests */
 
