@@ -10,9 +10,10 @@
 # shellcheck source=/dev/null
 . "$KSEM_KSELFTEST/kselftest/ktap_helpers.sh"
 
-PATIENCE=60 # seconds before a condition is given up on
+PATIENCE=${KSEM_TEST_PATIENCE:-60} # seconds before a condition is given up on
 ALICE=61001 BOB=61002 CAROL=61003 TEAM=61100 # ids that need no account
 
+out='' err='' status=''
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 chmod 755 "$scratch"
@@ -40,7 +41,8 @@ slurp() {
 
 # capture COMMAND..: sets $status, $out and $err.
 capture() {
-	"$@" >"$scratch/out" 2>"$scratch/err"
+	# In a subshell, or what bash says of its killed jobs would be captured too.
+	("$@") >"$scratch/out" 2>"$scratch/err"
 	status=$?
 	slurp out "$scratch/out"
 	slurp err "$scratch/err"

@@ -58,7 +58,7 @@ static struct ksem_entry **entries_of(struct survey *survey, const struct ksem_i
 	struct ksem_entry **entries;
 	struct ksem *sem;
 
-	if (!info->holders && !info->waiters)
+	if (!info->held && !info->waiters)
 		return NULL;
 	sem = ksem_open_with(info->name, KSEM_OPEN_LOOK, NULL);
 	entries = sem ? ksem_who(sem) : NULL;

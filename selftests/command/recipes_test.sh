@@ -1,0 +1,132 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# Runs the code blocks of docs/recipes.md.
+# shellcheck disable=SC2016 # the jobs expand their own variables
+
+# shellcheck source=selftests/command/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# recipe HEADING NAME: write the section's blocks to the files 1, 2, .., with $S for NAME.
+recipe() {
+	local line section='' count=0 file=''
+
+	while IFS= read -r line; do
+		case $line in
+		'## '*) section=${line#'## '} ;;
+		'```') file= ;;
+		'```'*) [ "$section" != "$1" ] || file=$((++count)) ;;
+		*) [ -z "$file" ] || echo "${line//" $2"/" $S"}" >>"$file" ;;
+		esac
+	done <"$KSEM_TOP/docs/recipes.md"
+	[ $count -gt 0 ] || fail "no code under '$1'"
+	PATH=$PWD:$PATH
+}
+
+# program NAME TEXT: stands in for a program of the reader's.
+program() {
+	printf '#!/bin/sh\n%s\n' "$2" >"$1"
+	chmod 755 "$1"
+}
+
+test_every_section_has_a_test() {
+	local heading
+
+	while read -r heading; do
+		grep -q "^	recipe '$heading' " "$KSEM_TOP/selftests/command/recipes_test.sh" ||
+			fail "nothing runs '$heading'"
+	done < <(awk '/^## / { heading = substr($0, 4) } /^```./ { print heading }' \
+		"$KSEM_TOP/docs/recipes.md")
+}
+
+test_gpu_server() {
+	local member
+
+	recipe 'A shared GPU server' gpu
+	program train 'echo "$CUDA_VISIBLE_DEVICES"'
+	program launch '(sleep 0.2; echo "$CUDA_VISIBLE_DEVICES") &'
+	member=$ALICE:$(getent group users | cut -d: -f3)
+	ok sh 1
+	hold "$S"
+	prints $'1\n1,2' as "$member" sh -e 2
+	expect 125 as "$BOB" sh -e 2
+	ok sh 3
+	prints $'1\n1,3' as "$member" sh -e 2
+}
+
+test_cron_job() {
+	local command
+
+	recipe 'A cron job that skips if it is running' backup
+	read -r _ _ _ _ _ command <./1
+	program sync-home 'echo ran'
+	prints ran sh -c "$command"
+	hold --limit 1 "$S"
+	prints '' sh -c "$command"
+}
+
+test_shell_script() {
+	recipe 'A shell script' boards
+	program flash-board 'echo "flash $1"'
+	program test-board "echo test \$1; ksem who -rno slots $S"
+	program write-report "ksem list -rno held $S"
+	ok sh 1
+	prints $'flash /dev/ttyUSB0\ntest /dev/ttyUSB0\n/dev/ttyUSB0\n0' sh 2
+	program test-board 'exit 3'
+	expect 3 sh 2
+	shows "$S" held 0
+}
+
+test_fan_out() {
+	local parameters=/sys/module/ksem_witness/parameters
+
+	recipe 'So many at a time' encoders
+	echo 3 >$parameters/capacity
+	touch {a..f}.mov
+	mkfifo go
+	program encode 'exec 3</dev/ksem-witness; read -r _ <>go; echo "$1"'
+	start exec sh 1
+	await_counts "$S" 3 3
+	exec 3<>go
+	printf '\n\n\n\n\n\n' >&3
+	finish "$job" 0
+	echo 1 >$parameters/capacity
+	equal "$(sort <<<"$out" | tr '\n' ' ')" 'a.mov b.mov c.mov d.mov e.mov f.mov '
+}
+
+test_maintenance() {
+	local reader
+
+	recipe 'Everything to oneself' disk
+	program scrub "ksem list -rno free $S"
+	ok sh 1
+	hold "$S"
+	reader=$job
+	start exec sh 2
+	await_counts "$S" 1 1
+	stop "$reader"
+	finish "$job" 0
+	equal "$out" 0
+}
+
+# The last block needs a container engine, which a guest does not have.
+test_containers() {
+	recipe 'Containers' builds
+	program build 'echo $$'
+	ok sh 1
+	prints 1 as "$ALICE" sh 2
+	hold "$S:2"
+	start become "$ALICE" sh 2
+	await_counts "$S" 2 1
+	ok ksem set "$S" --limit 3
+	finish "$job" 0
+}
+
+test_monitoring() {
+	recipe 'Monitoring' none
+	ok ksem create "$S" --limit 6
+	TEXTFILES=. ok sh 1
+	contains "$(<ksem.prom)" "ksem_limit{name=\"$S\"} 6"
+}
+
+run_tests "$@"
