@@ -155,7 +155,7 @@ static inline struct child child_waiting(int sem, unsigned int permits)
 
 	if (!wait_for_waiters(sem, before + 1)) {
 		errno = -child_result(&child);
-		die("child_waiting: it never queued");
+		die("the child never queued");
 	}
 	return child;
 }
