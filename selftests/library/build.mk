@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# What the library's tests need beyond the default rule.
+
+LIBRARY_TESTS := build/selftests/library
+LIBRARY_HEADERS := userspace/include/ksem.h module/include/uapi/linux/ksem.h
+LIBRARY_STRICT := -pedantic -Wall -Wextra -Werror -Iuserspace/include -Imodule/include/uapi
+
+SELFTESTS += $(addprefix $(LIBRARY_TESTS)/,consumer header-c99.o header-c11.o header-c++11.o \
+	deadline-time32 deadline-time64)
+
+$(LIBRARY_TESTS)/guard_test: private override CFLAGS += -fexceptions
+
+# The header stands alone, with no feature macro, in each of these dialects.
+$(LIBRARY_TESTS)/header-%.o: $(LIBRARY_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) -x $(if $(findstring ++,$*),c++,c) -std=$* $(LIBRARY_STRICT) -c -o $@ $<
+
+$(LIBRARY_TESTS)/consumer: selftests/library/consumer.cc $(LIBRARY_HEADERS) build/lib/libksem.so
+	@mkdir -p $(@D)
+	$(CXX) -std=c++11 $(LIBRARY_STRICT) $(CXXFLAGS) $(LDFLAGS) -o $@ $< -Lbuild/lib -lksem \
+		-Wl,-rpath,'$$ORIGIN/../../lib'
+
+$(LIBRARY_TESTS)/deadline-time%: selftests/library/deadline_test.c selftests/library/fixture.h \
+		$(LIBRARY_HEADERS) $(wildcard selftests/include/*.h userspace/lib/*.[ch]) \
+		| build/kselftest
+	@mkdir -p $(@D)
+	i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -static -DTIME_T_BITS=$* \
+		-D_TIME_BITS=$* -D_FILE_OFFSET_BITS=64 -o $@ $(filter %.c,$^)
