@@ -8,6 +8,7 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/ksem
 # systemd looks under these two prefixes and in /etc; DKMS only in /usr/src.
 BOOTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),$(PREFIX)/lib,/etc)
 UNITDIR ?= $(BOOTDIR)/systemd/system
@@ -27,6 +28,7 @@ DATA := build/lib/libksem.so.$(VERSION):$(LIBDIR)/libksem.so.$(VERSION) \
 	userspace/cmd/ksem.bash:$(DATADIR)/bash-completion/completions/ksem \
 	userspace/system/modules-load.conf:$(BOOTDIR)/modules-load.d/ksem.conf \
 	$(foreach f,$(MAN_PAGES),$f:$(MANDIR)/man$(subst .,,$(suffix $f))/$(notdir $f)) \
+	$(foreach f,$(wildcard docs/*.*),$f:$(DOCDIR)/$(notdir $f)) \
 	$(foreach f,$(MODULE_FILES),$f:$(DKMS_SOURCE)/$f)
 TEMPLATES := ksem.pc:$(LIBDIR)/pkgconfig/ksem.pc ksem.service:$(UNITDIR)/ksem.service \
 	driver.mk:$(DATADIR)/ksem/driver.mk \
@@ -52,6 +54,7 @@ install-files: userspace
 uninstall-files:
 	$(call each,$(PROGRAMS) $(DATA) $(LINKS) $(TEMPLATES),rm -f "$$to")
 	@rm -rf "$(DESTDIR)$(DKMS_SOURCE)" "$(DESTDIR)$(DATADIR)/ksem"
+	@! test -d "$(DESTDIR)$(DOCDIR)" || rmdir --ignore-fail-on-non-empty "$(DESTDIR)$(DOCDIR)"
 	@! cmp -s userspace/system/ksem.conf "$(DESTDIR)/etc/ksem.conf" || \
 		rm "$(DESTDIR)/etc/ksem.conf"
 
