@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who may do what to a semaphore. Callers hold its lock. */
+/* Who may do what to a semaphore. The answers stand for as long as its lock is held. */
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/stat.h>

@@ -18,12 +18,13 @@ long ksem_ioctl_down(struct ksem_sem *sem, unsigned long permits, ktime_t deadli
 
 	if (!permits)
 		return -EINVAL;
-	ksem_lock(sem);
+	if (ksem_lock_killable(sem))
+		return -EINTR;
 	owner = ksem_owner_get(sem, task_tgid(current));
 	if (IS_ERR(owner)) {
 		err = PTR_ERR(owner);
 	} else {
-		owner->keep = true;
+		ksem_owner_keep(owner);
 		err = ksem_owner_acquire(owner, ksem_permits(permits), deadline);
 	}
 	ksem_unlock(sem);
@@ -38,7 +39,7 @@ int ksem_ask_begin(struct ksem_sem *sem, struct ksem_ask *ask, struct ksem_reque
 	if (IS_ERR(owner))
 		return PTR_ERR(owner);
 	if (ask->pid == task_tgid(current))
-		owner->keep = true;
+		ksem_owner_keep(owner);
 	ksem_request_init(request, owner, NULL);
 	swap(request->hold.note, ask->note);
 	return 0;
@@ -82,7 +83,9 @@ long ksem_ioctl_acquire(struct ksem_sem *sem, const void __user *argp)
 	if (ret)
 		return ret;
 
-	ksem_lock(sem);
+	ret = ksem_lock_killable(sem);
+	if (ret)
+		goto free_ask;
 	ret = ksem_ask_begin(sem, &ask, &request);
 	if (!ret) {
 		ret = ksem_request_run(&request, ask.permits, ask.deadline) ?:
@@ -90,6 +93,7 @@ long ksem_ioctl_acquire(struct ksem_sem *sem, const void __user *argp)
 		ksem_request_finish(&request);
 	}
 	ksem_unlock(sem);
+free_ask:
 	ksem_ask_free(&ask);
 	return ret;
 }

@@ -67,7 +67,10 @@ static inline struct pid *ksem_pidfd_pid(struct file *file)
 #endif
 }
 
-/* Open @real. The new file keeps @token's path until its driver's release has run. */
+/*
+ * Open @real. The new file keeps @token's path until its driver's release has run,
+ * and the caller must keep @real for as long.
+ */
 static inline struct file *ksem_open_as(struct file *token, int flags, const struct path *real)
 {
 #if defined(KSEM_HAVE_BACKING_USER_FILE)
@@ -75,7 +78,15 @@ static inline struct file *ksem_open_as(struct file *token, int flags, const str
 #elif defined(KSEM_HAVE_BACKING_FILE)
 	return backing_file_open(&token->f_path, flags, real, current_cred());
 #else
-	return open_with_fake_path(&token->f_path, flags, d_inode(real->dentry), current_cred());
+	/* Not open_with_fake_path(): a pseudo-terminal's open finds its device by the path. */
+	struct file *file = dentry_open(real, flags, current_cred());
+
+	if (!IS_ERR(file)) {
+		path_put(&file->f_path);
+		file->f_path = token->f_path;
+		path_get(&file->f_path);
+	}
+	return file;
 #endif
 }
 

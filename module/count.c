@@ -14,6 +14,7 @@
  * way to sleep. Order does not depend on it, because the grant is made under the
  * lock: a task that wakes with someone else's permit wakes those who are owed.
  */
+#include <linux/kthread.h>
 #include <linux/sched/signal.h>
 #include <linux/task_work.h>
 
@@ -22,12 +23,12 @@
 #define KSEM_COUNT_BATCH	1024
 
 /* A pause in a loop that grows with a weight. False if the caller should stop. */
-static bool ksem_count_breathe(unsigned int done)
+static bool ksem_count_breathe(const struct ksem_count *count, unsigned int done)
 {
 	if (likely(done % KSEM_COUNT_BATCH))
 		return true;
 	cond_resched();
-	return !fatal_signal_pending(current) && !(current->flags & PF_EXITING);
+	return !count->hurry && !fatal_signal_pending(current) && !(current->flags & PF_EXITING);
 }
 
 /* Move permits out of the semaphore until ->spare is @goal. False if cut short. */
@@ -37,7 +38,7 @@ static bool ksem_count_gather(struct ksem_count *count, int goal)
 
 	while (count->spare < goal && !down_trylock(&count->sem)) {
 		count->spare++;
-		if (!ksem_count_breathe(++done))
+		if (!ksem_count_breathe(count, ++done))
 			return false;
 	}
 	return true;
@@ -71,21 +72,26 @@ bool ksem_count_settle(struct ksem_count *count)
 	while (count->spare > 0) {
 		up(&count->sem);
 		count->spare--;
-		if (!ksem_count_breathe(++done))
+		if (!ksem_count_breathe(count, ++done))
 			return false;
 	}
 	return !count->spare || ksem_count_gather(count, 0);
 }
 
-/* The caller is about to unlock and call down_interruptible(). */
-void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
+/*
+ * The caller is about to unlock and call down_interruptible(). False if it is
+ * dying and may not: a free permit left in the semaphore would pass for a hand-off.
+ */
+bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
-	if (!count->sleepers++)
-		ksem_count_gather(count, INT_MAX);
+	if (!count->sleepers && !ksem_count_gather(count, INT_MAX))
+		return false;
+	count->sleepers++;
 	sleeper->task = current;
 	sleeper->on_count = true;
 	sleeper->flagged = false;
 	INIT_LIST_HEAD(&sleeper->owed);
+	return true;
 }
 
 /* Wake @sleeper with the last of the permits that were just taken for it. */
@@ -137,7 +143,8 @@ void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 
 /*
  * Nothing can interrupt @sleeper any more. The task may go on into a driver,
- * which must not see a signal; but task work may have come to rely on the flag.
+ * which must not see a signal; but task work, or kthread_stop(), may have come to
+ * rely on the flag.
  */
 void ksem_sleeper_finish(struct ksem_sleeper *sleeper)
 {
@@ -145,6 +152,6 @@ void ksem_sleeper_finish(struct ksem_sleeper *sleeper)
 	if (likely(!sleeper->flagged))
 		return;
 	clear_notify_signal();
-	if (task_work_pending(current))
+	if (task_work_pending(current) || (current->flags & PF_KTHREAD && kthread_should_stop()))
 		set_thread_flag(TIF_NOTIFY_SIGNAL);
 }

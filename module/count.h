@@ -12,6 +12,7 @@
  * @sleepers: tasks between ksem_count_join() and ksem_count_leave()
  * @in_transit: hand-offs put in @sem that no sleeper has yet brought back
  * @owed: the sleepers that those hand-offs are meant for
+ * @hurry: cut long loops short, as for a dying task
  *
  * The semaphore's lock guards everything but the sleep itself.
  */
@@ -21,6 +22,7 @@ struct ksem_count {
 	unsigned int sleepers;
 	int in_transit;
 	struct list_head owed;
+	bool hurry;
 };
 
 /**
@@ -40,7 +42,7 @@ struct ksem_sleeper {
 void ksem_count_init(struct ksem_count *count, unsigned int permits);
 bool ksem_count_take(struct ksem_count *count, unsigned int permits);
 bool ksem_count_settle(struct ksem_count *count);
-void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper);
+bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper);
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper);
 void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed);
 void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper);

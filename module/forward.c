@@ -23,21 +23,38 @@
 
 typedef ssize_t ksem_iter_fn(struct kiocb *iocb, struct iov_iter *iter);
 
+static void ksem_set_flags(struct file *file, unsigned int flags, unsigned int mask)
+{
+	lockdep_assert_held(&file->f_lock);
+	file->f_flags = (file->f_flags & ~mask) | (flags & mask);
+	file->f_iocb_flags = iocb_flags(file);
+}
+
 static void ksem_copy_flags(struct file *to, const struct file *from, unsigned int mask)
 {
 	spin_lock(&to->f_lock);
-	to->f_flags = (to->f_flags & ~mask) | (READ_ONCE(from->f_flags) & mask);
-	to->f_iocb_flags = iocb_flags(to);
+	ksem_set_flags(to, READ_ONCE(from->f_flags), mask);
 	spin_unlock(&to->f_lock);
 }
 
-/* The real file, with the flags that the gate's has now. */
+static noinline void ksem_update_flags(struct ksem_pass *pass, const struct file *file)
+{
+	unsigned int flags;
+
+	spin_lock(&pass->real->f_lock);
+	flags = READ_ONCE(file->f_flags);
+	ksem_set_flags(pass->real, flags, (flags ^ pass->flags) & KSEM_SHARED_FLAGS);
+	WRITE_ONCE(pass->flags, flags);
+	spin_unlock(&pass->real->f_lock);
+}
+
+/* The real file, after passing on flags that have changed. Its driver may set others. */
 static struct file *ksem_real(struct file *file)
 {
 	struct ksem_pass *pass = file->private_data;
 
-	if (unlikely((file->f_flags ^ pass->real->f_flags) & KSEM_SHARED_FLAGS))
-		ksem_copy_flags(pass->real, file, KSEM_SHARED_FLAGS);
+	if (unlikely(READ_ONCE(file->f_flags) != READ_ONCE(pass->flags)))
+		ksem_update_flags(pass, file);
 	return pass->real;
 }
 
@@ -265,5 +282,6 @@ void ksem_forward_start(struct file *file, struct ksem_pass *pass)
 	file->f_mode = (file->f_mode & ~KSEM_SHARED_MODES) | (real->f_mode & KSEM_SHARED_MODES);
 	file->f_pos = real->f_pos;
 	ksem_copy_flags(file, real, KSEM_SHARED_FLAGS);
+	pass->flags = file->f_flags;
 	replace_fops(file, fops_get(&ksem_forward_fops[!!fops->read_iter][!!fops->write_iter]));
 }

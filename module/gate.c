@@ -313,7 +313,8 @@ static void ksem_write_gates(struct ksem_report *report, void *unused)
 long ksem_ioctl_gate_list(void __user *argp)
 {
 	struct ksem_report report;
-	int err = ksem_report_begin(&report, argp);
+	/* Not charged: a full cgroup must not stall every gate. Only root makes it large. */
+	int err = ksem_report_begin(&report, argp, GFP_KERNEL);
 
 	if (err)
 		return err;

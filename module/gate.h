@@ -46,11 +46,15 @@ struct ksem_gate {
  * @real: the real device's file; the gate's file has the reference
  * @pin: what counts it
  * @gate: a reference
+ * @target: a reference to the real node, which on 6.1 @real does not have
+ * @flags: the gate file's flags, as last passed on to @real
  */
 struct ksem_pass {
 	struct file *real;
 	struct ksem_pin *pin;
 	struct ksem_gate *gate;
+	struct path target;
+	unsigned int flags;
 };
 
 /* Deleting the node is how devtmpfs and devpts say that a device has gone. */

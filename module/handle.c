@@ -87,9 +87,11 @@ static long ksem_ioctl_set(struct ksem_sem *sem, const void __user *argp)
 	err = ksem_input_config(&config, &args);
 	if (err)
 		return err;
-	ksem_lock(sem);
-	err = ksem_sem_set(sem, &config);
-	ksem_unlock(sem);
+	err = ksem_lock_killable(sem);
+	if (!err) {
+		err = ksem_sem_set(sem, &config);
+		ksem_unlock(sem);
+	}
 	ksem_slots_free(config.slots);
 	return err;
 }
@@ -103,7 +105,8 @@ static long ksem_ioctl_revoke(struct ksem_sem *sem, const void __user *argp)
 		return -EFAULT;
 	if (args.flags || args.reserved)
 		return -EINVAL;
-	ksem_lock(sem);
+	if (ksem_lock_killable(sem))
+		return -EINTR;
 	err = ksem_hold_revoke(sem, args.id);
 	ksem_unlock(sem);
 	return err;
@@ -115,7 +118,8 @@ static long ksem_ioctl_remove(struct ksem_sem *sem, unsigned long flags)
 
 	if (flags & ~(unsigned long)KSEM_REMOVE_FORCE)
 		return -EINVAL;
-	ksem_lock(sem);
+	if (ksem_lock_killable(sem))
+		return -EINTR;
 	err = ksem_sem_remove(sem, flags);
 	ksem_unlock(sem);
 	return err;
@@ -212,10 +216,8 @@ static int ksem_handle_flush(struct file *file, fl_owner_t id)
 		return 0;
 	ksem_lock(sem);
 	owner = ksem_owner_find(sem, task_tgid(current));
-	if (owner) {
-		owner->keep = false;
-		ksem_owner_tidy(owner);
-	}
+	if (owner)
+		ksem_owner_dismiss(owner);
 	ksem_unlock(sem);
 	return 0;
 }

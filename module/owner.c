@@ -133,12 +133,38 @@ void ksem_owner_refresh(struct ksem_owner *owner)
 	rcu_read_unlock();
 }
 
+void ksem_owner_refresh_all(struct ksem_sem *sem)
+{
+	struct ksem_owner *owner, *next;
+
+	lockdep_assert_held(&sem->lock);
+	rbtree_postorder_for_each_entry_safe(owner, next, &sem->owners, node)
+		ksem_owner_refresh(owner);
+}
+
+/* Stop keeping a process's @owner once it is idle, which may be now. */
+void ksem_owner_dismiss(struct ksem_owner *owner)
+{
+	owner->keep = false;
+	ksem_owner_tidy(owner);
+}
+
+void ksem_owner_dismiss_all(struct ksem_sem *sem)
+{
+	struct rb_node *node, *next;
+
+	for (node = rb_first(&sem->owners); node; node = next) {
+		next = rb_next(node);
+		ksem_owner_dismiss(rb_entry(node, struct ksem_owner, node));
+		cond_resched();
+	}
+}
+
 static void ksem_owner_exit(struct ksem_owner *owner)
 {
 	struct ksem_request *request;
 
 	owner->dead = true;
-	owner->keep = false;
 	list_for_each_entry(request, &owner->requests, node) {
 		ksem_request_end(request, -ESRCH, KSEM_REASON_EXIT);
 		cond_resched();
@@ -146,7 +172,7 @@ static void ksem_owner_exit(struct ksem_owner *owner)
 	if (owner->hold_pin)
 		ksem_pin_inherit(owner);
 	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
-	ksem_owner_tidy(owner);
+	ksem_owner_dismiss(owner);
 }
 
 static void ksem_owner_driver_released(struct ksem_owner *owner)

@@ -52,6 +52,9 @@ struct ksem_owner *ksem_owner_new(struct ksem_sem *sem);
 struct ksem_owner *ksem_owner_watch(struct ksem_sem *sem, struct pid *pid);
 void ksem_owner_free(struct ksem_owner *owner);
 void ksem_owner_refresh(struct ksem_owner *owner);
+void ksem_owner_refresh_all(struct ksem_sem *sem);
+void ksem_owner_dismiss(struct ksem_owner *owner);
+void ksem_owner_dismiss_all(struct ksem_sem *sem);
 void ksem_owner_notify(struct ksem_owner *owner);
 void ksem_owner_reap(struct ksem_sem *sem);
 int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label);
@@ -72,7 +75,7 @@ static inline struct ksem_owner *ksem_owner_find(struct ksem_sem *sem, const str
 	return NULL;
 }
 
-/* Find or make @pid's owner. Before unlocking, give it a request or set ->keep. */
+/* Find or make @pid's owner. Before unlocking, acquire for it or give it a request. */
 static inline struct ksem_owner *ksem_owner_get(struct ksem_sem *sem, struct pid *pid)
 {
 	struct ksem_owner *owner = ksem_owner_find(sem, pid);
@@ -80,6 +83,12 @@ static inline struct ksem_owner *ksem_owner_get(struct ksem_sem *sem, struct pid
 	if (!owner)
 		return ksem_owner_watch(sem, pid);
 	return owner->dead ? ERR_PTR(-ESRCH) : owner;
+}
+
+/* Keep the current process's @owner for its next acquire, if there can be one. */
+static inline void ksem_owner_keep(struct ksem_owner *owner)
+{
+	owner->keep = !owner->sem->removed;
 }
 
 /* Free @owner if nothing needs it. */

@@ -59,6 +59,7 @@ void ksem_pass_free(struct ksem_pass *pass)
 {
 	atomic_dec(&pass->gate->opens);
 	ksem_pin_put(pass->pin);
+	path_put(&pass->target);
 	put_device(&pass->gate->dev);
 	kfree(pass);
 }
@@ -110,6 +111,8 @@ int ksem_gate_open(struct inode *inode, struct file *file)
 		goto free_pass;
 
 	pass->gate = gate;
+	pass->target = route.target;
+	path_get(&pass->target);
 	atomic_inc(&gate->opens);
 	err = ksem_pass_open(pass, file, &route.target);
 	ksem_route_put(&route);

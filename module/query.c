@@ -41,7 +41,8 @@ long ksem_ioctl_stat(struct ksem_sem *sem, void __user *argp)
 {
 	struct ksem_ioc_stat stat;
 
-	ksem_lock(sem);
+	if (ksem_lock_killable(sem))
+		return -EINTR;
 	stat = ksem_query_stat(sem);
 	ksem_unlock(sem);
 	return copy_to_user(argp, &stat, sizeof(stat)) ? -EFAULT : 0;
@@ -80,20 +81,16 @@ static void ksem_write_info(struct ksem_report *report, void *subject)
 static void ksem_write_hold(struct ksem_report *report, const struct ksem_hold *hold, u32 flags)
 {
 	const struct ksem_uses *uses = &hold->uses;
-	struct ksem_owner *owner = hold->owner;
+	const struct ksem_owner *owner = hold->owner;
 	struct ksem_rec_who who = {
 		.flags = flags | hold->flags | (owner->driver ? KSEM_WHO_DRIVER : 0),
 		.id = hold->id,
 		.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
 		.permits = hold->permits,
 		.pid = owner->dead ? 0 : pid_vnr(owner->pid),
+		.uid = from_kuid_munged(current_user_ns(), owner->uid),
 	};
 	u32 i;
-
-	/* Only while measuring: the name must not grow before it is written. */
-	if (!report->batch)
-		ksem_owner_refresh(owner);
-	who.uid = from_kuid_munged(current_user_ns(), owner->uid);
 
 	ksem_record_begin(report, sizeof(who));
 	who.command = ksem_record_text(report, owner->driver ?: owner->comm);
@@ -110,6 +107,9 @@ static void ksem_write_who(struct ksem_report *report, void *subject)
 	struct ksem_sem *sem = subject;
 	struct ksem_hold *hold;
 
+	/* Once, before measuring: no name may change until the last record is written. */
+	if (!report->batch)
+		ksem_owner_refresh_all(sem);
 	list_for_each_entry(hold, &sem->holds, node)
 		ksem_write_hold(report, hold, 0);
 	list_for_each_entry(hold, &sem->line, node)
@@ -119,11 +119,10 @@ static void ksem_write_who(struct ksem_report *report, void *subject)
 static long ksem_query_one(struct ksem_sem *sem, void __user *argp, ksem_report_fn *write)
 {
 	struct ksem_report report;
-	int err = ksem_report_begin(&report, argp);
+	int err = ksem_report_begin(&report, argp, GFP_KERNEL_ACCOUNT) ?: ksem_lock_killable(sem);
 
 	if (err)
 		return err;
-	ksem_lock(sem);
 	ksem_report_batch(&report, write, sem);
 	ksem_unlock(sem);
 	ksem_report_flush(&report);
@@ -140,22 +139,32 @@ long ksem_ioctl_who(struct ksem_sem *sem, void __user *argp)
 	return ksem_query_one(sem, argp, ksem_write_who);
 }
 
+static void ksem_list_one(struct ksem_report *report, struct ksem_sem *sem)
+{
+	/* Ask before locking too: the users of a private semaphore must delay nobody else. */
+	if (!(data_race(ksem_access_rights(sem)) & KSEM_OPEN_LOOK))
+		return;
+	report->err = ksem_lock_killable(sem);
+	if (report->err)
+		return;
+	if (!sem->removed && ksem_access_rights(sem) & KSEM_OPEN_LOOK)
+		ksem_report_batch(report, ksem_write_info, sem);
+	ksem_unlock(sem);
+	ksem_report_flush(report);
+}
+
 long ksem_ioctl_list(void __user *argp)
 {
 	struct ksem_report report;
-	int err = ksem_report_begin(&report, argp);
+	int err = ksem_report_begin(&report, argp, GFP_KERNEL_ACCOUNT);
 	unsigned long index = 0;
 	struct ksem_sem *sem;
 
 	if (err)
 		return err;
 	while (!report.err && (sem = ksem_registry_next(&index))) {
-		ksem_lock(sem);
-		if (!sem->removed && ksem_access_rights(sem) & KSEM_OPEN_LOOK)
-			ksem_report_batch(&report, ksem_write_info, sem);
-		ksem_unlock(sem);
+		ksem_list_one(&report, sem);
 		ksem_sem_put(sem);
-		ksem_report_flush(&report);
 		if (fatal_signal_pending(current))
 			return -EINTR;
 		cond_resched();

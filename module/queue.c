@@ -173,7 +173,7 @@ void ksem_request_end(struct ksem_request *request, int err, enum ksem_reason re
 	ksem_request_wake_poll(request);
 }
 
-/* Grant from the front for as long as requests fit. False if a dying caller cut it short. */
+/* Grant from the front for as long as requests fit. False if that was cut short. */
 bool ksem_queue_advance(struct ksem_sem *sem)
 {
 	struct ksem_request *request;
@@ -190,8 +190,9 @@ bool ksem_queue_advance(struct ksem_sem *sem)
 			ksem_request_end(request, -ENOMEM, KSEM_REASON_CANCEL);
 			continue;
 		}
+		/* With sleepers, every free permit is spare and there is nothing to cut short. */
 		if (!ksem_count_take(&sem->count, permits))
-			return false;
+			return WARN_ON_ONCE(sem->count.sleepers);
 
 		list_del(&request->hold.node);
 		ksem_request_grant(request, ksem_queue_count_wait(sem, request));

@@ -59,7 +59,7 @@ int ksem_request_collect(struct ksem_request *request);
 void ksem_request_finish(struct ksem_request *request);
 int ksem_owner_wait(struct ksem_owner *owner, u32 permits, ktime_t deadline);
 
-/* Add @permits, which is not 0, to the hold of @owner, which has ->keep set. */
+/* Add @permits, which is not 0, to @owner's hold. May free an owner that is not kept. */
 static inline int ksem_owner_acquire(struct ksem_owner *owner, u32 permits, ktime_t deadline)
 {
 	return ksem_queue_take(owner, permits) ? 0 : ksem_owner_wait(owner, permits, deadline);

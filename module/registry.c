@@ -13,7 +13,7 @@
 static DEFINE_MUTEX(ksem_registry_lock);
 static struct rhashtable ksem_names;
 /* A listing walks this one, where nothing moves when others come and go. */
-static DEFINE_XARRAY_FLAGS(ksem_order, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+static DEFINE_XARRAY_ALLOC(ksem_order);
 
 static const struct rhashtable_params ksem_names_params = {
 	.key_offset = offsetof(struct ksem_sem, name),
@@ -92,7 +92,7 @@ struct ksem_sem *ksem_registry_next(unsigned long *index)
 	return sem;
 }
 
-static int ksem_registry_admit(struct ksem_sem *sem, u32 flags, u32 *rights)
+static int ksem_registry_admit_locked(struct ksem_sem *sem, u32 flags, u32 *rights)
 {
 	u32 wanted = flags & (KSEM_OPEN_LOOK | KSEM_OPEN_USE);
 
@@ -116,6 +116,17 @@ static int ksem_registry_admit(struct ksem_sem *sem, u32 flags, u32 *rights)
 	if (flags & KSEM_OPEN_USE)
 		sem->users++;
 	return 0;
+}
+
+static int ksem_registry_admit(struct ksem_sem *sem, u32 flags, u32 *rights)
+{
+	int err = ksem_lock_killable(sem);
+
+	if (err)
+		return err;
+	err = ksem_registry_admit_locked(sem, flags, rights);
+	ksem_unlock(sem);
+	return err;
 }
 
 /**
@@ -152,9 +163,7 @@ struct ksem_sem *ksem_registry_open(const char *name, u32 flags, struct ksem_con
 		if (IS_ERR(sem))
 			break;
 
-		ksem_lock(sem);
 		err = ksem_registry_admit(sem, flags, rights);
-		ksem_unlock(sem);
 		if (!err)
 			break;
 		ksem_sem_put(sem);

@@ -9,7 +9,7 @@
 
 #include "report.h"
 
-int ksem_report_begin(struct ksem_report *report, void __user *argp)
+int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp)
 {
 	struct ksem_ioc_query args;
 
@@ -21,6 +21,7 @@ int ksem_report_begin(struct ksem_report *report, void __user *argp)
 		.argp = argp,
 		.buffer = u64_to_user_ptr(args.buffer),
 		.room = args.size,
+		.gfp = gfp,
 	};
 	return 0;
 }
@@ -32,18 +33,19 @@ void ksem_report_batch(struct ksem_report *report, ksem_report_fn *write, void *
 	if (!report->batch_size || report->size + report->batch_size > report->room)
 		return;
 
-	report->batch = kvzalloc(report->batch_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	report->batch = kvzalloc(report->batch_size, report->gfp | __GFP_NOWARN);
 	if (!report->batch) {
 		report->err = -ENOMEM;
 		return;
 	}
+	report->batch_room = report->batch_size;
 	report->batch_size = 0;
 	write(report, subject);
 }
 
 void ksem_report_flush(struct ksem_report *report)
 {
-	if (report->batch &&
+	if (report->batch && !report->err &&
 	    copy_to_user(report->buffer + report->size, report->batch, report->batch_size))
 		report->err = -EFAULT;
 	kvfree(report->batch);
@@ -61,6 +63,18 @@ long ksem_report_end(struct ksem_report *report)
 	return report->size > report->room ? -ENOSPC : (long)report->count;
 }
 
+/* Write to the batch, if there is one, and never past what was measured. */
+static void ksem_report_store(struct ksem_report *report, size_t offset, const void *data,
+			      size_t size)
+{
+	if (!report->batch)
+		return;
+	if (WARN_ON_ONCE(offset + size > report->batch_room))
+		report->err = -EIO;
+	else
+		memcpy(report->batch + offset, data, size);
+}
+
 void ksem_record_begin(struct ksem_report *report, size_t header_size)
 {
 	report->record = report->batch_size;
@@ -73,8 +87,7 @@ u32 ksem_record_text(struct ksem_report *report, const char *text)
 	u32 offset = report->batch_size - report->record;
 	size_t size = strlen(text) + 1;
 
-	if (report->batch)
-		memcpy(report->batch + report->batch_size, text, size);
+	ksem_report_store(report, report->batch_size, text, size);
 	report->batch_size += size;
 	return offset;
 }
@@ -82,21 +95,18 @@ u32 ksem_record_text(struct ksem_report *report, const char *text)
 /* Add a comma and @text to the latest string. */
 void ksem_record_join(struct ksem_report *report, const char *text)
 {
-	if (report->batch)
-		report->batch[report->batch_size - 1] = ',';
+	ksem_report_store(report, report->batch_size - 1, ",", 1);
 	ksem_record_text(report, text);
 }
 
 /* Store @header, filling in the size with which every header starts. */
 void ksem_record_end(struct ksem_report *report, const void *header, size_t header_size)
 {
-	char *record;
+	u32 size = ALIGN(report->batch_size - report->record, sizeof(u64));
 
-	report->batch_size = ALIGN(report->batch_size, sizeof(u64));
-	if (!report->batch)
-		return;
-	record = report->batch + report->record;
-	memcpy(record, header, header_size);
-	*(u32 *)record = report->batch_size - report->record;
-	report->count++;
+	report->batch_size = report->record + size;
+	ksem_report_store(report, report->record, header, header_size);
+	ksem_report_store(report, report->record, &size, sizeof(size));
+	if (report->batch)
+		report->count++;
 }

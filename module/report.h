@@ -10,9 +10,11 @@
  * @argp: the query
  * @buffer: the user's buffer
  * @room: its size
+ * @gfp: how to allocate batches
  * @size: bytes in the batches so far, whether or not they fitted
  * @count: records in them
  * @batch: where records are being written; NULL while they are only measured
+ * @batch_room: its size
  * @batch_size: bytes of it so far
  * @record: the offset in it of the record being written
  * @err: the first error
@@ -20,17 +22,19 @@
 struct ksem_report {
 	struct ksem_ioc_query __user *argp;
 	char __user *buffer;
-	u64 room, size;
+	u64 room;
+	gfp_t gfp;
+	u64 size;
 	unsigned int count;
 	char *batch;
-	size_t batch_size, record;
+	size_t batch_room, batch_size, record;
 	int err;
 };
 
 /* Writes some records. It is called twice, and must write the same amount. */
 typedef void ksem_report_fn(struct ksem_report *report, void *subject);
 
-int ksem_report_begin(struct ksem_report *report, void __user *argp);
+int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp);
 void ksem_report_batch(struct ksem_report *report, ksem_report_fn *write, void *subject);
 void ksem_report_flush(struct ksem_report *report);
 long ksem_report_end(struct ksem_report *report);

@@ -77,12 +77,13 @@ int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline
 	if (err != KSEM_WAITING)
 		return err;
 
-	ksem_count_join(&sem->count, &request->sleeper);
-	if (deadline == KSEM_FOREVER)
-		ksem_request_sleep(request);
-	else
-		ksem_request_sleep_until(request, deadline);
-	ksem_sleeper_finish(&request->sleeper);
+	if (ksem_count_join(&sem->count, &request->sleeper)) {
+		if (deadline == KSEM_FOREVER)
+			ksem_request_sleep(request);
+		else
+			ksem_request_sleep_until(request, deadline);
+		ksem_sleeper_finish(&request->sleeper);
+	}
 
 	if (request->result == KSEM_WAITING && ktime_get() >= deadline) {
 		sem->stats.timeouts++;

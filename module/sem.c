@@ -21,12 +21,16 @@ static void ksem_sem_work(struct work_struct *work)
 {
 	struct ksem_sem *sem = container_of(work, struct ksem_sem, work);
 
-	ksem_lock(sem);
-	ksem_unlock(sem);
+	/* A large weight goes in batches, each of which queues up behind others' work. */
+	mutex_lock(&sem->lock);
+	sem->count.hurry = true;
+	ksem_sem_catch_up(sem);
+	sem->count.hurry = false;
+	mutex_unlock(&sem->lock);
 	ksem_sem_put(sem);
 }
 
-/* Have a worker take and drop the lock. Any context that has a reference. */
+/* Have a worker bring @sem up to date. Any context that has a reference. */
 void ksem_sem_defer(struct ksem_sem *sem)
 {
 	ksem_sem_get(sem);
@@ -74,19 +78,14 @@ struct ksem_sem *ksem_sem_new(const char *name, u32 flags, struct ksem_config *c
 	return sem;
 }
 
-static void ksem_sem_drop_charges(struct ksem_sem *sem)
-{
-	ksem_quota_drop(&sem->charge);
-	ksem_slots_replace(sem, NULL);
-	sem->per_slot = 0;
-}
-
 void ksem_sem_put(struct ksem_sem *sem)
 {
 	if (!refcount_dec_and_test(&sem->refs))
 		return;
-	if (!sem->removed)	/* never published */
-		ksem_sem_drop_charges(sem);
+	if (!sem->removed) {	/* never published */
+		ksem_slots_replace(sem, NULL);
+		ksem_quota_drop(&sem->charge);
+	}
 	mutex_destroy(&sem->lock);
 	kfree_rcu(sem, rcu);
 }
@@ -97,7 +96,11 @@ void ksem_sem_unlink(struct ksem_sem *sem)
 	lockdep_assert_held(&sem->lock);
 	sem->removed = true;
 	ksem_queue_refuse_all(sem);
-	ksem_sem_drop_charges(sem);
+	ksem_owner_dismiss_all(sem);
+	ksem_quota_refund(&sem->charge,
+			  sem->charge.label_bytes - ksem_slots_bytes_after(sem, NULL));
+	ksem_slots_replace(sem, NULL);
+	sem->per_slot = 0;
 	ksem_registry_delete(sem);
 }
 
@@ -115,12 +118,14 @@ void ksem_sem_update(struct ksem_sem *sem)
 	done = !sem->nr_waiters || ksem_queue_advance(sem);
 	if (!sem->nr_waiters)
 		done = ksem_count_settle(&sem->count);
-	/* A dying task leaves the rest of a large weight to the worker. */
 	if (unlikely(!done))
 		ksem_sem_defer(sem);
 
 	if (sem->temporary && !sem->users && !sem->removed && !ksem_sem_busy(sem))
 		ksem_sem_unlink(sem);
+	/* Not sooner, or holding and removing by force would get round the quota. */
+	if (sem->removed && sem->charge.user && !ksem_sem_busy(sem))
+		ksem_quota_drop(&sem->charge);
 }
 
 void ksem_sem_catch_up(struct ksem_sem *sem)
@@ -155,8 +160,7 @@ int ksem_sem_remove(struct ksem_sem *sem, bool force)
 
 int __init ksem_sem_init(void)
 {
-	/* Unbound, so that one semaphore's large weight delays no other's exits. */
-	ksem_workqueue = alloc_workqueue("ksem", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	ksem_workqueue = alloc_workqueue("ksem", WQ_UNBOUND, 0);
 	return ksem_workqueue ? 0 : -ENOMEM;
 }
 

@@ -29,7 +29,7 @@ struct ksem_stats {
  * @index: its place in listings; constant once published
  * @pending_lock: guards @pending; taken in any context
  * @pending: owners that have exited or released without @lock
- * @work: takes and drops @lock, which deals with @pending
+ * @work: deals with @pending, and with what a dying task left undone
  * @lock: guards all that follows, and every owner, hold, request, pin and slot
  * @count: the free permits
  * @limit: permits in all
@@ -50,7 +50,7 @@ struct ksem_stats {
  * @mode: permission bits
  * @temporary: remove it when it falls idle
  * @removed: out of the registry
- * @charge: against @uid's quota
+ * @charge: against @uid's quota, until it is removed and nobody holds it
  * @stats: counters
  * @rcu: a resize of the registry's table may still be looking at it
  */
@@ -159,10 +159,20 @@ static inline void ksem_lock(struct ksem_sem *sem)
 		ksem_sem_catch_up(sem);
 }
 
+/* For calls that may simply fail: a large weight can keep the lock for a while. */
+static inline int __must_check ksem_lock_killable(struct ksem_sem *sem)
+{
+	if (mutex_lock_killable(&sem->lock))
+		return -EINTR;
+	if (unlikely(!list_empty(&sem->pending)))
+		ksem_sem_catch_up(sem);
+	return 0;
+}
+
 /* Act on whatever has changed, and unlock. No path can forget a waiter. */
 static inline void ksem_unlock(struct ksem_sem *sem)
 {
-	if (sem->nr_waiters || sem->count.spare || sem->temporary)
+	if (sem->nr_waiters || sem->count.spare || sem->temporary || sem->removed)
 		ksem_sem_update(sem);
 	mutex_unlock(&sem->lock);
 }

@@ -22,8 +22,8 @@ struct ksem_client;
  * the limit. Any number of threads may share the client.
  *
  * Context: Process context; may sleep.
- * Return: The client, or an ERR_PTR(): -ENOENT, -ENOMEM, or -EINVAL for a bad
- * @name or @who, or an unowned semaphore.
+ * Return: The client, or an ERR_PTR(): -ENOENT, -ENOMEM, -EINTR for a fatal
+ * signal, or -EINVAL for a bad @name or @who, or an unowned semaphore.
  */
 struct ksem_client *ksem_client_open(const char *name, const char *who);
 
