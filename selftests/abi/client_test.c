@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Every ioctl, every pointer inside an argument and every 64-bit field, once.
+ * Built as a 32-bit program too, it must see the same from a 64-bit kernel.
+ */
+#include "kselftest_harness.h"
+
+#include "raw.h"
+
+/* The semaphore, with labels a and b, and any gate have this name. */
+FIXTURE(client) {
+	struct ksem_ioc_gate gate;
+	int sem;
+};
+
+FIXTURE_SETUP(client)
+{
+	self->sem = raw_create_with(unique_name(self->gate.name, "abi"), 0,
+				    CONFIG(.set = KSEM_CONFIG_SLOTS, .slots = (uintptr_t)"a,b",
+					   .slots_len = 3));
+	ASSERT_LE(0, self->sem);
+}
+
+FIXTURE_TEARDOWN(client)
+{
+	ioctl(self->sem, KSEM_IOC_GATE_REMOVE, &self->gate);
+	raw_destroy(self->gate.name);
+}
+
+#define CASE(test) TEST_F_TIMEOUT(client, test, TEST_SECONDS)
+
+CASE(features_and_stat)
+{
+	struct ksem_ioc_features features;
+	struct ksem_ioc_stat stat;
+
+	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_FEATURES, &features));
+	EXPECT_TRUE(features.features & KSEM_FEATURE_GATES);
+	EXPECT_EQ(KSEM_SLOTS_MAX, features.slots_max);
+	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_STAT, &stat));
+	EXPECT_EQ(0664, stat.mode);
+	EXPECT_EQ(raw_info(self->sem).stat.id, stat.id);
+}
+
+CASE(down_try_down_and_up)
+{
+	ASSERT_EQ(0, raw_down(self->sem, 1));
+	ASSERT_EQ(0, raw_try(self->sem, 1));
+	ASSERT_EQ(-EAGAIN, raw_try(self->sem, 1));
+	ASSERT_EQ(-ERANGE, raw_down(self->sem, 0x80000001));
+	ASSERT_EQ(0, raw_up(self->sem, 2));
+	ASSERT_EQ(-EPERM, raw_up(self->sem, 1));
+}
+
+CASE(acquire_who_and_release)
+{
+	struct ksem_ioc_slot slots[2];
+	struct who who;
+
+	ASSERT_EQ(2, raw_acquire(self->sem, .permits = 2, .note = (uintptr_t)"note", .note_len = 4,
+				 .grant = { .slots = (uintptr_t)slots, .room = 2 }));
+	EXPECT_STREQ("b", slots[1].label);
+	EXPECT_EQ(1, slots[1].permits);
+	ASSERT_EQ(1, raw_release(self->sem, .permits = 1, .label = (uintptr_t)"a", .label_len = 1));
+	who = raw_who(self->sem, 0);
+	EXPECT_EQ(getpid(), who.pid);
+	EXPECT_STREQ("note", who.note);
+	EXPECT_STREQ("b", who.slots);
+}
+
+CASE(deadline)
+{
+	uint64_t deadline;
+
+	ASSERT_EQ(0, raw_down(self->sem, 2));
+	deadline = now_ns() + 50 * MSEC;
+	ASSERT_EQ(-ETIMEDOUT, raw_down_until(self->sem, 1, deadline));
+	ASSERT_LE(deadline, now_ns());
+}
+
+CASE(request_cancel_and_collect)
+{
+	int first = raw_request(self->sem, .permits = 2);
+	int second = raw_request(self->sem, .permits = 1);
+	struct ksem_ioc_slot slot;
+	struct ksem_ioc_grant grant = { .slots = (uintptr_t)&slot, .room = 1 };
+
+	ASSERT_EQ(-EAGAIN, raw_collect(second));
+	ASSERT_EQ(0, raw_cancel(first));
+	ASSERT_TRUE(readable(second));
+	ASSERT_EQ(1, raw_ioctl(second, KSEM_IOC_COLLECT, &grant));
+	EXPECT_STREQ("a", slot.label);
+}
+
+CASE(set_info_and_list)
+{
+	const struct ksem_rec_info *info;
+	struct records list;
+	int found = 0;
+
+	ASSERT_EQ(0, raw_set(self->sem, .set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
+			     .slots = (uintptr_t)"x,y,z", .slots_len = 5, .per_slot = 2));
+	EXPECT_EQ(6, raw_info(self->sem).limit);
+	list = raw_query(self->sem, KSEM_IOC_LIST);
+	for_each_record(info, list)
+		found += !strcmp(self->gate.name, record_text(info, name)) &&
+			 !strcmp("x,y,z", record_text(info, slots));
+	EXPECT_EQ(1, found);
+}
+
+CASE(revoke_and_remove)
+{
+	uint64_t id;
+
+	ASSERT_EQ(0, raw_down(self->sem, 1));
+	id = raw_who(self->sem, 0).id;
+	ASSERT_EQ(-ENOENT, raw_revoke(self->sem, id + (1ULL << 32)));
+	ASSERT_EQ(0, raw_revoke(self->sem, id));
+	ASSERT_EQ(0, raw_try(self->sem, 2));
+	ASSERT_EQ(-EBUSY, raw_remove(self->sem, 0));
+	ASSERT_EQ(0, raw_remove(self->sem, KSEM_REMOVE_FORCE));
+	ASSERT_EQ(-ENOENT, raw_open(self->gate.name));
+}
+
+CASE(gate_add_list_and_remove)
+{
+	struct ksem_ioc_gate add = self->gate;
+	const struct ksem_rec_gate *gate;
+	struct records list;
+	int found = 0;
+
+	add.device_fd = open("/dev/ksem-witness", O_PATH);
+	add.block = KSEM_GATE_BLOCK_NEVER;
+	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_GATE_ADD, &add));
+	list = raw_query(self->sem, KSEM_IOC_GATE_LIST);
+	for_each_record(gate, list)
+		found += !strcmp(add.name, record_text(gate, name)) && gate->block == add.block &&
+			 !strcmp("/dev/ksem-witness", record_text(gate, device));
+	EXPECT_EQ(1, found);
+	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_GATE_REMOVE, &self->gate));
+	ASSERT_EQ(-ENOENT, raw_ioctl(self->sem, KSEM_IOC_GATE_REMOVE, &self->gate));
+}
+
+TEST_HARNESS_MAIN
