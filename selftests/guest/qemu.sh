@@ -3,9 +3,10 @@
 #
 # Starting QEMU and judging a kernel log. Needs common.sh.
 
+# With fixed addresses the emulator reuses its translation of libc at each exec.
 # shellcheck disable=SC2034 # for the scripts that source this
 KERNEL_ARGUMENTS="console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr \
-no_timer_check tsc=reliable cryptomgr.notests"
+no_timer_check tsc=reliable cryptomgr.notests norandmaps"
 
 # A /dev/kvm on a processor that shows no virtualization extension is not usable.
 accelerator() {
