@@ -48,7 +48,6 @@ void ksem_count_init(struct ksem_count *count, unsigned int permits)
 {
 	*count = (struct ksem_count){};
 	sema_init(&count->sem, permits);
-	INIT_LIST_HEAD(&count->owed);
 }
 
 /* Take all of @permits or none. A dying task may get none of a large number. */
@@ -79,8 +78,9 @@ bool ksem_count_settle(struct ksem_count *count)
 }
 
 /*
- * The caller is about to unlock and call down_interruptible(). False if it is
- * dying and may not: a free permit left in the semaphore would pass for a hand-off.
+ * The caller, whose @sleeper is zeroed, is about to unlock and call
+ * down_interruptible(). False if it is dying and may not: a free permit left in
+ * the semaphore would pass for a hand-off.
  */
 bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
@@ -89,8 +89,6 @@ bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
 	count->sleepers++;
 	sleeper->task = current;
 	sleeper->on_count = true;
-	sleeper->flagged = false;
-	INIT_LIST_HEAD(&sleeper->owed);
 	return true;
 }
 
@@ -101,7 +99,7 @@ void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 		ksem_sleeper_interrupt(sleeper);
 		return;
 	}
-	list_add_tail(&sleeper->owed, &count->owed);
+	hlist_add_head(&sleeper->owed, &count->owed);
 	count->in_transit++;
 	up(&count->sem);
 }
@@ -109,16 +107,17 @@ void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 /* down_interruptible() has returned, with a permit if @downed. */
 void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed)
 {
-	struct ksem_sleeper *other, *next;
+	struct ksem_sleeper *other;
+	struct hlist_node *next;
 
 	count->in_transit -= downed;
 	sleeper->on_count = false;
-	if (!list_empty(&sleeper->owed)) {
-		list_del(&sleeper->owed);
+	if (!hlist_unhashed(&sleeper->owed)) {
+		hlist_del(&sleeper->owed);
 	} else if (downed) {
 		/* One of these now lacks its wake-up, and there is no telling which. */
-		list_for_each_entry_safe(other, next, &count->owed, owed) {
-			list_del_init(&other->owed);
+		hlist_for_each_entry_safe(other, next, &count->owed, owed) {
+			hlist_del_init(&other->owed);
 			ksem_sleeper_interrupt(other);
 		}
 	}

@@ -21,20 +21,20 @@ struct ksem_count {
 	int spare;
 	unsigned int sleepers;
 	int in_transit;
-	struct list_head owed;
+	struct hlist_head owed;
 	bool hurry;
 };
 
 /**
  * struct ksem_sleeper - a task that waits for a request to be decided
  * @task: the task; NULL unless it waits
- * @owed: in ksem_count.owed, or empty
+ * @owed: in ksem_count.owed, or unhashed
  * @on_count: it is one of ksem_count.sleepers
  * @flagged: its TIF_NOTIFY_SIGNAL was set by ksem_sleeper_interrupt()
  */
 struct ksem_sleeper {
 	struct task_struct *task;
-	struct list_head owed;
+	struct hlist_node owed;
 	bool on_count;
 	bool flagged;
 };

@@ -1,35 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Granted permits: moving them between holds, and returning them. */
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 
 #include "pin.h"
 #include "queue.h"
 #include "trace.h"
 
-/* Take @hold off the list, leaving the count as it is. */
-void ksem_hold_forget(struct ksem_hold *hold)
-{
-	lockdep_assert_held(&hold->owner->sem->lock);
-	list_del(&hold->node);
-	hold->permits = 0;
-	if (likely(!hold->note))
-		return;
-	kfree(hold->note);
-	hold->note = NULL;
-}
-
 static void ksem_hold_take_over(struct ksem_hold *to, struct ksem_hold *from)
 {
-	if (!to->permits) {
-		list_add(&to->node, &from->node);
+	if (to->permits) {
+		list_del(&from->node);
+	} else {
+		list_replace(&from->node, &to->node);
 		to->id = from->id;
 		to->since = from->since;
 	}
 	to->permits += from->permits;
 	if (from->note)
 		swap(to->note, from->note);
-	ksem_hold_forget(from);
+	ksem_hold_clear(from);
 }
 
 /* Make @to, which has no permits, what @from was. */
@@ -57,8 +46,8 @@ static void ksem_sem_return(struct ksem_sem *sem, u32 permits)
 }
 
 /* Return some of @hold's permits: those of @use, if it is not NULL. */
-void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
-		      enum ksem_reason reason)
+static __always_inline void __ksem_hold_return(struct ksem_hold *hold, u32 permits,
+					       struct ksem_use *use, enum ksem_reason reason)
 {
 	struct ksem_sem *sem = hold->owner->sem;
 
@@ -70,6 +59,46 @@ void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
 	hold->permits -= permits;
 	if (!hold->permits)
 		ksem_hold_forget(hold);
+}
+
+void ksem_hold_return(struct ksem_hold *hold, u32 permits, enum ksem_reason reason)
+{
+	__ksem_hold_return(hold, permits, NULL, reason);
+}
+
+/*
+ * Release @permits, or all if 0, of those that carry @label, or any if NULL.
+ * Returns how many. May free @owner.
+ */
+int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label)
+{
+	struct ksem_hold *hold = &owner->hold;
+	struct ksem_use *use = NULL;
+	u32 held = hold->permits;
+
+	if (label) {
+		use = ksem_uses_find(&hold->uses, label);
+		held = use ? use->permits : 0;
+	}
+	if (!held || permits > held)
+		return -EPERM;
+	permits = permits ?: held;
+
+	if (unlikely(owner->hold_pin) && permits == hold->permits)
+		ksem_pin_inherit(owner);
+	else
+		__ksem_hold_return(hold, permits, use, KSEM_REASON_RELEASE);
+	ksem_owner_tidy(owner);
+	return permits;
+}
+
+/* End @owner's hold. Opens that shared it carry on uncounted. May free @owner. */
+static void ksem_owner_revoke(struct ksem_owner *owner)
+{
+	owner->hold_pin = NULL;
+	atomic_set(&owner->outstanding, 0);
+	ksem_hold_end(&owner->hold, KSEM_REASON_REVOKE);
+	ksem_owner_tidy(owner);
 }
 
 int ksem_unowned_release(struct ksem_sem *sem, u32 permits)

@@ -2,6 +2,8 @@
 #ifndef _KSEM_HOLD_H
 #define _KSEM_HOLD_H
 
+#include <linux/slab.h>
+
 #include "slots.h"
 
 /* What a struct ksem_hold is part of. */
@@ -45,16 +47,32 @@ struct ksem_hold {
 
 void ksem_hold_move(struct ksem_hold *to, struct ksem_hold *from);
 int ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from);
-void ksem_hold_forget(struct ksem_hold *hold);
-void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
-		      enum ksem_reason reason);
+void ksem_hold_return(struct ksem_hold *hold, u32 permits, enum ksem_reason reason);
+int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label);
 int ksem_hold_revoke(struct ksem_sem *sem, u64 id);
 int ksem_unowned_release(struct ksem_sem *sem, u32 permits);
+
+/* Empty a hold that is on no list. Few have a note, and this is on every release. */
+static inline void ksem_hold_clear(struct ksem_hold *hold)
+{
+	hold->permits = 0;
+	if (likely(!hold->note))
+		return;
+	kfree(hold->note);
+	hold->note = NULL;
+}
+
+/* Take @hold off its list, leaving the count as it is. */
+static inline void ksem_hold_forget(struct ksem_hold *hold)
+{
+	list_del(&hold->node);
+	ksem_hold_clear(hold);
+}
 
 static inline void ksem_hold_end(struct ksem_hold *hold, enum ksem_reason reason)
 {
 	if (hold->permits)
-		ksem_hold_return(hold, hold->permits, NULL, reason);
+		ksem_hold_return(hold, hold->permits, reason);
 }
 
 #endif /* _KSEM_HOLD_H */

@@ -60,7 +60,6 @@ struct ksem_owner *ksem_owner_new(struct ksem_sem *sem)
 	owner->sem = ksem_sem_get(sem);
 	owner->hold.owner = owner;
 	owner->hold.kind = KSEM_HOLD_OWNER;
-	INIT_LIST_HEAD(&owner->requests);
 	INIT_LIST_HEAD(&owner->pending);
 	return owner;
 }
@@ -162,13 +161,9 @@ void ksem_owner_dismiss_all(struct ksem_sem *sem)
 
 static void ksem_owner_exit(struct ksem_owner *owner)
 {
-	struct ksem_request *request;
-
+	/* It has no threads left, so none of them is opening a gate. */
 	owner->dead = true;
-	list_for_each_entry(request, &owner->requests, node) {
-		ksem_request_end(request, -ESRCH, KSEM_REASON_EXIT);
-		cond_resched();
-	}
+	ksem_request_end_all(&owner->requests, -ESRCH, KSEM_REASON_EXIT);
 	if (owner->hold_pin)
 		ksem_pin_inherit(owner);
 	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
@@ -180,7 +175,7 @@ static void ksem_owner_driver_released(struct ksem_owner *owner)
 	u32 permits = owner->hold.permits - atomic_read(&owner->outstanding);
 
 	if (permits)
-		ksem_hold_return(&owner->hold, permits, NULL, KSEM_REASON_RELEASE);
+		ksem_hold_return(&owner->hold, permits, KSEM_REASON_RELEASE);
 }
 
 /* Act on what ksem_owner_notify() has left. */
@@ -204,39 +199,4 @@ void ksem_owner_reap(struct ksem_sem *sem)
 			ksem_owner_driver_released(owner);
 		cond_resched();
 	}
-}
-
-/*
- * Release @permits, or all if 0, of those that carry @label, or any if NULL.
- * Returns how many. May free @owner.
- */
-int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label)
-{
-	struct ksem_hold *hold = &owner->hold;
-	struct ksem_use *use = NULL;
-	u32 held = hold->permits;
-
-	if (label) {
-		use = ksem_uses_find(&hold->uses, label);
-		held = use ? use->permits : 0;
-	}
-	if (!held || permits > held)
-		return -EPERM;
-	permits = permits ?: held;
-
-	if (unlikely(owner->hold_pin) && permits == hold->permits)
-		ksem_pin_inherit(owner);
-	else
-		ksem_hold_return(hold, permits, use, KSEM_REASON_RELEASE);
-	ksem_owner_tidy(owner);
-	return permits;
-}
-
-/* End @owner's hold. Opens that shared it carry on uncounted. May free @owner. */
-void ksem_owner_revoke(struct ksem_owner *owner)
-{
-	owner->hold_pin = NULL;
-	atomic_set(&owner->outstanding, 0);
-	ksem_hold_end(&owner->hold, KSEM_REASON_REVOKE);
-	ksem_owner_tidy(owner);
 }

@@ -13,7 +13,8 @@
  * @pid: the thread group, or NULL for a driver
  * @sem: the semaphore
  * @hold: what it acquired and has not released
- * @requests: its unfinished requests, those of gates first
+ * @requests: its unfinished requests, but for those in @opens
+ * @opens: the requests of its opens of gates
  * @spare_uses: an array for its next request's labels
  * @hold_pin: the opens that share @hold, or NULL
  * @gate_pin: the opens that share the permit that one of them acquired, or NULL
@@ -34,7 +35,7 @@ struct ksem_owner {
 	struct pid *pid;
 	struct ksem_sem *sem;
 	struct ksem_hold hold;
-	struct list_head requests;
+	struct hlist_head requests, opens;
 	struct ksem_uses spare_uses;
 	struct ksem_pin *hold_pin, *gate_pin;
 	unsigned int pins;
@@ -57,8 +58,6 @@ void ksem_owner_dismiss(struct ksem_owner *owner);
 void ksem_owner_dismiss_all(struct ksem_sem *sem);
 void ksem_owner_notify(struct ksem_owner *owner);
 void ksem_owner_reap(struct ksem_sem *sem);
-int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label);
-void ksem_owner_revoke(struct ksem_owner *owner);
 
 static inline struct ksem_owner *ksem_owner_find(struct ksem_sem *sem, const struct pid *pid)
 {
@@ -94,7 +93,8 @@ static inline void ksem_owner_keep(struct ksem_owner *owner)
 /* Free @owner if nothing needs it. */
 static inline void ksem_owner_tidy(struct ksem_owner *owner)
 {
-	if (!owner->keep && !owner->hold.permits && !owner->pins && list_empty(&owner->requests))
+	if (!owner->keep && !owner->hold.permits && !owner->pins &&
+	    hlist_empty(&owner->requests) && hlist_empty(&owner->opens))
 		ksem_owner_free(owner);
 }
 

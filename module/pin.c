@@ -73,6 +73,7 @@ static struct ksem_pin *ksem_pin_acquire(struct ksem_sem *sem, struct ksem_sem *
 		pin = ksem_pin_attach(owner, fresh);
 		pin->hold.flags = KSEM_WHO_GATE;
 		ksem_hold_move(&pin->hold, &request.hold);
+		request.result = KSEM_FINISHED;
 		owner->gate_pin = pin;
 		ksem_queue_recall_opens(owner);
 	}

@@ -28,15 +28,15 @@ static int ksem_queue_refusal(struct ksem_sem *sem, u32 permits)
 }
 
 /* Take @permits from the count for a newcomer, unless that would overtake. */
-static bool ksem_queue_admit(struct ksem_sem *sem, u32 permits)
+static inline bool ksem_queue_admit(struct ksem_sem *sem, u32 permits)
 {
 	lockdep_assert_held(&sem->lock);
 	return !sem->nr_waiters && ksem_queue_fits(sem, permits) &&
 	       ksem_count_take(&sem->count, permits);
 }
 
-static void ksem_queue_count_grant(struct ksem_sem *sem, const struct ksem_hold *hold, u32 permits,
-				   u64 wait_ns)
+static inline void ksem_queue_count_grant(struct ksem_sem *sem, const struct ksem_hold *hold,
+					  u32 permits, u64 wait_ns)
 {
 	sem->held += permits;
 	sem->stats.grants++;
@@ -66,7 +66,7 @@ bool ksem_queue_take(struct ksem_owner *owner, u32 permits)
 	return true;
 }
 
-static int ksem_request_reserve(struct ksem_request *request, u32 permits)
+static inline int ksem_request_reserve(struct ksem_request *request, u32 permits)
 {
 	struct ksem_owner *owner = request->hold.owner;
 	struct ksem_uses *uses = &request->hold.uses;
@@ -80,7 +80,7 @@ static int ksem_request_reserve(struct ksem_request *request, u32 permits)
 }
 
 /* Its permits have been taken from the count, and there is room for its labels. */
-static void ksem_request_grant(struct ksem_request *request, u64 wait_ns)
+static inline void ksem_request_grant(struct ksem_request *request, u64 wait_ns)
 {
 	struct ksem_hold *hold = &request->hold;
 	struct ksem_sem *sem = hold->owner->sem;
@@ -173,6 +173,16 @@ void ksem_request_end(struct ksem_request *request, int err, enum ksem_reason re
 	ksem_request_wake_poll(request);
 }
 
+void ksem_request_end_all(struct hlist_head *requests, int err, enum ksem_reason reason)
+{
+	struct ksem_request *request;
+
+	hlist_for_each_entry(request, requests, node) {
+		ksem_request_end(request, err, reason);
+		cond_resched();
+	}
+}
+
 /* Grant from the front for as long as requests fit. False if that was cut short. */
 bool ksem_queue_advance(struct ksem_sem *sem)
 {
@@ -229,17 +239,5 @@ void ksem_queue_recall_door(struct ksem_sem *sem, struct ksem_sem *const *door)
 		if (request->door == door)
 			ksem_request_end(request, -ESTALE, KSEM_REASON_CANCEL);
 		cond_resched();
-	}
-}
-
-/* @owner now has a hold: have its other threads' opens start again, and join it. */
-void ksem_queue_recall_opens(struct ksem_owner *owner)
-{
-	struct ksem_request *request;
-
-	list_for_each_entry(request, &owner->requests, node) {
-		if (!request->door)
-			break;
-		ksem_request_end(request, -ESTALE, KSEM_REASON_CANCEL);
 	}
 }

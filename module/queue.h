@@ -17,7 +17,7 @@
 /**
  * struct ksem_request - one call's, or one polled descriptor's, wish for permits
  * @hold: its place in the line, then what it was granted until that is collected
- * @node: in ksem_owner.requests
+ * @node: in ksem_owner.requests or .opens
  * @result: also read without the lock, by poll
  * @queued_ns: when it joined the line
  * @sleeper: the task that waits for it
@@ -29,7 +29,7 @@
  */
 struct ksem_request {
 	struct ksem_hold hold;
-	struct list_head node;
+	struct hlist_node node;
 	int result;
 	u64 queued_ns;
 	struct ksem_sleeper sleeper;
@@ -45,11 +45,10 @@ static inline struct ksem_request *ksem_request_of(struct ksem_hold *hold)
 /* queue.c */
 int ksem_request_submit(struct ksem_request *request, u32 permits, ktime_t deadline);
 void ksem_request_end(struct ksem_request *request, int err, enum ksem_reason reason);
+void ksem_request_end_all(struct hlist_head *requests, int err, enum ksem_reason reason);
 bool ksem_queue_take(struct ksem_owner *owner, u32 permits);
-bool ksem_queue_advance(struct ksem_sem *sem);
 void ksem_queue_refuse_all(struct ksem_sem *sem);
 void ksem_queue_recall_door(struct ksem_sem *sem, struct ksem_sem *const *door);
-void ksem_queue_recall_opens(struct ksem_owner *owner);
 
 /* request.c */
 void ksem_request_init(struct ksem_request *request, struct ksem_owner *owner,
@@ -58,6 +57,13 @@ int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline
 int ksem_request_collect(struct ksem_request *request);
 void ksem_request_finish(struct ksem_request *request);
 int ksem_owner_wait(struct ksem_owner *owner, u32 permits, ktime_t deadline);
+
+/* @owner now has a hold: have its other threads' opens start again, and join it. */
+static inline void ksem_queue_recall_opens(struct ksem_owner *owner)
+{
+	if (!hlist_empty(&owner->opens))
+		ksem_request_end_all(&owner->opens, -ESTALE, KSEM_REASON_CANCEL);
+}
 
 /* Add @permits, which is not 0, to @owner's hold. May free an owner that is not kept. */
 static inline int ksem_owner_acquire(struct ksem_owner *owner, u32 permits, ktime_t deadline)

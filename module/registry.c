@@ -9,7 +9,10 @@
 #define KSEM_NAME_CHARS \
 	"abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ._@+-"
 
-/* Guards both indexes, which share one reference. Nests inside ksem_sem.lock. */
+/*
+ * Guards both indexes, which share one reference. Lookups take it too, so a
+ * semaphore needs no grace period. Nests inside ksem_sem.lock.
+ */
 static DEFINE_MUTEX(ksem_registry_lock);
 static struct rhashtable ksem_names;
 /* A listing walks this one, where nothing moves when others come and go. */

@@ -17,14 +17,11 @@ void ksem_request_init(struct ksem_request *request, struct ksem_owner *owner,
 		.result = KSEM_FINISHED,
 		.door = door,
 	};
-	if (door)
-		list_add(&request->node, &owner->requests);
-	else
-		list_add_tail(&request->node, &owner->requests);
+	hlist_add_head(&request->node, door ? &owner->opens : &owner->requests);
 }
 
 /* Sleep until @request is decided or the task is interrupted. Drops the lock meanwhile. */
-static void ksem_request_sleep(struct ksem_request *request)
+static inline void ksem_request_sleep(struct ksem_request *request)
 {
 	struct ksem_sem *sem = request->hold.owner->sem;
 	bool downed;
@@ -129,8 +126,8 @@ void ksem_request_finish(struct ksem_request *request)
 		kvfree(owner->spare_uses.use);
 		owner->spare_uses = hold->uses;
 	}
-	kfree(hold->note);
-	list_del(&request->node);
+	ksem_hold_clear(hold);
+	hlist_del(&request->node);
 	hold->owner = NULL;
 	ksem_owner_tidy(owner);
 }

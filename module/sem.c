@@ -8,6 +8,8 @@
 #include "sem.h"
 #include "slots.h"
 
+/* kmalloc() would round a semaphore up to 512 bytes. */
+static struct kmem_cache *ksem_sem_cache;
 static struct workqueue_struct *ksem_workqueue;
 
 u64 ksem_id_block(void)
@@ -44,7 +46,7 @@ struct ksem_sem *ksem_sem_new(const char *name, u32 flags, struct ksem_config *c
 	struct ksem_sem *sem;
 	int err;
 
-	sem = kzalloc(sizeof(*sem), GFP_KERNEL_ACCOUNT);
+	sem = kmem_cache_zalloc(ksem_sem_cache, GFP_KERNEL);
 	if (!sem)
 		return ERR_PTR(-ENOMEM);
 
@@ -87,7 +89,7 @@ void ksem_sem_put(struct ksem_sem *sem)
 		ksem_quota_drop(&sem->charge);
 	}
 	mutex_destroy(&sem->lock);
-	kfree_rcu(sem, rcu);
+	kmem_cache_free(ksem_sem_cache, sem);
 }
 
 /* Free the name and end every wait. Holders keep what they have. */
@@ -109,22 +111,15 @@ static bool ksem_sem_busy(const struct ksem_sem *sem)
 	return sem->nr_waiters || !list_empty(&sem->holds);
 }
 
-/* Grant what now fits, bring the count up to date, and let an idle temporary go. */
-void ksem_sem_update(struct ksem_sem *sem)
+/* Remove a temporary semaphore, and stop charging for a removed one, once it is idle. */
+void ksem_sem_retire(struct ksem_sem *sem)
 {
-	bool done;
-
-	lockdep_assert_held(&sem->lock);
-	done = !sem->nr_waiters || ksem_queue_advance(sem);
-	if (!sem->nr_waiters)
-		done = ksem_count_settle(&sem->count);
-	if (unlikely(!done))
-		ksem_sem_defer(sem);
-
-	if (sem->temporary && !sem->users && !sem->removed && !ksem_sem_busy(sem))
+	if (ksem_sem_busy(sem))
+		return;
+	if (!sem->removed && !sem->users)
 		ksem_sem_unlink(sem);
 	/* Not sooner, or holding and removing by force would get round the quota. */
-	if (sem->removed && sem->charge.user && !ksem_sem_busy(sem))
+	if (sem->removed && sem->charge.user)
 		ksem_quota_drop(&sem->charge);
 }
 
@@ -160,12 +155,19 @@ int ksem_sem_remove(struct ksem_sem *sem, bool force)
 
 int __init ksem_sem_init(void)
 {
+	ksem_sem_cache = KMEM_CACHE(ksem_sem, SLAB_ACCOUNT | SLAB_HWCACHE_ALIGN);
+	if (!ksem_sem_cache)
+		return -ENOMEM;
 	ksem_workqueue = alloc_workqueue("ksem", WQ_UNBOUND, 0);
-	return ksem_workqueue ? 0 : -ENOMEM;
+	if (ksem_workqueue)
+		return 0;
+	kmem_cache_destroy(ksem_sem_cache);
+	return -ENOMEM;
 }
 
 /* Waits for the worker that may have dropped the module's last reference. */
 void ksem_sem_exit(void)
 {
 	destroy_workqueue(ksem_workqueue);
+	kmem_cache_destroy(ksem_sem_cache);
 }

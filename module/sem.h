@@ -52,7 +52,6 @@ struct ksem_stats {
  * @removed: out of the registry
  * @charge: against @uid's quota, until it is removed and nobody holds it
  * @stats: counters
- * @rcu: a resize of the registry's table may still be looking at it
  */
 struct ksem_sem {
 	char name[KSEM_NAME_SIZE];
@@ -83,7 +82,6 @@ struct ksem_sem {
 	bool temporary, removed;
 	struct ksem_charge charge;
 	struct ksem_stats stats;
-	struct rcu_head rcu;
 };
 
 /**
@@ -114,7 +112,7 @@ struct ksem_sem *ksem_sem_new(const char *name, u32 flags, struct ksem_config *c
 void ksem_sem_put(struct ksem_sem *sem);
 void ksem_sem_defer(struct ksem_sem *sem);
 void ksem_sem_catch_up(struct ksem_sem *sem);
-void ksem_sem_update(struct ksem_sem *sem);
+void ksem_sem_retire(struct ksem_sem *sem);
 void ksem_sem_stop_using(struct ksem_sem *sem);
 void ksem_sem_unlink(struct ksem_sem *sem);
 int ksem_sem_remove(struct ksem_sem *sem, bool force);
@@ -130,6 +128,9 @@ u32 ksem_access_rights(const struct ksem_sem *sem);
 int ksem_access_manage(const struct ksem_sem *sem);
 int ksem_access_change(const struct ksem_sem *sem);
 int ksem_access_chown(const struct ksem_sem *sem, kuid_t uid, kgid_t gid);
+
+/* queue.c */
+bool ksem_queue_advance(struct ksem_sem *sem);
 
 /* registry.c */
 #define KSEM_OPEN_DRIVER	BIT(31)	/* check no credentials; create for root */
@@ -169,11 +170,26 @@ static inline int __must_check ksem_lock_killable(struct ksem_sem *sem)
 	return 0;
 }
 
+/* Grant what now fits, bring the count up to date, and let an idle semaphore go. */
+static inline void ksem_sem_update(struct ksem_sem *sem)
+{
+	bool done = true;
+
+	lockdep_assert_held(&sem->lock);
+	if (sem->nr_waiters && sem->held < sem->limit)
+		done = ksem_queue_advance(sem);
+	if (!sem->nr_waiters && sem->count.spare)
+		done = ksem_count_settle(&sem->count);
+	if (unlikely(!done))
+		ksem_sem_defer(sem);
+	if (unlikely(sem->temporary || sem->removed))
+		ksem_sem_retire(sem);
+}
+
 /* Act on whatever has changed, and unlock. No path can forget a waiter. */
 static inline void ksem_unlock(struct ksem_sem *sem)
 {
-	if (sem->nr_waiters || sem->count.spare || sem->temporary || sem->removed)
-		ksem_sem_update(sem);
+	ksem_sem_update(sem);
 	mutex_unlock(&sem->lock);
 }
 
