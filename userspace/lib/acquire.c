@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #include "internal.h"
 
@@ -13,19 +14,42 @@ static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
 
 static const struct ksem_options no_options;
 
+#if defined(__x86_64__) && defined(__LP64__)
+/* Out of line, so that the path to success needs no stack frame. */
+static __attribute__((cold, noinline)) int call_failed(long result)
+{
+	return fail(-result);
+}
+
+/* The variadic ioctl() would add 2% to an uncontended acquire and release. */
+static inline int ioctl_by_value(int fd, unsigned long call, unsigned long value)
+{
+	long result = SYS_ioctl;
+
+	__asm__ volatile("syscall" : "+a"(result) : "D"(fd), "S"(call), "d"(value)
+			 : "rcx", "r11", "memory");
+	return result < 0 ? call_failed(result) : result;
+}
+#else
+static inline int ioctl_by_value(int fd, unsigned long call, unsigned long value)
+{
+	return ioctl(fd, call, value);
+}
+#endif
+
 int ksem_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_DOWN, (unsigned long)permits);
+	return ioctl_by_value(sem->fd, KSEM_IOC_DOWN, permits);
 }
 
 int ksem_try_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_TRY_DOWN, (unsigned long)permits);
+	return ioctl_by_value(sem->fd, KSEM_IOC_TRY_DOWN, permits);
 }
 
 int ksem_release(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_UP, (unsigned long)permits);
+	return ioctl_by_value(sem->fd, KSEM_IOC_UP, permits);
 }
 
 static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)

@@ -5,8 +5,7 @@ LIB_SONAME := libksem.so.1
 LIB_MAP := userspace/lib/libksem.map
 LIB_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard userspace/lib/*.c))
 
-# -fno-plt makes ksem_acquire() and ksem_release() one jump into ioctl().
-$(LIB_OBJECTS): override CFLAGS += -fPIC -fno-plt -fno-semantic-interposition
+$(LIB_OBJECTS): override CFLAGS += -fPIC -fno-semantic-interposition
 
 build/lib/libksem.a: $(LIB_OBJECTS)
 	@mkdir -p $(@D)
