@@ -25,6 +25,8 @@ as_root() {
 hold_lock() {
 	local fd
 
+	[[ ${held_locks:-} != *"/$1/"* ]] || return 0
+	held_locks+=/$1/
 	mkdir -p "$CACHE"
 	exec {fd}>"$CACHE/.$1.lock"
 	flock "$fd"
