@@ -251,4 +251,16 @@ CASE(hold_pins_the_module_until_release)
 	ASSERT_TRUE(WAIT_FOR(ksem_module_references() < pinned));
 }
 
+CASE(former_holders_of_a_removed_semaphore_do_not_pin_the_module)
+{
+	int sem = raw_create(name, 2);
+	long unpinned = ksem_module_references();
+	struct child early = child_holding(sem, 1), late = child_holding(sem, 1);
+
+	ASSERT_EQ(0, child_release(&early));
+	ASSERT_EQ(0, raw_remove(sem, KSEM_REMOVE_FORCE));
+	ASSERT_EQ(0, child_release(&late));
+	ASSERT_TRUE(WAIT_FOR(ksem_module_references() <= unpinned));
+}
+
 TEST_HARNESS_MAIN

@@ -237,6 +237,48 @@ CASE(list_misses_and_repeats_none_while_others_come_and_go)
 	ASSERT_EQ(0, child_result(&churn));
 }
 
+/* Both the size of the answer and its text depend on the command's name. */
+CASE(who_is_well_formed_while_a_process_renames_itself)
+{
+	static const char longest[] = "fifteen-letters";
+	int sem = raw_create(name, 0), shorts = 0, longs = 0;
+	const struct ksem_rec_who *who;
+	struct child job;
+
+	CHILD(&job) {
+		for (int i = 0; i < 200; i++)
+			request(sem, 1);
+		prctl(PR_SET_NAME, "x");
+		child_report(&job, 0);
+		for (;;) {
+			prctl(PR_SET_NAME, longest);
+			prctl(PR_SET_NAME, "x");
+		}
+	}
+	ASSERT_EQ(0, child_result(&job));
+	for (int round = 0; round < 200 || !shorts || !longs; round++) {
+		struct records answer = raw_query(sem, KSEM_IOC_WHO);
+		int count = 0;
+
+		ASSERT_EQ(200, answer.count);
+		for_each_record(who, answer) {
+			size_t length;
+
+			ASSERT_LE((char *)who + who->size, answer.data + answer.size);
+			ASSERT_LT(who->command, who->size);
+			length = strnlen(record_text(who, command), who->size - who->command);
+			ASSERT_LT(who->command + length, who->size);
+			ASSERT_LE(length, strlen(longest));
+			ASSERT_EQ(job.pid, who->pid);
+			shorts += length == 1;
+			longs += length == strlen(longest);
+			count++;
+		}
+		ASSERT_EQ(200, count);
+		free(answer.data);
+	}
+}
+
 CASE(ten_thousand_waiters)
 {
 	struct rlimit files = { MANY + 100, MANY + 100 };

@@ -113,4 +113,33 @@ CASE(label_bytes)
 	ASSERT_EQ(0, set_slots(raw_open(name), "a,b,c,d,e"));
 }
 
+CASE(removed_semaphore_is_charged_until_its_last_hold_ends)
+{
+	int quota = features().user_semaphores, sem;
+
+	become_user(ALICE, NO_GROUP);
+	for (int i = 1; i < quota; i++)
+		ASSERT_EQ(0, close(raw_create(numbered(i), 1)));
+	sem = raw_create(name, 1);
+	ASSERT_EQ(0, raw_down(sem, 1));
+	ASSERT_EQ(0, raw_remove(sem, KSEM_REMOVE_FORCE));
+	ASSERT_EQ(-EDQUOT, raw_create(name, 1));
+	ASSERT_EQ(0, raw_up(sem, 1));
+	ASSERT_LE(0, raw_create(name, 1));
+}
+
+CASE(removed_semaphore_is_charged_for_the_labels_still_held)
+{
+	int quota = features().user_label_bytes, sem;
+
+	become_user(ALICE, NO_GROUP);
+	spend_label_bytes(_metadata, quota - 8);
+	sem = create_slots(name, "abc,def", 1);
+	ASSERT_EQ(0, raw_down(sem, 1));
+	ASSERT_EQ(0, raw_remove(sem, KSEM_REMOVE_FORCE));
+	ASSERT_EQ(-EDQUOT, create_slots(name, "abcd", 1));
+	ASSERT_EQ(0, raw_up(sem, 1));
+	ASSERT_LE(0, create_slots(name, "abc,def", 1));
+}
+
 TEST_HARNESS_MAIN

@@ -151,4 +151,28 @@ CASE(release_against_death)
 	TH_LOG("%d died holding, %d died waiting", aim.wins, aim.losses);
 }
 
+/* A large weight is gathered in steps, so its waiter can die with only a part of it. */
+CASE(heavy_waiter_killed_on_arrival_leaves_the_next_its_permits)
+{
+	enum { HEAVY = 1026 };
+	int sem = raw_create(name, HEAVY);
+	struct child victim, next;
+
+	for (int round = 0; round < KILLS; round++) {
+		ASSERT_EQ(0, raw_try(sem, 1));
+		CHILD(&victim) {
+			child_report(&victim, 0);
+			raw_down(sem, HEAVY);
+		}
+		while (!readable(victim.socket))
+			;
+		spin_until(now_ns() + round * round * 100);
+		ASSERT_TRUE(child_kill(&victim));
+		next = child_waiting(sem, HEAVY);
+		ASSERT_EQ(0, raw_up(sem, 1));
+		ASSERT_EQ(0, child_result(&next));
+		ASSERT_TRUE(child_kill(&next));
+	}
+}
+
 TEST_HARNESS_MAIN
