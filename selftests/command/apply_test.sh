@@ -78,9 +78,9 @@ test_a_bad_line_stops_the_whole_file() {
 		a: no such user 'no-one'|create a --limit 1 --owner no-one
 		$S: already on line 3|create $S --limit 1
 		a " quote is not closed|create a --slots "x
-		the line ends in|create a \\\\x5c
+		the line ends in|create a \\x5c
 		--help has no place|create --help
-		a NUL byte|create a\\\\0 --limit 1
+		a NUL byte|create a\\0 --limit 1
 		more than 64 words|create $(seq -s ' ' 64)
 		$S.none: no such semaphore|gate add $S $S.none /dev/null
 		gate $S: $S is unowned|gate add $S $S /dev/null
