@@ -59,5 +59,7 @@ struct witness_state {
 #define WITNESS_IOC_STATE	_IOR(0xBD, 0x00, struct witness_state)
 /* Returns its argument, which is taken by value. */
 #define WITNESS_IOC_ECHO	_IO(0xBD, 0x01)
+/* The driver sets O_NONBLOCK on the file itself, as OSS sound drivers do. */
+#define WITNESS_IOC_NONBLOCK	_IO(0xBD, 0x02)
 
 #endif /* WITNESS_H */

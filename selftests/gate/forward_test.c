@@ -183,6 +183,16 @@ FORWARD_TEST(flags_at_open_and_from_fcntl)
 	ASSERT_EQ(0, witness_state(fd).f_flags & flags);
 }
 
+FORWARD_TEST(a_flag_that_the_driver_sets_stays)
+{
+	int fd = OPEN(WITNESS_STREAM, O_RDWR);
+	char byte;
+
+	ASSERT_EQ(0, raw_ioctl(fd, WITNESS_IOC_NONBLOCK, 0UL));
+	ASSERT_EQ(O_NONBLOCK, witness_state(fd).f_flags & O_NONBLOCK);
+	ASSERT_EQ(-EAGAIN, or_errno(read(fd, &byte, 1)));
+}
+
 FORWARD_TEST(stream_has_no_position)
 {
 	int fd = OPEN(WITNESS_STREAM, O_RDWR);
