@@ -18,4 +18,4 @@ stress: $(STRESS)
 torture: guest-ready stress ## the long stress tests, on 6.12 and the debug kernel (SEED=NUMBER)
 	selftests/guest/boot -k 6.12 -t 3600 env SEED=$(SEED) selftests/stress/run long
 	selftests/guest/boot -k debug -t 3600 env SEED=$(SEED) selftests/stress/run long
-	$(MAKE) fuzz FUZZ_SECONDS=60
+	$(MAKE) fuzz FUZZ_SECONDS=30

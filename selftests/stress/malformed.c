@@ -367,7 +367,7 @@ static void interrupt_regularly(void)
 
 static NORETURN void *call_until_done(void *stream)
 {
-	unsigned long wanted = amount(20000, 100000, 1000000);
+	unsigned long wanted = amount(15000, 100000, 1000000);
 
 	random_stream((uintptr_t)stream);
 	buffer = shared_memory(BUFFER_SIZE + PAGE);

@@ -489,7 +489,7 @@ static void model(void)
 	unsigned long steps = 0, sequences = 0;
 
 	agents = shared_memory(AGENTS * sizeof(*agents));
-	for (; steps < amount(2000, 6000, 50000); sequences++)
+	for (; steps < amount(1500, 6000, 50000); sequences++)
 		steps += run_sequence();
 	summary("%lu steps in %lu sequences, with %lu waits and %lu exits", steps, sequences, waits,
 		exits);

@@ -133,16 +133,11 @@ bool id_was_seen(uint64_t id)
 	return tfind((void *)(uintptr_t)id, &seen_ids, compare_ids);
 }
 
-/* WHO promises no order of labels. */
 static void describe_entry(struct text *text, const struct ksem_rec_who *who, const char *note,
 			   const char *labels)
 {
-	append(text, "[id %llu pid %d flags %#x permits %u note '%s' labels '", who->id, who->pid,
-	       who->flags, who->permits, note);
-	for (char name = 'a'; name < 'a' + REF_LABELS; name++)
-		if (strchr(labels, name))
-			append(text, "%c", name);
-	append(text, "'] ");
+	append(text, "[id %llu pid %d flags %#x permits %u note '%s' labels '%s'] ", who->id,
+	       who->pid, who->flags, who->permits, note, labels);
 }
 
 static void compare_who(struct ref *ref, int sem, const struct agent *agents)
@@ -170,7 +165,7 @@ static void compare_who(struct ref *ref, int sem, const struct agent *agents)
 		};
 
 		describe_entry(&expected, &predicted, (char[]){ entry->note, '\0' },
-			       entry->labels.names);
+			       comma_joined(entry->labels.names));
 	}
 	compare_text("WHO", &expected, &got);
 	free(answer.data);
