@@ -30,8 +30,6 @@ int parse_args(struct args *args, const struct syntax *syntax, void *result)
 	const char *shorts = syntax->shorts ? syntax->shorts : SHORTS("");
 	int total = args->count, required = 0, count = 0, next = 1, status = 0;
 	char **words = args->words;
-	struct problem ignored;
-	struct request request;
 
 	add_longs(longs, syntax->longs);
 	add_longs(longs, syntax->shared);
@@ -58,7 +56,7 @@ int parse_args(struct args *args, const struct syntax *syntax, void *result)
 		words[count++] = words[next++];
 	words[count] = NULL;
 	args->count = count;
-	if (required && count && !parse_request(words[0], &request, &ignored))
+	if (required && count && could_be_names(words[0]))
 		args->subject = words[0];
 
 	if (status || args->help)

@@ -114,6 +114,13 @@ int parse_name(const char *text, struct problem *problem)
 		      "A-Z a-z 0-9 . _ @ + -, and start with neither . nor -");
 }
 
+bool could_be_names(const char *text)
+{
+	size_t length = strspn(text, NAME_BYTES ":,");
+
+	return length && length < 2 * KSEM_NAME_SIZE && !text[length];
+}
+
 struct label {
 	const char *text;
 	int length;

@@ -41,6 +41,8 @@ int parse_duration(const char *text, uint64_t *ns, struct problem *problem);
 int parse_mode(const char *text, mode_t *mode, struct problem *problem);
 int parse_signal(const char *text, int *signo, struct problem *problem);
 int parse_name(const char *text, struct problem *problem);
+/* Whether @text is short and has only the bytes of names and requests. */
+bool could_be_names(const char *text);
 int parse_labels(const char *text, unsigned int *count, struct problem *problem);
 
 /* parse-request.c */

@@ -195,7 +195,8 @@ static int execute(struct job *job, const char *request)
 static int run(struct args *args)
 {
 	static struct job job = { .wait = WAIT_INIT };
-	struct request request;
+	/* On the stack, it would push every later call onto pages that must be faulted in. */
+	static struct request request;
 	enum outcome outcome;
 
 	if (parse_run(args, &job, &request))
