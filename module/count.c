@@ -92,7 +92,7 @@ bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
 	return true;
 }
 
-/* Wake @sleeper with the last of the permits that were just taken for it. */
+/* Have @sleeper woken with the last of the permits that were just taken for it. */
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
 	if (unlikely(!sleeper->on_count)) {
@@ -101,7 +101,28 @@ void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 	}
 	hlist_add_head(&sleeper->owed, &count->owed);
 	count->in_transit++;
-	up(&count->sem);
+	count->unsent++;
+}
+
+/* Drop @lock and only then send the hand-offs: a woken task needs the lock at once. */
+void ksem_count_unlock(struct ksem_count *count, struct mutex *lock)
+{
+	unsigned int unsent = count->unsent;
+
+	count->unsent = 0;
+	mutex_unlock(lock);
+	while (unsent--)
+		up(&count->sem);
+}
+
+/* Take back hand-offs that no sleeper is left to pick up, lest they pass for free permits. */
+static void ksem_count_recall(struct ksem_count *count)
+{
+	count->in_transit -= count->unsent;
+	count->unsent = 0;
+	/* If one is not there yet, its sender has unlocked and is about to call up(). */
+	for (; count->in_transit; count->in_transit--)
+		down(&count->sem);
 }
 
 /* down_interruptible() has returned, with a permit if @downed. */
@@ -122,11 +143,8 @@ void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bo
 		}
 	}
 
-	/* Hand-offs that nobody picked up are still in the semaphore, but not free. */
-	if (!--count->sleepers) {
-		count->spare -= count->in_transit;
-		count->in_transit = 0;
-	}
+	if (!--count->sleepers)
+		ksem_count_recall(count);
 }
 
 /*

@@ -3,6 +3,7 @@
 #define _KSEM_COUNT_H
 
 #include <linux/list.h>
+#include <linux/mutex.h>
 #include <linux/semaphore.h>
 
 /**
@@ -10,7 +11,8 @@
  * @sem: holds them while nobody sleeps on it, and carries hand-offs otherwise
  * @spare: free permits that are out of @sem; negative, a debt from a shrink
  * @sleepers: tasks between ksem_count_join() and ksem_count_leave()
- * @in_transit: hand-offs put in @sem that no sleeper has yet brought back
+ * @in_transit: hand-offs that no sleeper has yet brought back
+ * @unsent: those of them that wait for the lock to be dropped
  * @owed: the sleepers that those hand-offs are meant for
  * @hurry: cut long loops short, as for a dying task
  *
@@ -20,7 +22,7 @@ struct ksem_count {
 	struct semaphore sem;
 	int spare;
 	unsigned int sleepers;
-	int in_transit;
+	unsigned int in_transit, unsent;
 	struct hlist_head owed;
 	bool hurry;
 };
@@ -44,6 +46,7 @@ bool ksem_count_take(struct ksem_count *count, unsigned int permits);
 bool ksem_count_settle(struct ksem_count *count);
 bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper);
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper);
+void ksem_count_unlock(struct ksem_count *count, struct mutex *lock);
 void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed);
 void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper);
 void ksem_sleeper_finish(struct ksem_sleeper *sleeper);

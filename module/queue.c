@@ -209,9 +209,9 @@ bool ksem_queue_advance(struct ksem_sem *sem)
 		if (request->sleeper.task)
 			ksem_count_hand_off(&sem->count, &request->sleeper);
 		ksem_request_wake_poll(request);
-		/* Only if more may follow: the woken task needs the lock at once. */
-		if (sem->held < sem->limit)
-			cond_resched();
+		if (sem->held == sem->limit)
+			break;
+		cond_resched();
 	}
 	return true;
 }

@@ -28,7 +28,7 @@ static void ksem_sem_work(struct work_struct *work)
 	sem->count.hurry = true;
 	ksem_sem_catch_up(sem);
 	sem->count.hurry = false;
-	mutex_unlock(&sem->lock);
+	ksem_count_unlock(&sem->count, &sem->lock);
 	ksem_sem_put(sem);
 }
 

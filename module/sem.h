@@ -190,7 +190,10 @@ static inline void ksem_sem_update(struct ksem_sem *sem)
 static inline void ksem_unlock(struct ksem_sem *sem)
 {
 	ksem_sem_update(sem);
-	mutex_unlock(&sem->lock);
+	if (sem->count.unsent)
+		ksem_count_unlock(&sem->count, &sem->lock);
+	else
+		mutex_unlock(&sem->lock);
 }
 
 #define KSEM_ID_BLOCK	64
