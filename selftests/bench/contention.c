@@ -10,20 +10,20 @@
 #include "bench.h"
 
 #define WORKERS 8
-#define GRANTS_PER_SAMPLE 1000
+#define GRANTS 1000
+/* The scheduler settles into a pattern for a whole contest, so each gives one sample. */
+#define CONTESTS 31
 
 struct contest {
 	const struct peer *peer;
 	bool time_waits;
-	uint64_t per_sample;
 	atomic_uint ready;
 	atomic_bool occupied;
 	atomic_ulong sleeps;
+	uint64_t warm_up, timed;	/* numbers of grants */
 
-	/* Under the permit. Sample i runs from stamps[i] to stamps[i + 1]. */
-	uint64_t grants, next_stamp;
-	uint64_t stamps[SAMPLES + 1];
-	unsigned int nr_stamps;
+	/* Under the permit. The timed grants lie between start and end. */
+	uint64_t grants, start, end;
 	unsigned int last_holder;
 	uint64_t changes, longest_wait;
 	uint64_t shares[];
@@ -38,32 +38,32 @@ static long sleeps_so_far(void)
 	return usage.ru_nvcsw;
 }
 
-/* Only the part that lies within the samples counts. */
+/* Only the part that lies among the timed grants counts. */
 static void note_wait(struct contest *contest, uint64_t start)
 {
-	uint64_t end = contest->nr_stamps > SAMPLES ? contest->stamps[SAMPLES] : now_ns();
+	uint64_t end = contest->end ?: now_ns();
 
-	if (start < contest->stamps[0])
-		start = contest->stamps[0];
+	if (start < contest->start)
+		start = contest->start;
 	if (end > start + contest->longest_wait)
 		contest->longest_wait = end - start;
 }
 
-/* False once the last sample is complete. */
+/* False once the timed grants are complete. */
 static bool note_grant(struct contest *contest, unsigned int worker)
 {
 	contest->grants++;
-	if (contest->nr_stamps > SAMPLES)
+	if (contest->end)
 		return false;
-	if (contest->nr_stamps) {
+	if (contest->start) {
 		contest->shares[worker]++;
 		contest->changes += contest->last_holder != worker;
 	}
 	contest->last_holder = worker;
-	if (contest->grants == contest->next_stamp) {
-		contest->stamps[contest->nr_stamps++] = now_ns();
-		contest->next_stamp += contest->per_sample;
-	}
+	if (contest->grants == contest->warm_up)
+		contest->start = now_ns();
+	if (contest->grants == contest->warm_up + contest->timed)
+		contest->end = now_ns();
 	return true;
 }
 
@@ -80,7 +80,7 @@ static void compete(struct contest *contest, unsigned int worker)
 		MUST(contest->peer->acquire(1));
 		if (atomic_exchange(&contest->occupied, true))
 			errx(1, "%s let two processes in", contest->peer->name);
-		if (contest->time_waits && contest->nr_stamps)
+		if (contest->time_waits && contest->start)
 			note_wait(contest, start);
 		go_on = note_grant(contest, worker);
 		sched_yield();
@@ -91,7 +91,8 @@ static void compete(struct contest *contest, unsigned int worker)
 }
 
 /* NULL if @peer cannot take part. */
-static struct contest *hold_contest(const struct peer *peer, unsigned int workers, bool time_waits)
+static struct contest *hold_contest(const struct peer *peer, unsigned int workers,
+				    unsigned int grants, bool time_waits)
 {
 	struct contest *contest;
 
@@ -100,9 +101,9 @@ static struct contest *hold_contest(const struct peer *peer, unsigned int worker
 	contest = shared_memory(sizeof(*contest) + workers * sizeof(contest->shares[0]));
 	contest->peer = peer;
 	contest->time_waits = time_waits;
-	contest->per_sample = GRANTS_PER_SAMPLE * scale;
+	contest->timed = (uint64_t)grants * scale;
 	/* The warm-up takes everyone through its first page faults. */
-	contest->next_stamp = 2 * workers + GRANTS_PER_SAMPLE / 2;
+	contest->warm_up = 2 * workers + GRANTS / 2;
 
 	MUST(peer->acquire(1));
 	for (unsigned int i = 0; i < workers; i++) {
@@ -118,34 +119,47 @@ static struct contest *hold_contest(const struct peer *peer, unsigned int worker
 	return contest;
 }
 
-static void report_times(const char *measure, const struct contest *contest)
+static double time_per_grant(const struct contest *contest)
 {
-	double samples[SAMPLES];
-
-	for (int i = 0; i < SAMPLES; i++)
-		samples[i] = (double)(contest->stamps[i + 1] - contest->stamps[i]) /
-			     contest->per_sample;
-	report(measure, contest->peer->name, "ns", samples, SAMPLES);
+	return (double)(contest->end - contest->start) / contest->timed;
 }
 
 static double percent_of_grants(const struct contest *contest, uint64_t count)
 {
-	return 100.0 * count / (SAMPLES * contest->per_sample);
+	return 100.0 * count / contest->timed;
+}
+
+static void report_handoff(const struct peer *peer)
+{
+	double times[CONTESTS], wake_ups[CONTESTS], changes[CONTESTS];
+
+	for (int i = 0; i < CONTESTS; i++) {
+		struct contest *contest = hold_contest(peer, WORKERS, GRANTS, false);
+
+		if (!contest)
+			return;
+		times[i] = time_per_grant(contest);
+		wake_ups[i] = (double)contest->sleeps / contest->grants;
+		changes[i] = percent_of_grants(contest, contest->changes);
+	}
+	report("handoff", peer->name, "ns", times, CONTESTS);
+	report("wake-ups", peer->name, "count", wake_ups, CONTESTS);
+	report("new-holder", peer->name, "percent", changes, CONTESTS);
 }
 
 void measure_handoff(void)
 {
-	for_each_peer(peer) {
-		struct contest *contest = hold_contest(peer, WORKERS, false);
+	for_each_peer(peer)
+		report_handoff(peer);
+}
 
-		if (!contest)
-			continue;
-		report_times("handoff", contest);
-		report("wake-ups", peer->name, "count",
-		       &(double){ (double)contest->sleeps / contest->grants }, 1);
-		report("new-holder", peer->name, "percent",
-		       &(double){ percent_of_grants(contest, contest->changes) }, 1);
-	}
+static void report_waiters(const char *measure, const struct peer *peer, unsigned int waiters)
+{
+	double times[SAMPLES];
+
+	for (int i = 0; i < SAMPLES; i++)
+		times[i] = time_per_grant(hold_contest(peer, 1 + waiters, 2 * GRANTS, false));
+	report(measure, peer->name, "ns", times, SAMPLES);
 }
 
 void measure_waiters(void)
@@ -153,15 +167,15 @@ void measure_waiters(void)
 	const struct peer *both[] = { &ksem_peer, &sysv_peer };
 
 	for (size_t i = 0; i < ARRAY_SIZE(both); i++) {
-		report_times("waiters-10", hold_contest(both[i], 1 + 10, false));
-		report_times("waiters-1000", hold_contest(both[i], 1 + 1000, false));
+		report_waiters("waiters-10", both[i], 10);
+		report_waiters("waiters-1000", both[i], 1000);
 	}
 }
 
 void measure_fairness(void)
 {
 	for_each_peer(peer) {
-		struct contest *contest = hold_contest(peer, WORKERS, true);
+		struct contest *contest = hold_contest(peer, WORKERS, SAMPLES * GRANTS, true);
 		double shares[WORKERS];
 
 		if (!contest)
