@@ -104,15 +104,25 @@ void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 	count->unsent++;
 }
 
-/* Drop @lock and only then send the hand-offs: a woken task needs the lock at once. */
+/*
+ * Drop @lock and send the hand-offs. The last, usually the only one, goes after
+ * the unlock, because the task that it wakes needs the lock at once. Nothing may
+ * preempt it then, as ksem_count_recall() could be waiting; PREEMPT_RT cannot
+ * unlock like that, and sends it under the lock.
+ */
 void ksem_count_unlock(struct ksem_count *count, struct mutex *lock)
 {
-	unsigned int unsent = count->unsent;
-
-	count->unsent = 0;
-	mutex_unlock(lock);
-	while (unsent--)
+	for (; count->unsent > !IS_ENABLED(CONFIG_PREEMPT_RT); count->unsent--)
 		up(&count->sem);
+	if (!count->unsent) {
+		mutex_unlock(lock);
+		return;
+	}
+	count->unsent = 0;
+	preempt_disable();
+	mutex_unlock(lock);
+	up(&count->sem);
+	preempt_enable();
 }
 
 /* Take back hand-offs that no sleeper is left to pick up, lest they pass for free permits. */

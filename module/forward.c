@@ -281,7 +281,8 @@ void ksem_forward_start(struct file *file, struct ksem_pass *pass)
 	file->private_data = pass;
 	file->f_mode = (file->f_mode & ~KSEM_SHARED_MODES) | (real->f_mode & KSEM_SHARED_MODES);
 	file->f_pos = real->f_pos;
-	ksem_copy_flags(file, real, KSEM_SHARED_FLAGS);
-	pass->flags = file->f_flags;
+	/* The real file was opened without O_DIRECT, and gets it with the first call. */
+	ksem_copy_flags(file, real, KSEM_SHARED_FLAGS & ~O_DIRECT);
+	pass->flags = file->f_flags & ~O_DIRECT;
 	replace_fops(file, fops_get(&ksem_forward_fops[!!fops->read_iter][!!fops->write_iter]));
 }

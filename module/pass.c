@@ -67,8 +67,12 @@ void ksem_pass_free(struct ksem_pass *pass)
 /* From here on @pass belongs to its token, and goes with the real file. */
 static int ksem_pass_open(struct ksem_pass *pass, struct file *file, const struct path *target)
 {
-	/* As a controlling terminal, the port could be reopened as /dev/tty, past the gate. */
-	int flags = (file->f_flags & ~(O_CREAT | O_TRUNC)) | O_NOCTTY;
+	/*
+	 * As a controlling terminal, the port could be reopened as /dev/tty, past the
+	 * gate. The VFS refuses O_DIRECT only after the driver's open, when on 6.1 the
+	 * real file has no token yet; so let it refuse the gate's file instead.
+	 */
+	int flags = (file->f_flags & ~(O_CREAT | O_TRUNC | O_DIRECT)) | O_NOCTTY;
 	struct file *real, *token = ksem_token_new(pass);
 
 	if (IS_ERR(token)) {

@@ -75,6 +75,19 @@ RIG_TEST(wait, opens_and_acquires_share_one_queue)
 	}
 }
 
+/* The VFS refuses O_DIRECT only after the driver's open has succeeded. */
+RIG_TEST(wait, an_open_refused_late_frees_the_device_first)
+{
+	struct child inside = child_inside(rig->path);
+	struct child direct = child_at_gate(rig, O_RDWR | O_DIRECT);
+	struct child next = child_at_gate(rig, O_RDWR);
+
+	ASSERT_EQ(0, witness_set("close_ms", 20));
+	ASSERT_EQ(0, child_close(&inside));
+	ASSERT_EQ(-EINVAL, child_result(&direct));
+	ASSERT_EQ(0, child_result(&next));
+}
+
 RIG_TEST(wait, an_open_does_not_overtake_a_heavy_waiter)
 {
 	ASSERT_EQ(0, raw_resize(rig->sem, 2));
