@@ -75,6 +75,8 @@ int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline
 		return err;
 
 	if (ksem_count_join(&sem->count, &request->sleeper)) {
+		/* The semaphore has been emptied, so the two books can be compared. */
+		WARN_ON_ONCE(sem->count.spare != (int)sem->limit - (int)sem->held);
 		if (deadline == KSEM_FOREVER)
 			ksem_request_sleep(request);
 		else

@@ -106,6 +106,27 @@ CASE(next_waiter_finds_the_device_free_after_a_thread_with_its_own_files)
 	check_hand_over(_metadata, PRIVATE_FILES, false);
 }
 
+static void *acquire_when_alone(void *job)
+{
+	child_report(job, WAIT_FOR(task_state(getpid()) == 'Z') ? raw_down(raw_open(name), 1) : -1);
+	return sleep_forever(NULL);
+}
+
+CASE(process_whose_main_thread_has_left_can_acquire)
+{
+	int sem = raw_create(name, 1);
+	struct child job;
+
+	CHILD(&job) {
+		start_thread(acquire_when_alone, &job);
+		syscall(SYS_exit, 0);
+	}
+	ASSERT_EQ(0, child_result(&job));
+	ASSERT_EQ(job.pid, raw_who(sem, 0).pid);
+	ASSERT_TRUE(child_kill(&job));
+	ASSERT_EQ(1, count_free(sem));
+}
+
 CASE(try_during_the_exit_finds_the_device_free)
 {
 	check_hand_over(_metadata, MANY_THREADS, true);
