@@ -13,6 +13,8 @@
 #define SEMAPHORES 10000
 #define HOLDERS 500
 #define READINGS 5
+/* kfree_rcu() may hold an object back for five seconds and a grace period. */
+#define SETTLE_SECONDS 7
 
 static FILE *must_read(const char *path)
 {
@@ -80,6 +82,7 @@ static double kernel_bytes(void)
 {
 	double least = INFINITY;
 
+	sleep(SETTLE_SECONDS);
 	for (int i = 0; i < READINGS; i++) {
 		double bytes;
 
