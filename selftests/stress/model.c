@@ -352,26 +352,39 @@ static bool step_remove(int agent)
 	return true;
 }
 
-static bool belongs_to(const struct ref_entry *entry, int agent)
+static bool asked_by(const struct ref_entry *entry, int agent)
 {
 	for (int i = 0; i < REQUESTS; i++)
 		if (entry->ticket == &polled[agent][i].ticket)
 			return true;
-	return entry->process == agent || entry->ticket == &blocking[agent].ticket;
+	return entry->ticket == &blocking[agent].ticket;
+}
+
+static bool belongs_to(const struct ref_entry *entry, int agent)
+{
+	return entry->process == agent || asked_by(entry, agent);
 }
 
 /*
  * A process's requests and its hold end in no stated order. That decides which
- * labels the others get, and how far an unowned grant can go back.
+ * labels the others get, how far an unowned grant can go back, and whether
+ * another's request on its behalf is granted on the way out or gets ESRCH.
  */
 static bool exit_is_predictable(int agent)
 {
-	int own = 0, others_waiting = 0;
+	int own = 0, asked = 0, others_waiting = 0, waiting_for_it = 0;
 
 	for (int i = 0; i < ref.nr_entries; i++) {
-		own += belongs_to(&ref.entries[i], agent);
-		others_waiting += ref.entries[i].waiting && !belongs_to(&ref.entries[i], agent);
+		const struct ref_entry *entry = &ref.entries[i];
+
+		own += belongs_to(entry, agent);
+		asked += asked_by(entry, agent);
+		others_waiting += entry->waiting && !belongs_to(entry, agent);
+		waiting_for_it += entry->waiting && entry->process == agent &&
+				  !asked_by(entry, agent);
 	}
+	if (asked && waiting_for_it)
+		return false;
 	return own < 2 || !others_waiting || (!ref.unowned && !*ref.labels);
 }
 
