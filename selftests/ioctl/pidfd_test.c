@@ -63,6 +63,29 @@ CASE(its_exit_ends_the_wait)
 	ASSERT_STREQ("", weights(sem));
 }
 
+CASE(grant_during_its_exit_is_returned)
+{
+	int sem = raw_create(name, 1), pidfd;
+	struct child shell, helper;
+	long result;
+
+	CHILD(&shell) {
+		child_report(&shell, request_for(sem, 1, syscall(SYS_pidfd_open, getpid(), 0)));
+		child_pause(&shell);
+	}
+	ASSERT_LE(0, child_result(&shell));
+	pidfd = child_pidfd(&shell);
+	CHILD(&helper) {
+		child_report(&helper, acquire_for(sem, 1, pidfd));
+	}
+	ASSERT_TRUE(wait_for_waiters(sem, 1));
+	ASSERT_TRUE(child_kill(&shell));
+	result = child_result(&helper);
+	ASSERT_TRUE(result == 0 || result == -ESRCH);
+	ASSERT_STREQ("", weights(sem));
+	ASSERT_EQ(1, count_free(sem));
+}
+
 CASE(polled_grant_goes_to_it_or_ends_with_it)
 {
 	int sem = raw_create(name, 3);
