@@ -70,7 +70,7 @@ CASE(grant_during_its_exit_is_returned)
 	long result;
 
 	CHILD(&shell) {
-		child_report(&shell, request_for(sem, 1, syscall(SYS_pidfd_open, getpid(), 0)));
+		child_report(&shell, raw_request(sem, .permits = 1));
 		child_pause(&shell);
 	}
 	ASSERT_LE(0, child_result(&shell));
