@@ -2,7 +2,8 @@
 ksem_version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 
 obj-m := ksem.o
-ksem-y := $(addprefix module/,$(notdir $(patsubst %.c,%.o,$(sort $(wildcard $(src)/module/*.c)))))
+ksem-sources := $(wildcard $(src)/module/*.c $(src)/module/*/*.c)
+ksem-y := $(patsubst $(src)/%.c,%.o,$(sort $(ksem-sources)))
 
 ccflags-y += -I$(src)/module/include -I$(src)/module -DKSEM_VERSION='"$(ksem_version)"'
 

@@ -2,8 +2,8 @@
 /* ksem: named semaphores whose permits return when their holder dies. */
 #include <linux/module.h>
 
-#include "device.h"
-#include "gate.h"
+#include "dev/device.h"
+#include "gate/gate.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

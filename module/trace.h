@@ -8,7 +8,7 @@
 #include <linux/pid.h>
 #include <linux/tracepoint.h>
 
-#include "hold.h"
+#include "core/hold.h"
 
 /* A pid is the initial namespace's, and 0 for a driver. */
 #define KSEM_TRACE_ASSIGN()						\

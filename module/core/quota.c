@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each user's quota of semaphores and label bytes. */
+#include <linux/capability.h>
+#include <linux/hashtable.h>
+#include <linux/moduleparam.h>
+#include <linux/mutex.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "core/quota.h"
+
+unsigned int ksem_user_semaphores = 1024;
+module_param_named(user_semaphores, ksem_user_semaphores, uint, 0644);
+MODULE_PARM_DESC(user_semaphores, "Semaphores that one user may own");
+
+unsigned int ksem_user_label_bytes = SZ_1M;
+module_param_named(user_label_bytes, ksem_user_label_bytes, uint, 0644);
+MODULE_PARM_DESC(user_label_bytes, "Bytes of slot labels that one user may own");
+
+/* Exists while the user owns a semaphore. */
+struct ksem_user {
+	struct hlist_node node;
+	kuid_t uid;
+	unsigned int semaphores;
+	u64 label_bytes;
+};
+
+/* Guards the table and every ksem_user. Innermost. */
+static DEFINE_MUTEX(ksem_users_lock);
+static DEFINE_HASHTABLE(ksem_users, 8);
+
+static struct ksem_user *ksem_user_find(kuid_t uid)
+{
+	struct ksem_user *user;
+
+	lockdep_assert_held(&ksem_users_lock);
+	hash_for_each_possible(ksem_users, user, node, __kuid_val(uid))
+		if (uid_eq(user->uid, uid))
+			return user;
+	return NULL;
+}
+
+static void ksem_user_uncharge(struct ksem_charge *charge)
+{
+	struct ksem_user *user = charge->user;
+
+	lockdep_assert_held(&ksem_users_lock);
+	if (!user)
+		return;
+	user->label_bytes -= charge->label_bytes;
+	if (!--user->semaphores) {
+		hash_del(&user->node);
+		kfree(user);
+	}
+	*charge = (struct ksem_charge){};
+}
+
+/* Only growth is refused, so a user who is over a quota can get back under it. */
+static bool ksem_user_has_room(const struct ksem_user *user, const struct ksem_charge *charge,
+			       unsigned int label_bytes)
+{
+	unsigned int paid = charge->user == user ? charge->label_bytes : 0;
+
+	if (charge->user != user && user->semaphores >= READ_ONCE(ksem_user_semaphores))
+		return false;
+	return label_bytes <= paid ||
+	       user->label_bytes - paid + label_bytes <= READ_ONCE(ksem_user_label_bytes);
+}
+
+/* Replace @charge with one semaphore and @label_bytes against @uid, or leave it. */
+int ksem_quota_charge(struct ksem_charge *charge, kuid_t uid, unsigned int label_bytes)
+{
+	struct ksem_user *user, *fresh;
+	int err = 0;
+
+	/* Outside the lock: a full cgroup must not stall other users. */
+	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
+	if (!fresh)
+		return -ENOMEM;
+	fresh->uid = uid;
+
+	mutex_lock(&ksem_users_lock);
+	user = ksem_user_find(uid) ?: fresh;
+	if (!ksem_user_has_room(user, charge, label_bytes) && !capable(CAP_SYS_ADMIN)) {
+		err = -EDQUOT;
+		goto unlock;
+	}
+	if (user == fresh) {
+		hash_add(ksem_users, &user->node, __kuid_val(uid));
+		fresh = NULL;
+	}
+	user->semaphores++;
+	user->label_bytes += label_bytes;
+	ksem_user_uncharge(charge);
+	charge->user = user;
+	charge->label_bytes = label_bytes;
+unlock:
+	mutex_unlock(&ksem_users_lock);
+	kfree(fresh);
+	return err;
+}
+
+void ksem_quota_refund(struct ksem_charge *charge, unsigned int label_bytes)
+{
+	if (!charge->user)
+		return;
+	mutex_lock(&ksem_users_lock);
+	charge->user->label_bytes -= label_bytes;
+	charge->label_bytes -= label_bytes;
+	mutex_unlock(&ksem_users_lock);
+}
+
+void ksem_quota_drop(struct ksem_charge *charge)
+{
+	mutex_lock(&ksem_users_lock);
+	ksem_user_uncharge(charge);
+	mutex_unlock(&ksem_users_lock);
+}

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Polled requests: a descriptor that stands in the line with no task behind it. */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "dev/device.h"
+
+/**
+ * struct ksem_polled - the file behind a polled request
+ * @request: under @sem's lock; has no owner before it begins and once finished
+ * @sem: a reference
+ * @maker: the process that may collect or cancel it
+ * @permits: what it asked for
+ * @wait: for poll
+ */
+struct ksem_polled {
+	struct ksem_request request;
+	struct ksem_sem *sem;
+	struct pid *maker;
+	u32 permits;
+	struct wait_queue_head wait;
+};
+
+static int ksem_polled_finish(struct ksem_polled *polled)
+{
+	lockdep_assert_held(&polled->sem->lock);
+	if (!polled->request.hold.owner)
+		return -EALREADY;
+	ksem_request_finish(&polled->request);
+	return 0;
+}
+
+static int ksem_polled_cancel(struct ksem_polled *polled)
+{
+	int err;
+
+	ksem_lock(polled->sem);
+	err = ksem_polled_finish(polled);
+	ksem_unlock(polled->sem);
+	return err;
+}
+
+static int ksem_polled_collect(struct ksem_polled *polled, const void __user *argp)
+{
+	struct ksem_ioc_grant grant;
+	int ret;
+
+	if (copy_from_user(&grant, argp, sizeof(grant)))
+		return -EFAULT;
+	ret = ksem_input_grant(&grant, polled->permits);
+	if (ret)
+		return ret;
+
+	ksem_lock(polled->sem);
+	ret = ksem_request_deliver(polled->sem, &polled->request, &grant);
+	if (ret == KSEM_WAITING)
+		ret = -EAGAIN;
+	else
+		ksem_polled_finish(polled);
+	ksem_unlock(polled->sem);
+	return ret;
+}
+
+static long ksem_polled_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct ksem_polled *polled = file->private_data;
+
+	if (cmd != KSEM_IOC_COLLECT && cmd != KSEM_IOC_CANCEL)
+		return -ENOTTY;
+	if (polled->maker != task_tgid(current))
+		return -EPERM;
+	if (cmd == KSEM_IOC_COLLECT)
+		return ksem_polled_collect(polled, (void __user *)arg);
+	return arg ? -EINVAL : ksem_polled_cancel(polled);
+}
+
+static __poll_t ksem_polled_poll(struct file *file, struct poll_table_struct *table)
+{
+	struct ksem_polled *polled = file->private_data;
+
+	poll_wait(file, &polled->wait, table);
+	return READ_ONCE(polled->request.result) == KSEM_WAITING ? 0 : EPOLLIN | EPOLLRDNORM;
+}
+
+static void ksem_polled_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	struct ksem_polled *polled = file->private_data;
+
+	ksem_show_fdinfo(m, polled->sem);
+}
+
+static int ksem_polled_release(struct inode *inode, struct file *file)
+{
+	struct ksem_polled *polled = file->private_data;
+
+	ksem_polled_cancel(polled);
+	ksem_sem_put(polled->sem);
+	put_pid(polled->maker);
+	kfree(polled);
+	return 0;
+}
+
+static const struct file_operations ksem_polled_fops = {
+	.owner = THIS_MODULE,
+	.unlocked_ioctl = ksem_polled_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.poll = ksem_polled_poll,
+	.show_fdinfo = ksem_polled_show_fdinfo,
+	.release = ksem_polled_release,
+};
+
+static struct file *ksem_polled_new(struct ksem_sem *sem, u32 permits)
+{
+	struct ksem_polled *polled = kzalloc(sizeof(*polled), GFP_KERNEL_ACCOUNT);
+	struct file *file;
+
+	if (!polled)
+		return ERR_PTR(-ENOMEM);
+	file = anon_inode_getfile("[ksem-request]", &ksem_polled_fops, polled, O_RDONLY);
+	if (IS_ERR(file)) {
+		kfree(polled);
+		return file;
+	}
+	polled->sem = ksem_sem_get(sem);
+	polled->maker = get_pid(task_tgid(current));
+	polled->permits = permits;
+	init_waitqueue_head(&polled->wait);
+	return file;
+}
+
+static int ksem_polled_submit(struct ksem_polled *polled, struct ksem_ask *ask)
+{
+	struct ksem_request *request = &polled->request;
+	int err;
+
+	ksem_lock(polled->sem);
+	err = ksem_ask_begin(polled->sem, ask, request);
+	if (!err) {
+		request->hold.flags = KSEM_WHO_POLLED;
+		request->poll = &polled->wait;
+		err = ksem_request_submit(request, ask->permits, KSEM_FOREVER);
+	}
+	ksem_unlock(polled->sem);
+	return err == KSEM_WAITING ? 0 : err;
+}
+
+/* All that can fail comes before the request joins the line. */
+static int ksem_polled_open(struct ksem_sem *sem, struct ksem_ask *ask)
+{
+	int err, fd = get_unused_fd_flags(O_CLOEXEC);
+	struct file *file;
+
+	if (fd < 0)
+		return fd;
+	file = ksem_polled_new(sem, ask->permits);
+	if (IS_ERR(file)) {
+		err = PTR_ERR(file);
+		goto put_fd;
+	}
+	err = ksem_polled_submit(file->private_data, ask);
+	if (err)
+		goto put_file;
+	fd_install(fd, file);
+	return fd;
+
+put_file:
+	fput(file);
+put_fd:
+	put_unused_fd(fd);
+	return err;
+}
+
+long ksem_ioctl_request(struct ksem_sem *sem, const void __user *argp)
+{
+	struct ksem_ask ask;
+	int ret;
+
+	ret = ksem_input_ask(&ask, sem, argp, KSEM_ACQUIRE_PIDFD);
+	if (ret)
+		return ret;
+	ret = ask.grant.slots ? -EINVAL : ksem_polled_open(sem, &ask);
+	ksem_ask_free(&ask);
+	return ret;
+}

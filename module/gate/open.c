@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening a gate: get admitted, then open the real device. */
+#include <linux/device_cgroup.h>
+#include <linux/file.h>
+#include <linux/slab.h>
+
+#include "compat.h"
+#include "gate/gate.h"
+
+/* ksem_gate_route(), if the opener's cgroup may use the device: ksem_open_as() never asks. */
+static int ksem_pass_route(struct ksem_gate *gate, const struct file *file,
+			   struct ksem_route *route)
+{
+	int mask = (file->f_mode & FMODE_READ ? MAY_READ : 0) |
+		   (file->f_mode & FMODE_WRITE ? MAY_WRITE : 0);
+	int err = ksem_gate_route(gate, route);
+
+	if (err)
+		return err;
+	/* Access mode 3, for ioctls only, has neither bit and needs both rights. */
+	err = devcgroup_inode_permission(d_inode(route->target.dentry),
+					 mask ?: MAY_READ | MAY_WRITE);
+	if (err)
+		ksem_route_put(route);
+	return err;
+}
+
+/* Get a pin, and the route as it is by then. -ESTALE to start again. */
+static struct ksem_pin *ksem_pass_admit(struct ksem_gate *gate, const struct file *file,
+					struct ksem_route *route)
+{
+	struct ksem_pin *pin;
+	bool wait;
+	int err;
+
+	err = ksem_pass_route(gate, file, route);
+	if (err)
+		return ERR_PTR(err);
+	wait = route->block == KSEM_GATE_BLOCK_ALWAYS ||
+	       (route->block == KSEM_GATE_BLOCK_AUTO && !(file->f_flags & O_NONBLOCK));
+	pin = ksem_pin_get(route->sem, &gate->route.sem, wait);
+	ksem_route_put(route);
+	if (IS_ERR(pin))
+		return pin;
+
+	err = ksem_pass_route(gate, file, route);
+	if (!err && route->sem != pin->hold.owner->sem) {
+		ksem_route_put(route);
+		err = -ESTALE;
+	}
+	if (err) {
+		ksem_pin_put(pin);
+		return ERR_PTR(err);
+	}
+	return pin;
+}
+
+void ksem_pass_free(struct ksem_pass *pass)
+{
+	atomic_dec(&pass->gate->opens);
+	ksem_pin_put(pass->pin);
+	path_put(&pass->target);
+	put_device(&pass->gate->dev);
+	kfree(pass);
+}
+
+/* From here on @pass belongs to its token, and goes with the real file. */
+static int ksem_pass_open(struct ksem_pass *pass, struct file *file, const struct path *target)
+{
+	/*
+	 * As a controlling terminal, the port could be reopened as /dev/tty, past the
+	 * gate. The VFS refuses O_DIRECT only after the driver's open, when on 6.1 the
+	 * real file has no token yet; so let it refuse the gate's file instead.
+	 */
+	int flags = (file->f_flags & ~(O_CREAT | O_TRUNC | O_DIRECT)) | O_NOCTTY;
+	struct file *real, *token = ksem_token_new(pass);
+
+	if (IS_ERR(token)) {
+		ksem_pass_free(pass);
+		return PTR_ERR(token);
+	}
+	real = ksem_open_as(token, flags, target);
+	fput(token);
+
+	/* If it went meanwhile, this may be another device with the same number. */
+	if (ksem_target_unplugged(target)) {
+		if (!IS_ERR(real))
+			fput(real);
+		return -ENODEV;
+	}
+	if (IS_ERR(real))
+		return PTR_ERR(real);
+	pass->real = real;
+	ksem_forward_start(file, pass);
+	return 0;
+}
+
+int ksem_gate_open(struct inode *inode, struct file *file)
+{
+	struct ksem_gate *gate = ksem_gate_get(iminor(inode));
+	struct ksem_route route;
+	struct ksem_pass *pass;
+	int err = -ENOMEM;
+
+	if (!gate)
+		return -ENODEV;
+	pass = kzalloc(sizeof(*pass), GFP_KERNEL_ACCOUNT);
+	if (!pass)
+		goto put_gate;
+	do {
+		pass->pin = ksem_pass_admit(gate, file, &route);
+		err = PTR_ERR_OR_ZERO(pass->pin);
+	} while (err == -ESTALE);
+	if (err)
+		goto free_pass;
+
+	pass->gate = gate;
+	pass->target = route.target;
+	path_get(&pass->target);
+	atomic_inc(&gate->opens);
+	err = ksem_pass_open(pass, file, &route.target);
+	ksem_route_put(&route);
+	return err;
+
+free_pass:
+	kfree(pass);
+put_gate:
+	put_device(&gate->dev);
+	return err;
+}
