@@ -8,16 +8,16 @@
 #include "core/queue.h"
 
 /* A client is an owner without a process; the type only keeps drivers out of it. */
-static struct ksem_owner *ksem_client_owner(struct ksem_client *client)
+static struct ksem_holder *ksem_client_owner(struct ksem_client *client)
 {
-	return (struct ksem_owner *)client;
+	return (struct ksem_holder *)client;
 }
 
 static struct ksem_client *ksem_client_new(const char *name, const char *who, u32 flags,
 					   struct ksem_config *config)
 {
 	char padded[KSEM_NAME_SIZE];
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 	struct ksem_sem *sem;
 	char *driver;
 	u32 rights;
@@ -34,7 +34,7 @@ static struct ksem_client *ksem_client_new(const char *name, const char *who, u3
 		kfree(driver);
 		return ERR_CAST(sem);
 	}
-	owner = ksem_owner_new(sem);
+	owner = ksem_holder_new(sem);
 	if (IS_ERR(owner)) {
 		kfree(driver);
 		ksem_sem_stop_using(sem);
@@ -65,7 +65,7 @@ EXPORT_SYMBOL_GPL(ksem_client_create);
 
 void ksem_client_close(struct ksem_client *client)
 {
-	struct ksem_owner *owner = ksem_client_owner(client);
+	struct ksem_holder *owner = ksem_client_owner(client);
 	struct ksem_sem *sem;
 
 	if (IS_ERR_OR_NULL(client))
@@ -73,7 +73,7 @@ void ksem_client_close(struct ksem_client *client)
 	sem = ksem_sem_get(owner->sem);
 	ksem_lock(sem);
 	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
-	ksem_owner_free(owner);
+	ksem_holder_free(owner);
 	sem->users--;
 	ksem_unlock(sem);
 	ksem_sem_put(sem);
@@ -82,13 +82,13 @@ EXPORT_SYMBOL_GPL(ksem_client_close);
 
 static int ksem_client_down(struct ksem_client *client, unsigned int permits, ktime_t deadline)
 {
-	struct ksem_owner *owner = ksem_client_owner(client);
+	struct ksem_holder *owner = ksem_client_owner(client);
 	int err;
 
 	if (!permits)
 		return -EINVAL;
 	ksem_lock(owner->sem);
-	err = ksem_owner_acquire(owner, permits, deadline);
+	err = ksem_holder_acquire(owner, permits, deadline);
 	if (!err)
 		atomic_add(permits, &owner->outstanding);
 	ksem_unlock(owner->sem);
@@ -121,7 +121,7 @@ EXPORT_SYMBOL_GPL(ksem_client_try_acquire);
 
 int ksem_client_release(struct ksem_client *client, unsigned int permits)
 {
-	struct ksem_owner *owner = ksem_client_owner(client);
+	struct ksem_holder *owner = ksem_client_owner(client);
 	int held = atomic_read(&owner->outstanding);
 
 	if (!permits)
@@ -130,7 +130,7 @@ int ksem_client_release(struct ksem_client *client, unsigned int permits)
 		if (permits > held)
 			return -EPERM;
 	} while (!atomic_try_cmpxchg(&owner->outstanding, &held, held - permits));
-	ksem_owner_notify(owner);
+	ksem_holder_notify(owner);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(ksem_client_release);

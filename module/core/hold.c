@@ -70,7 +70,7 @@ void ksem_hold_return(struct ksem_hold *hold, u32 permits, enum ksem_reason reas
  * Release @permits, or all if 0, of those that carry @label, or any if NULL.
  * Returns how many. May free @owner.
  */
-int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label)
+int ksem_holder_release(struct ksem_holder *owner, u32 permits, const char *label)
 {
 	struct ksem_hold *hold = &owner->hold;
 	struct ksem_use *use = NULL;
@@ -85,20 +85,20 @@ int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label)
 	permits = permits ?: held;
 
 	if (unlikely(owner->hold_pin) && permits == hold->permits)
-		ksem_pin_inherit(owner);
+		ksem_share_inherit(owner);
 	else
 		__ksem_hold_return(hold, permits, use, KSEM_REASON_RELEASE);
-	ksem_owner_tidy(owner);
+	ksem_holder_tidy(owner);
 	return permits;
 }
 
 /* End @owner's hold. Opens that shared it carry on uncounted. May free @owner. */
-static void ksem_owner_revoke(struct ksem_owner *owner)
+static void ksem_holder_revoke(struct ksem_holder *owner)
 {
 	owner->hold_pin = NULL;
 	atomic_set(&owner->outstanding, 0);
 	ksem_hold_end(&owner->hold, KSEM_REASON_REVOKE);
-	ksem_owner_tidy(owner);
+	ksem_holder_tidy(owner);
 }
 
 int ksem_unowned_release(struct ksem_sem *sem, u32 permits)
@@ -134,14 +134,14 @@ int ksem_hold_revoke(struct ksem_sem *sem, u64 id)
 		return -ENOENT;
 
 	switch (hold->kind) {
-	case KSEM_HOLD_OWNER:
-		ksem_owner_revoke(hold->owner);
+	case KSEM_HOLD_HOLDER:
+		ksem_holder_revoke(hold->owner);
 		break;
 	case KSEM_HOLD_REQUEST:
 		ksem_request_end(ksem_request_of(hold), -ECANCELED, KSEM_REASON_REVOKE);
 		break;
-	case KSEM_HOLD_PIN:
-		ksem_pin_end(container_of(hold, struct ksem_pin, hold), KSEM_REASON_REVOKE);
+	case KSEM_HOLD_SHARE:
+		ksem_share_end(container_of(hold, struct ksem_share, hold), KSEM_REASON_REVOKE);
 		break;
 	}
 	return 0;

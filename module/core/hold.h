@@ -8,9 +8,9 @@
 
 /* What a struct ksem_hold is part of. */
 enum ksem_hold_kind {
-	KSEM_HOLD_OWNER,
+	KSEM_HOLD_HOLDER,
 	KSEM_HOLD_REQUEST,
-	KSEM_HOLD_PIN,
+	KSEM_HOLD_SHARE,
 };
 
 /* Why permits return, for the tracepoint. */
@@ -36,7 +36,7 @@ enum ksem_reason {
  */
 struct ksem_hold {
 	struct list_head node;
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 	u64 id;
 	u64 since;
 	u32 permits;
@@ -48,7 +48,7 @@ struct ksem_hold {
 void ksem_hold_move(struct ksem_hold *to, struct ksem_hold *from);
 int ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from);
 void ksem_hold_return(struct ksem_hold *hold, u32 permits, enum ksem_reason reason);
-int ksem_owner_release(struct ksem_owner *owner, u32 permits, const char *label);
+int ksem_holder_release(struct ksem_holder *owner, u32 permits, const char *label);
 int ksem_hold_revoke(struct ksem_sem *sem, u64 id);
 int ksem_unowned_release(struct ksem_sem *sem, u32 permits);
 

@@ -27,7 +27,7 @@ bool ksem_process_exited(struct pid *pid)
 }
 
 /* Leave news of @owner for the next holder of the lock. Any context. */
-void ksem_owner_notify(struct ksem_owner *owner)
+void ksem_holder_notify(struct ksem_holder *owner)
 {
 	struct ksem_sem *sem = owner->sem;
 	unsigned long flags;
@@ -39,60 +39,60 @@ void ksem_owner_notify(struct ksem_owner *owner)
 	ksem_sem_defer(sem);
 }
 
-/* Runs under the wait queue's lock, which keeps ksem_owner_free() waiting. */
-static int ksem_owner_exit_wake(struct wait_queue_entry *entry, unsigned int mode, int flags,
+/* Runs under the wait queue's lock, which keeps ksem_holder_free() waiting. */
+static int ksem_holder_exit_wake(struct wait_queue_entry *entry, unsigned int mode, int flags,
 				void *key)
 {
-	struct ksem_owner *owner = container_of(entry, struct ksem_owner, exit_wait);
+	struct ksem_holder *owner = container_of(entry, struct ksem_holder, exit_wait);
 
 	if (ksem_process_exited(owner->pid))
-		ksem_owner_notify(owner);
+		ksem_holder_notify(owner);
 	return 0;
 }
 
-struct ksem_owner *ksem_owner_new(struct ksem_sem *sem)
+struct ksem_holder *ksem_holder_new(struct ksem_sem *sem)
 {
-	struct ksem_owner *owner = kzalloc(sizeof(*owner), GFP_KERNEL_ACCOUNT);
+	struct ksem_holder *owner = kzalloc(sizeof(*owner), GFP_KERNEL_ACCOUNT);
 
 	if (!owner)
 		return ERR_PTR(-ENOMEM);
 	__module_get(THIS_MODULE);
 	owner->sem = ksem_sem_get(sem);
 	owner->hold.owner = owner;
-	owner->hold.kind = KSEM_HOLD_OWNER;
+	owner->hold.kind = KSEM_HOLD_HOLDER;
 	INIT_LIST_HEAD(&owner->pending);
 	return owner;
 }
 
-static bool ksem_owner_less(struct rb_node *a, const struct rb_node *b)
+static bool ksem_holder_less(struct rb_node *a, const struct rb_node *b)
 {
-	return rb_entry(a, struct ksem_owner, node)->pid <
-	       rb_entry(b, struct ksem_owner, node)->pid;
+	return rb_entry(a, struct ksem_holder, node)->pid <
+	       rb_entry(b, struct ksem_holder, node)->pid;
 }
 
 /* Make the owner for the process @pid, which has none. */
-struct ksem_owner *ksem_owner_watch(struct ksem_sem *sem, struct pid *pid)
+struct ksem_holder *ksem_holder_watch(struct ksem_sem *sem, struct pid *pid)
 {
-	struct ksem_owner *owner = ksem_owner_new(sem);
+	struct ksem_holder *owner = ksem_holder_new(sem);
 
 	lockdep_assert_held(&sem->lock);
 	if (IS_ERR(owner))
 		return owner;
 	owner->pid = get_pid(pid);
-	rb_add(&owner->node, &sem->owners, ksem_owner_less);
-	init_waitqueue_func_entry(&owner->exit_wait, ksem_owner_exit_wake);
+	rb_add(&owner->node, &sem->owners, ksem_holder_less);
+	init_waitqueue_func_entry(&owner->exit_wait, ksem_holder_exit_wake);
 	add_wait_queue(&pid->wait_pidfd, &owner->exit_wait);
-	ksem_owner_refresh(owner);
+	ksem_holder_refresh(owner);
 
 	/* The wait queue's lock orders this against the exit's wake-up. */
 	if (ksem_process_exited(pid)) {
-		ksem_owner_free(owner);
+		ksem_holder_free(owner);
 		return ERR_PTR(-ESRCH);
 	}
 	return owner;
 }
 
-void ksem_owner_free(struct ksem_owner *owner)
+void ksem_holder_free(struct ksem_holder *owner)
 {
 	struct ksem_sem *sem = owner->sem;
 
@@ -119,7 +119,7 @@ void ksem_owner_free(struct ksem_owner *owner)
 }
 
 /* Note the process's name and user, for listings that outlive it. */
-void ksem_owner_refresh(struct ksem_owner *owner)
+void ksem_holder_refresh(struct ksem_holder *owner)
 {
 	struct task_struct *task;
 
@@ -132,45 +132,45 @@ void ksem_owner_refresh(struct ksem_owner *owner)
 	rcu_read_unlock();
 }
 
-void ksem_owner_refresh_all(struct ksem_sem *sem)
+void ksem_holder_refresh_all(struct ksem_sem *sem)
 {
-	struct ksem_owner *owner, *next;
+	struct ksem_holder *owner, *next;
 
 	lockdep_assert_held(&sem->lock);
 	rbtree_postorder_for_each_entry_safe(owner, next, &sem->owners, node)
-		ksem_owner_refresh(owner);
+		ksem_holder_refresh(owner);
 }
 
 /* Stop keeping a process's @owner once it is idle, which may be now. */
-void ksem_owner_dismiss(struct ksem_owner *owner)
+void ksem_holder_dismiss(struct ksem_holder *owner)
 {
 	owner->keep = false;
-	ksem_owner_tidy(owner);
+	ksem_holder_tidy(owner);
 }
 
-void ksem_owner_dismiss_all(struct ksem_sem *sem)
+void ksem_holder_dismiss_all(struct ksem_sem *sem)
 {
 	struct rb_node *node, *next;
 
 	for (node = rb_first(&sem->owners); node; node = next) {
 		next = rb_next(node);
-		ksem_owner_dismiss(rb_entry(node, struct ksem_owner, node));
+		ksem_holder_dismiss(rb_entry(node, struct ksem_holder, node));
 		cond_resched();
 	}
 }
 
-static void ksem_owner_exit(struct ksem_owner *owner)
+static void ksem_holder_exit(struct ksem_holder *owner)
 {
 	/* It has no threads left, so none of them is opening a gate. */
 	owner->dead = true;
 	ksem_request_end_all(&owner->requests, -ESRCH, KSEM_REASON_EXIT);
 	if (owner->hold_pin)
-		ksem_pin_inherit(owner);
+		ksem_share_inherit(owner);
 	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
-	ksem_owner_dismiss(owner);
+	ksem_holder_dismiss(owner);
 }
 
-static void ksem_owner_driver_released(struct ksem_owner *owner)
+static void ksem_holder_driver_released(struct ksem_holder *owner)
 {
 	u32 permits = owner->hold.permits - atomic_read(&owner->outstanding);
 
@@ -178,15 +178,15 @@ static void ksem_owner_driver_released(struct ksem_owner *owner)
 		ksem_hold_return(&owner->hold, permits, KSEM_REASON_RELEASE);
 }
 
-/* Act on what ksem_owner_notify() has left. */
-void ksem_owner_reap(struct ksem_sem *sem)
+/* Act on what ksem_holder_notify() has left. */
+void ksem_holder_reap(struct ksem_sem *sem)
 {
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 
 	lockdep_assert_held(&sem->lock);
 	for (;;) {
 		raw_spin_lock_irq(&sem->pending_lock);
-		owner = list_first_entry_or_null(&sem->pending, struct ksem_owner, pending);
+		owner = list_first_entry_or_null(&sem->pending, struct ksem_holder, pending);
 		if (owner)
 			list_del_init(&owner->pending);
 		raw_spin_unlock_irq(&sem->pending_lock);
@@ -194,9 +194,9 @@ void ksem_owner_reap(struct ksem_sem *sem)
 			return;
 
 		if (owner->pid)
-			ksem_owner_exit(owner);
+			ksem_holder_exit(owner);
 		else
-			ksem_owner_driver_released(owner);
+			ksem_holder_driver_released(owner);
 		cond_resched();
 	}
 }

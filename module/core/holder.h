@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef _KSEM_OWNER_H
-#define _KSEM_OWNER_H
+#ifndef _KSEM_HOLDER_H
+#define _KSEM_HOLDER_H
 
 #include <linux/sched.h>
 #include <linux/wait.h>
@@ -8,7 +8,7 @@
 #include "core/hold.h"
 
 /**
- * struct ksem_owner - one process's, or one driver's, dealings with a semaphore
+ * struct ksem_holder - one process's, or one driver's, dealings with a semaphore
  * @node: a process: in ksem_sem.owners
  * @pid: the thread group, or NULL for a driver
  * @sem: the semaphore
@@ -30,14 +30,14 @@
  *
  * It pins the semaphore and the module.
  */
-struct ksem_owner {
+struct ksem_holder {
 	struct rb_node node;
 	struct pid *pid;
 	struct ksem_sem *sem;
 	struct ksem_hold hold;
 	struct hlist_head requests, opens;
 	struct ksem_uses spare_uses;
-	struct ksem_pin *hold_pin, *gate_pin;
+	struct ksem_share *hold_pin, *gate_pin;
 	unsigned int pins;
 	bool keep, dead;
 	struct wait_queue_entry exit_wait;
@@ -49,23 +49,23 @@ struct ksem_owner {
 };
 
 bool ksem_process_exited(struct pid *pid);
-struct ksem_owner *ksem_owner_new(struct ksem_sem *sem);
-struct ksem_owner *ksem_owner_watch(struct ksem_sem *sem, struct pid *pid);
-void ksem_owner_free(struct ksem_owner *owner);
-void ksem_owner_refresh(struct ksem_owner *owner);
-void ksem_owner_refresh_all(struct ksem_sem *sem);
-void ksem_owner_dismiss(struct ksem_owner *owner);
-void ksem_owner_dismiss_all(struct ksem_sem *sem);
-void ksem_owner_notify(struct ksem_owner *owner);
-void ksem_owner_reap(struct ksem_sem *sem);
+struct ksem_holder *ksem_holder_new(struct ksem_sem *sem);
+struct ksem_holder *ksem_holder_watch(struct ksem_sem *sem, struct pid *pid);
+void ksem_holder_free(struct ksem_holder *owner);
+void ksem_holder_refresh(struct ksem_holder *owner);
+void ksem_holder_refresh_all(struct ksem_sem *sem);
+void ksem_holder_dismiss(struct ksem_holder *owner);
+void ksem_holder_dismiss_all(struct ksem_sem *sem);
+void ksem_holder_notify(struct ksem_holder *owner);
+void ksem_holder_reap(struct ksem_sem *sem);
 
-static inline struct ksem_owner *ksem_owner_find(struct ksem_sem *sem, const struct pid *pid)
+static inline struct ksem_holder *ksem_holder_find(struct ksem_sem *sem, const struct pid *pid)
 {
 	struct rb_node *node = sem->owners.rb_node;
 
 	lockdep_assert_held(&sem->lock);
 	while (node) {
-		struct ksem_owner *owner = rb_entry(node, struct ksem_owner, node);
+		struct ksem_holder *owner = rb_entry(node, struct ksem_holder, node);
 
 		if (owner->pid == pid)
 			return owner;
@@ -75,27 +75,27 @@ static inline struct ksem_owner *ksem_owner_find(struct ksem_sem *sem, const str
 }
 
 /* Find or make @pid's owner. Before unlocking, acquire for it or give it a request. */
-static inline struct ksem_owner *ksem_owner_get(struct ksem_sem *sem, struct pid *pid)
+static inline struct ksem_holder *ksem_holder_get(struct ksem_sem *sem, struct pid *pid)
 {
-	struct ksem_owner *owner = ksem_owner_find(sem, pid);
+	struct ksem_holder *owner = ksem_holder_find(sem, pid);
 
 	if (!owner)
-		return ksem_owner_watch(sem, pid);
+		return ksem_holder_watch(sem, pid);
 	return owner->dead ? ERR_PTR(-ESRCH) : owner;
 }
 
 /* Keep the current process's @owner for its next acquire, if there can be one. */
-static inline void ksem_owner_keep(struct ksem_owner *owner)
+static inline void ksem_holder_keep(struct ksem_holder *owner)
 {
 	owner->keep = !owner->sem->removed;
 }
 
 /* Free @owner if nothing needs it. */
-static inline void ksem_owner_tidy(struct ksem_owner *owner)
+static inline void ksem_holder_tidy(struct ksem_holder *owner)
 {
 	if (!owner->keep && !owner->hold.permits && !owner->pins &&
 	    hlist_empty(&owner->requests) && hlist_empty(&owner->opens))
-		ksem_owner_free(owner);
+		ksem_holder_free(owner);
 }
 
-#endif /* _KSEM_OWNER_H */
+#endif /* _KSEM_HOLDER_H */

@@ -50,7 +50,7 @@ static void ksem_queue_list_hold(struct ksem_sem *sem, struct ksem_hold *hold)
 }
 
 /* The uncontended acquire, which needs no request. False if it is not that simple. */
-bool ksem_queue_take(struct ksem_owner *owner, u32 permits)
+bool ksem_queue_take(struct ksem_holder *owner, u32 permits)
 {
 	struct ksem_hold *hold = &owner->hold;
 	struct ksem_sem *sem = owner->sem;
@@ -68,7 +68,7 @@ bool ksem_queue_take(struct ksem_owner *owner, u32 permits)
 
 static inline int ksem_request_reserve(struct ksem_request *request, u32 permits)
 {
-	struct ksem_owner *owner = request->hold.owner;
+	struct ksem_holder *owner = request->hold.owner;
 	struct ksem_uses *uses = &request->hold.uses;
 	struct ksem_slots *slots = owner->sem->slots;
 

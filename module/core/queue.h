@@ -17,7 +17,7 @@
 /**
  * struct ksem_request - one call's, or one polled descriptor's, wish for permits
  * @hold: its place in the line, then what it was granted until that is collected
- * @node: in ksem_owner.requests or .opens
+ * @node: in ksem_holder.requests or .opens
  * @result: also read without the lock, by poll
  * @queued_ns: when it joined the line
  * @sleeper: the task that waits for it
@@ -46,29 +46,29 @@ static inline struct ksem_request *ksem_request_of(struct ksem_hold *hold)
 int ksem_request_submit(struct ksem_request *request, u32 permits, ktime_t deadline);
 void ksem_request_end(struct ksem_request *request, int err, enum ksem_reason reason);
 void ksem_request_end_all(struct hlist_head *requests, int err, enum ksem_reason reason);
-bool ksem_queue_take(struct ksem_owner *owner, u32 permits);
+bool ksem_queue_take(struct ksem_holder *owner, u32 permits);
 void ksem_queue_refuse_all(struct ksem_sem *sem);
 void ksem_queue_recall_door(struct ksem_sem *sem, struct ksem_sem *const *door);
 
 /* request.c */
-void ksem_request_init(struct ksem_request *request, struct ksem_owner *owner,
+void ksem_request_init(struct ksem_request *request, struct ksem_holder *owner,
 		       struct ksem_sem *const *door);
 int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline);
 int ksem_request_collect(struct ksem_request *request);
 void ksem_request_finish(struct ksem_request *request);
-int ksem_owner_wait(struct ksem_owner *owner, u32 permits, ktime_t deadline);
+int ksem_holder_wait(struct ksem_holder *owner, u32 permits, ktime_t deadline);
 
 /* @owner now has a hold: have its other threads' opens start again, and join it. */
-static inline void ksem_queue_recall_opens(struct ksem_owner *owner)
+static inline void ksem_queue_recall_opens(struct ksem_holder *owner)
 {
 	if (!hlist_empty(&owner->opens))
 		ksem_request_end_all(&owner->opens, -ESTALE, KSEM_REASON_CANCEL);
 }
 
 /* Add @permits, which is not 0, to @owner's hold. May free an owner that is not kept. */
-static inline int ksem_owner_acquire(struct ksem_owner *owner, u32 permits, ktime_t deadline)
+static inline int ksem_holder_acquire(struct ksem_holder *owner, u32 permits, ktime_t deadline)
 {
-	return ksem_queue_take(owner, permits) ? 0 : ksem_owner_wait(owner, permits, deadline);
+	return ksem_queue_take(owner, permits) ? 0 : ksem_holder_wait(owner, permits, deadline);
 }
 
 #endif /* _KSEM_QUEUE_H */

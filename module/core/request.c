@@ -6,7 +6,7 @@
 #include "compat.h"
 #include "core/queue.h"
 
-void ksem_request_init(struct ksem_request *request, struct ksem_owner *owner,
+void ksem_request_init(struct ksem_request *request, struct ksem_holder *owner,
 		       struct ksem_sem *const *door)
 {
 	lockdep_assert_held(&owner->sem->lock);
@@ -97,7 +97,7 @@ int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline
 /* Hand a granted request's permits to its owner. Otherwise, return its result. */
 int ksem_request_collect(struct ksem_request *request)
 {
-	struct ksem_owner *owner = request->hold.owner;
+	struct ksem_holder *owner = request->hold.owner;
 	int err = request->result;
 
 	lockdep_assert_held(&owner->sem->lock);
@@ -118,7 +118,7 @@ int ksem_request_collect(struct ksem_request *request)
 void ksem_request_finish(struct ksem_request *request)
 {
 	struct ksem_hold *hold = &request->hold;
-	struct ksem_owner *owner = hold->owner;
+	struct ksem_holder *owner = hold->owner;
 
 	if (request->result != KSEM_FINISHED) {
 		ksem_request_end(request, KSEM_FINISHED, KSEM_REASON_CANCEL);
@@ -131,11 +131,11 @@ void ksem_request_finish(struct ksem_request *request)
 	ksem_hold_clear(hold);
 	hlist_del(&request->node);
 	hold->owner = NULL;
-	ksem_owner_tidy(owner);
+	ksem_holder_tidy(owner);
 }
 
 /* A whole blocking request, for callers that want no labels. */
-int ksem_owner_wait(struct ksem_owner *owner, u32 permits, ktime_t deadline)
+int ksem_holder_wait(struct ksem_holder *owner, u32 permits, ktime_t deadline)
 {
 	struct ksem_request request;
 	int err;

@@ -98,7 +98,7 @@ void ksem_sem_unlink(struct ksem_sem *sem)
 	lockdep_assert_held(&sem->lock);
 	sem->removed = true;
 	ksem_queue_refuse_all(sem);
-	ksem_owner_dismiss_all(sem);
+	ksem_holder_dismiss_all(sem);
 	ksem_quota_refund(&sem->charge,
 			  sem->charge.label_bytes - ksem_slots_bytes_after(sem, NULL));
 	ksem_slots_replace(sem, NULL);
@@ -125,7 +125,7 @@ void ksem_sem_retire(struct ksem_sem *sem)
 
 void ksem_sem_catch_up(struct ksem_sem *sem)
 {
-	ksem_owner_reap(sem);
+	ksem_holder_reap(sem);
 	ksem_sem_update(sem);
 }
 

@@ -38,7 +38,7 @@ struct ksem_stats {
  * @line: the holds of waiting requests, in order
  * @nr_waiters: the length of @line
  * @max_waiters: its bound
- * @owners: the ksem_owners of processes, by struct pid
+ * @owners: the ksem_holders of processes, by struct pid
  * @last_id: the latest id given to a hold
  * @slots: the labels that are granted, or NULL
  * @all_slots: those, and dropped ones that are still held

@@ -13,19 +13,19 @@ static u32 ksem_permits(unsigned long permits)
 
 long ksem_ioctl_down(struct ksem_sem *sem, unsigned long permits, ktime_t deadline)
 {
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 	int err;
 
 	if (!permits)
 		return -EINVAL;
 	if (ksem_lock_killable(sem))
 		return -EINTR;
-	owner = ksem_owner_get(sem, task_tgid(current));
+	owner = ksem_holder_get(sem, task_tgid(current));
 	if (IS_ERR(owner)) {
 		err = PTR_ERR(owner);
 	} else {
-		ksem_owner_keep(owner);
-		err = ksem_owner_acquire(owner, ksem_permits(permits), deadline);
+		ksem_holder_keep(owner);
+		err = ksem_holder_acquire(owner, ksem_permits(permits), deadline);
 	}
 	ksem_unlock(sem);
 	return err;
@@ -34,12 +34,12 @@ long ksem_ioctl_down(struct ksem_sem *sem, unsigned long permits, ktime_t deadli
 /* Start @request for @ask's process, and move the note there. */
 int ksem_ask_begin(struct ksem_sem *sem, struct ksem_ask *ask, struct ksem_request *request)
 {
-	struct ksem_owner *owner = ksem_owner_get(sem, ask->pid);
+	struct ksem_holder *owner = ksem_holder_get(sem, ask->pid);
 
 	if (IS_ERR(owner))
 		return PTR_ERR(owner);
 	if (ask->pid == task_tgid(current))
-		ksem_owner_keep(owner);
+		ksem_holder_keep(owner);
 	ksem_request_init(request, owner, NULL);
 	swap(request->hold.note, ask->note);
 	return 0;
@@ -78,7 +78,7 @@ long ksem_ioctl_acquire(struct ksem_sem *sem, const void __user *argp)
 	struct ksem_ask ask;
 	int ret;
 
-	ret = ksem_input_ask(&ask, sem, argp,
+	ret = ksem_args_ask(&ask, sem, argp,
 			     KSEM_ACQUIRE_PIDFD | KSEM_ACQUIRE_TRY | KSEM_ACQUIRE_DEADLINE);
 	if (ret)
 		return ret;
@@ -101,15 +101,15 @@ free_ask:
 static __always_inline int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits,
 					const char *label)
 {
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 	int ret;
 
 	ksem_lock(sem);
 	if (sem->unowned) {
 		ret = ksem_unowned_release(sem, permits);
 	} else {
-		owner = ksem_owner_find(sem, pid);
-		ret = owner ? ksem_owner_release(owner, permits, label) : -EPERM;
+		owner = ksem_holder_find(sem, pid);
+		ret = owner ? ksem_holder_release(owner, permits, label) : -EPERM;
 	}
 	ksem_unlock(sem);
 	return ret;
@@ -135,10 +135,10 @@ long ksem_ioctl_release(struct ksem_sem *sem, const void __user *argp)
 	    !args.permits != !!(args.flags & KSEM_RELEASE_ALL) ||
 	    (sem->unowned && (args.flags || args.label_len)))
 		return -EINVAL;
-	ret = ksem_input_text(label, sizeof(label), args.label, args.label_len);
+	ret = ksem_args_text(label, sizeof(label), args.label, args.label_len);
 	if (ret)
 		return ret;
-	pid = ksem_input_process(args.flags & KSEM_RELEASE_PIDFD, args.pidfd);
+	pid = ksem_args_process(args.flags & KSEM_RELEASE_PIDFD, args.pidfd);
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 

@@ -12,7 +12,7 @@
 #define KSEM_CONFIG_ALL		(2 * KSEM_CONFIG_INITIAL - 1)
 
 /* Copy @len bytes to @text, which has @size, as a string. */
-int ksem_input_text(char *text, size_t size, u64 pointer, u32 len)
+int ksem_args_text(char *text, size_t size, u64 pointer, u32 len)
 {
 	if (len >= size)
 		return -EINVAL;
@@ -22,7 +22,7 @@ int ksem_input_text(char *text, size_t size, u64 pointer, u32 len)
 	return strlen(text) == len ? 0 : -EINVAL;
 }
 
-static int ksem_input_slots(struct ksem_config *config, u64 pointer, u32 len)
+static int ksem_args_slots(struct ksem_config *config, u64 pointer, u32 len)
 {
 	struct ksem_slots *slots;
 	char *text;
@@ -35,7 +35,7 @@ static int ksem_input_slots(struct ksem_config *config, u64 pointer, u32 len)
 	text = kvmalloc(len + 1, GFP_KERNEL_ACCOUNT);
 	if (!text)
 		return -ENOMEM;
-	err = ksem_input_text(text, len + 1, pointer, len);
+	err = ksem_args_text(text, len + 1, pointer, len);
 	slots = err ? ERR_PTR(err) : ksem_slots_parse(text);
 	kvfree(text);
 	if (IS_ERR(slots))
@@ -58,7 +58,7 @@ static u32 ksem_config_filled(const struct ksem_ioc_config *args)
 }
 
 /* On success, the caller frees @config->slots. */
-int ksem_input_config(struct ksem_config *config, const struct ksem_ioc_config *args)
+int ksem_args_config(struct ksem_config *config, const struct ksem_ioc_config *args)
 {
 	if (args->set & ~KSEM_CONFIG_ALL || ksem_config_filled(args) & ~args->set ||
 	    ksem_nonzero(args->reserved) || args->mode & ~0777)
@@ -77,11 +77,11 @@ int ksem_input_config(struct ksem_config *config, const struct ksem_ioc_config *
 	if ((args->set & KSEM_CONFIG_OWNER && !uid_valid(config->uid)) ||
 	    (args->set & KSEM_CONFIG_GROUP && !gid_valid(config->gid)))
 		return -EINVAL;
-	return ksem_input_slots(config, args->slots, args->slots_len);
+	return ksem_args_slots(config, args->slots, args->slots_len);
 }
 
 /* A pidfd may stand for any thread; permits belong to the whole process. */
-static struct pid *ksem_input_pidfd(int pidfd)
+static struct pid *ksem_args_pidfd(int pidfd)
 {
 	struct file *file = fget(pidfd);
 	struct task_struct *task;
@@ -101,7 +101,7 @@ static struct pid *ksem_input_pidfd(int pidfd)
 }
 
 /* The process that a call acts for, with a reference. */
-struct pid *ksem_input_process(bool by_pidfd, int pidfd)
+struct pid *ksem_args_process(bool by_pidfd, int pidfd)
 {
 	struct pid *pid;
 	int err;
@@ -109,7 +109,7 @@ struct pid *ksem_input_process(bool by_pidfd, int pidfd)
 	if (!by_pidfd)
 		return pidfd ? ERR_PTR(-EINVAL) : get_pid(task_tgid(current));
 
-	pid = ksem_input_pidfd(pidfd);
+	pid = ksem_args_pidfd(pidfd);
 	if (IS_ERR(pid))
 		return pid;
 	err = pid_vnr(pid) ? kill_pid(pid, 0, 0) : -EPERM;
@@ -121,7 +121,7 @@ struct pid *ksem_input_process(bool by_pidfd, int pidfd)
 }
 
 /* timens_ktime_to_host() is not exported. */
-static ktime_t ksem_input_deadline(u64 deadline_ns)
+static ktime_t ksem_args_deadline(u64 deadline_ns)
 {
 	ktime_t deadline = min_t(u64, deadline_ns, KTIME_MAX);
 	struct timespec64 ahead = {};
@@ -132,7 +132,7 @@ static ktime_t ksem_input_deadline(u64 deadline_ns)
 	return offset >= 0 ? deadline - offset : ktime_add_safe(deadline, -offset);
 }
 
-int ksem_input_grant(const struct ksem_ioc_grant *grant, u32 permits)
+int ksem_args_grant(const struct ksem_ioc_grant *grant, u32 permits)
 {
 	if (grant->reserved)
 		return -EINVAL;
@@ -142,7 +142,7 @@ int ksem_input_grant(const struct ksem_ioc_grant *grant, u32 permits)
 }
 
 /* Read a request that may have the @allowed flags. On success, call ksem_ask_free(). */
-int ksem_input_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void __user *argp,
+int ksem_args_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void __user *argp,
 		   u32 allowed)
 {
 	struct ksem_ioc_acquire args;
@@ -156,8 +156,8 @@ int ksem_input_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void 
 		return -EINVAL;
 	if (args.flags & KSEM_ACQUIRE_DEADLINE ? args.flags & KSEM_ACQUIRE_TRY : args.deadline_ns)
 		return -EINVAL;
-	err = ksem_input_grant(&args.grant, args.permits) ?:
-	      ksem_input_text(note, sizeof(note), args.note, args.note_len);
+	err = ksem_args_grant(&args.grant, args.permits) ?:
+	      ksem_args_text(note, sizeof(note), args.note, args.note_len);
 	if (err)
 		return err;
 
@@ -169,9 +169,9 @@ int ksem_input_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void 
 	if (args.flags & KSEM_ACQUIRE_TRY)
 		ask->deadline = KSEM_NO_WAIT;
 	if (args.flags & KSEM_ACQUIRE_DEADLINE)
-		ask->deadline = ksem_input_deadline(args.deadline_ns);
+		ask->deadline = ksem_args_deadline(args.deadline_ns);
 
-	ask->pid = ksem_input_process(args.flags & KSEM_ACQUIRE_PIDFD, args.pidfd);
+	ask->pid = ksem_args_process(args.flags & KSEM_ACQUIRE_PIDFD, args.pidfd);
 	if (IS_ERR(ask->pid))
 		return PTR_ERR(ask->pid);
 	if (!args.note_len)

@@ -30,13 +30,13 @@ extern struct miscdevice ksem_device;
 void ksem_show_fdinfo(struct seq_file *m, const struct ksem_sem *sem);
 
 /* input.c */
-int ksem_input_config(struct ksem_config *config, const struct ksem_ioc_config *args);
-int ksem_input_grant(const struct ksem_ioc_grant *grant, u32 permits);
-int ksem_input_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void __user *argp,
+int ksem_args_config(struct ksem_config *config, const struct ksem_ioc_config *args);
+int ksem_args_grant(const struct ksem_ioc_grant *grant, u32 permits);
+int ksem_args_ask(struct ksem_ask *ask, const struct ksem_sem *sem, const void __user *argp,
 		   u32 allowed);
 void ksem_ask_free(struct ksem_ask *ask);
-int ksem_input_text(char *text, size_t size, u64 pointer, u32 len);
-struct pid *ksem_input_process(bool by_pidfd, int pidfd);
+int ksem_args_text(char *text, size_t size, u64 pointer, u32 len);
+struct pid *ksem_args_process(bool by_pidfd, int pidfd);
 
 /* acquire.c */
 int ksem_ask_begin(struct ksem_sem *sem, struct ksem_ask *ask, struct ksem_request *request);

@@ -63,7 +63,7 @@ static long ksem_ioctl_open(struct ksem_handle *handle, const void __user *argp)
 		return ret;
 
 	if (args.flags & KSEM_OPEN_CREATE)
-		ret = ksem_input_config(&config, &args.config) ?:
+		ret = ksem_args_config(&config, &args.config) ?:
 		      ksem_config_check_new(&config, args.flags & KSEM_OPEN_UNOWNED);
 	else if (args.flags & KSEM_OPEN_NEW || ksem_nonzero(args.config))
 		ret = -EINVAL;
@@ -84,7 +84,7 @@ static long ksem_ioctl_set(struct ksem_sem *sem, const void __user *argp)
 
 	if (copy_from_user(&args, argp, sizeof(args)))
 		return -EFAULT;
-	err = ksem_input_config(&config, &args);
+	err = ksem_args_config(&config, &args);
 	if (err)
 		return err;
 	err = ksem_lock_killable(sem);
@@ -210,14 +210,14 @@ static int ksem_handle_flush(struct file *file, fl_owner_t id)
 {
 	struct ksem_handle *handle = file->private_data;
 	struct ksem_sem *sem = ksem_handle_sem(handle);
-	struct ksem_owner *owner;
+	struct ksem_holder *owner;
 
 	if (ksem_handle_check(handle, sem, KSEM_OPEN_USE))
 		return 0;
 	ksem_lock(sem);
-	owner = ksem_owner_find(sem, task_tgid(current));
+	owner = ksem_holder_find(sem, task_tgid(current));
 	if (owner)
-		ksem_owner_dismiss(owner);
+		ksem_holder_dismiss(owner);
 	ksem_unlock(sem);
 	return 0;
 }

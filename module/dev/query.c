@@ -48,7 +48,7 @@ long ksem_ioctl_stat(struct ksem_sem *sem, void __user *argp)
 	return copy_to_user(argp, &stat, sizeof(stat)) ? -EFAULT : 0;
 }
 
-static void ksem_write_info(struct ksem_report *report, void *subject)
+static void ksem_write_info(struct ksem_records *report, void *subject)
 {
 	const struct ksem_sem *sem = subject;
 	struct ksem_rec_info info = {
@@ -78,10 +78,10 @@ static void ksem_write_info(struct ksem_report *report, void *subject)
 	ksem_record_end(report, &info, sizeof(info));
 }
 
-static void ksem_write_hold(struct ksem_report *report, const struct ksem_hold *hold, u32 flags)
+static void ksem_write_hold(struct ksem_records *report, const struct ksem_hold *hold, u32 flags)
 {
 	const struct ksem_uses *uses = &hold->uses;
-	const struct ksem_owner *owner = hold->owner;
+	const struct ksem_holder *owner = hold->owner;
 	struct ksem_rec_who who = {
 		.flags = flags | hold->flags | (owner->driver ? KSEM_WHO_DRIVER : 0),
 		.id = hold->id,
@@ -102,31 +102,31 @@ static void ksem_write_hold(struct ksem_report *report, const struct ksem_hold *
 	cond_resched();
 }
 
-static void ksem_write_who(struct ksem_report *report, void *subject)
+static void ksem_write_who(struct ksem_records *report, void *subject)
 {
 	struct ksem_sem *sem = subject;
 	struct ksem_hold *hold;
 
 	/* Once, before measuring: no name may change until the last record is written. */
 	if (!report->batch)
-		ksem_owner_refresh_all(sem);
+		ksem_holder_refresh_all(sem);
 	list_for_each_entry(hold, &sem->holds, node)
 		ksem_write_hold(report, hold, 0);
 	list_for_each_entry(hold, &sem->line, node)
 		ksem_write_hold(report, hold, KSEM_WHO_WAITING);
 }
 
-static long ksem_query_one(struct ksem_sem *sem, void __user *argp, ksem_report_fn *write)
+static long ksem_query_one(struct ksem_sem *sem, void __user *argp, ksem_records_fn *write)
 {
-	struct ksem_report report;
-	int err = ksem_report_begin(&report, argp, GFP_KERNEL_ACCOUNT) ?: ksem_lock_killable(sem);
+	struct ksem_records report;
+	int err = ksem_records_begin(&report, argp, GFP_KERNEL_ACCOUNT) ?: ksem_lock_killable(sem);
 
 	if (err)
 		return err;
-	ksem_report_batch(&report, write, sem);
+	ksem_records_batch(&report, write, sem);
 	ksem_unlock(sem);
-	ksem_report_flush(&report);
-	return ksem_report_end(&report);
+	ksem_records_flush(&report);
+	return ksem_records_end(&report);
 }
 
 long ksem_ioctl_info(struct ksem_sem *sem, void __user *argp)
@@ -139,7 +139,7 @@ long ksem_ioctl_who(struct ksem_sem *sem, void __user *argp)
 	return ksem_query_one(sem, argp, ksem_write_who);
 }
 
-static void ksem_list_one(struct ksem_report *report, struct ksem_sem *sem)
+static void ksem_list_one(struct ksem_records *report, struct ksem_sem *sem)
 {
 	/* Ask before locking too: the users of a private semaphore must delay nobody else. */
 	if (!(data_race(ksem_access_rights(sem)) & KSEM_OPEN_LOOK))
@@ -148,15 +148,15 @@ static void ksem_list_one(struct ksem_report *report, struct ksem_sem *sem)
 	if (report->err)
 		return;
 	if (!sem->removed && ksem_access_rights(sem) & KSEM_OPEN_LOOK)
-		ksem_report_batch(report, ksem_write_info, sem);
+		ksem_records_batch(report, ksem_write_info, sem);
 	ksem_unlock(sem);
-	ksem_report_flush(report);
+	ksem_records_flush(report);
 }
 
 long ksem_ioctl_list(void __user *argp)
 {
-	struct ksem_report report;
-	int err = ksem_report_begin(&report, argp, GFP_KERNEL_ACCOUNT);
+	struct ksem_records report;
+	int err = ksem_records_begin(&report, argp, GFP_KERNEL_ACCOUNT);
 	unsigned long index = 0;
 	struct ksem_sem *sem;
 
@@ -169,5 +169,5 @@ long ksem_ioctl_list(void __user *argp)
 			return -EINTR;
 		cond_resched();
 	}
-	return ksem_report_end(&report);
+	return ksem_records_end(&report);
 }

@@ -9,7 +9,7 @@
 
 #include "dev/records.h"
 
-int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp)
+int ksem_records_begin(struct ksem_records *report, void __user *argp, gfp_t gfp)
 {
 	struct ksem_ioc_query args;
 
@@ -17,7 +17,7 @@ int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp)
 		return -EFAULT;
 	if (args.flags || args.reserved)
 		return -EINVAL;
-	*report = (struct ksem_report){
+	*report = (struct ksem_records){
 		.argp = argp,
 		.buffer = u64_to_user_ptr(args.buffer),
 		.room = args.size,
@@ -26,8 +26,8 @@ int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp)
 	return 0;
 }
 
-/* Measure what @write writes, and keep it if it fits. Then call ksem_report_flush(). */
-void ksem_report_batch(struct ksem_report *report, ksem_report_fn *write, void *subject)
+/* Measure what @write writes, and keep it if it fits. Then call ksem_records_flush(). */
+void ksem_records_batch(struct ksem_records *report, ksem_records_fn *write, void *subject)
 {
 	write(report, subject);
 	if (!report->batch_size || report->size + report->batch_size > report->room)
@@ -43,7 +43,7 @@ void ksem_report_batch(struct ksem_report *report, ksem_report_fn *write, void *
 	write(report, subject);
 }
 
-void ksem_report_flush(struct ksem_report *report)
+void ksem_records_flush(struct ksem_records *report)
 {
 	if (report->batch && !report->err &&
 	    copy_to_user(report->buffer + report->size, report->batch, report->batch_size))
@@ -54,7 +54,7 @@ void ksem_report_flush(struct ksem_report *report)
 	report->batch_size = 0;
 }
 
-long ksem_report_end(struct ksem_report *report)
+long ksem_records_end(struct ksem_records *report)
 {
 	if (report->err)
 		return report->err;
@@ -64,7 +64,7 @@ long ksem_report_end(struct ksem_report *report)
 }
 
 /* Write to the batch, if there is one, and never past what was measured. */
-static void ksem_report_store(struct ksem_report *report, size_t offset, const void *data,
+static void ksem_records_store(struct ksem_records *report, size_t offset, const void *data,
 			      size_t size)
 {
 	if (!report->batch)
@@ -75,38 +75,38 @@ static void ksem_report_store(struct ksem_report *report, size_t offset, const v
 		memcpy(report->batch + offset, data, size);
 }
 
-void ksem_record_begin(struct ksem_report *report, size_t header_size)
+void ksem_record_begin(struct ksem_records *report, size_t header_size)
 {
 	report->record = report->batch_size;
 	report->batch_size += header_size;
 }
 
 /* Add a string to the record, and return its offset there. */
-u32 ksem_record_text(struct ksem_report *report, const char *text)
+u32 ksem_record_text(struct ksem_records *report, const char *text)
 {
 	u32 offset = report->batch_size - report->record;
 	size_t size = strlen(text) + 1;
 
-	ksem_report_store(report, report->batch_size, text, size);
+	ksem_records_store(report, report->batch_size, text, size);
 	report->batch_size += size;
 	return offset;
 }
 
 /* Add a comma and @text to the latest string. */
-void ksem_record_join(struct ksem_report *report, const char *text)
+void ksem_record_join(struct ksem_records *report, const char *text)
 {
-	ksem_report_store(report, report->batch_size - 1, ",", 1);
+	ksem_records_store(report, report->batch_size - 1, ",", 1);
 	ksem_record_text(report, text);
 }
 
 /* Store @header, filling in the size with which every header starts. */
-void ksem_record_end(struct ksem_report *report, const void *header, size_t header_size)
+void ksem_record_end(struct ksem_records *report, const void *header, size_t header_size)
 {
 	u32 size = ALIGN(report->batch_size - report->record, sizeof(u64));
 
 	report->batch_size = report->record + size;
-	ksem_report_store(report, report->record, header, header_size);
-	ksem_report_store(report, report->record, &size, sizeof(size));
+	ksem_records_store(report, report->record, header, header_size);
+	ksem_records_store(report, report->record, &size, sizeof(size));
 	if (report->batch)
 		report->count++;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef _KSEM_REPORT_H
-#define _KSEM_REPORT_H
+#ifndef _KSEM_RECORDS_H
+#define _KSEM_RECORDS_H
 
 #include <linux/types.h>
 #include <uapi/linux/ksem.h>
 
 /**
- * struct ksem_report - the answer to a struct ksem_ioc_query
+ * struct ksem_records - the answer to a struct ksem_ioc_query
  * @argp: the query
  * @buffer: the user's buffer
  * @room: its size
@@ -19,7 +19,7 @@
  * @record: the offset in it of the record being written
  * @err: the first error
  */
-struct ksem_report {
+struct ksem_records {
 	struct ksem_ioc_query __user *argp;
 	char __user *buffer;
 	u64 room;
@@ -32,16 +32,16 @@ struct ksem_report {
 };
 
 /* Writes some records. It is called twice, and must write the same amount. */
-typedef void ksem_report_fn(struct ksem_report *report, void *subject);
+typedef void ksem_records_fn(struct ksem_records *report, void *subject);
 
-int ksem_report_begin(struct ksem_report *report, void __user *argp, gfp_t gfp);
-void ksem_report_batch(struct ksem_report *report, ksem_report_fn *write, void *subject);
-void ksem_report_flush(struct ksem_report *report);
-long ksem_report_end(struct ksem_report *report);
+int ksem_records_begin(struct ksem_records *report, void __user *argp, gfp_t gfp);
+void ksem_records_batch(struct ksem_records *report, ksem_records_fn *write, void *subject);
+void ksem_records_flush(struct ksem_records *report);
+long ksem_records_end(struct ksem_records *report);
 
-void ksem_record_begin(struct ksem_report *report, size_t header_size);
-u32 ksem_record_text(struct ksem_report *report, const char *text);
-void ksem_record_join(struct ksem_report *report, const char *text);
-void ksem_record_end(struct ksem_report *report, const void *header, size_t header_size);
+void ksem_record_begin(struct ksem_records *report, size_t header_size);
+u32 ksem_record_text(struct ksem_records *report, const char *text);
+void ksem_record_join(struct ksem_records *report, const char *text);
+void ksem_record_end(struct ksem_records *report, const void *header, size_t header_size);
 
-#endif /* _KSEM_REPORT_H */
+#endif /* _KSEM_RECORDS_H */

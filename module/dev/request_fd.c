@@ -51,7 +51,7 @@ static int ksem_polled_collect(struct ksem_polled *polled, const void __user *ar
 
 	if (copy_from_user(&grant, argp, sizeof(grant)))
 		return -EFAULT;
-	ret = ksem_input_grant(&grant, polled->permits);
+	ret = ksem_args_grant(&grant, polled->permits);
 	if (ret)
 		return ret;
 
@@ -179,7 +179,7 @@ long ksem_ioctl_request(struct ksem_sem *sem, const void __user *argp)
 	struct ksem_ask ask;
 	int ret;
 
-	ret = ksem_input_ask(&ask, sem, argp, KSEM_ACQUIRE_PIDFD);
+	ret = ksem_args_ask(&ask, sem, argp, KSEM_ACQUIRE_PIDFD);
 	if (ret)
 		return ret;
 	ret = ask.grant.slots ? -EINVAL : ksem_polled_open(sem, &ask);

@@ -37,7 +37,7 @@ static void ksem_copy_flags(struct file *to, const struct file *from, unsigned i
 	spin_unlock(&to->f_lock);
 }
 
-static noinline void ksem_update_flags(struct ksem_pass *pass, const struct file *file)
+static noinline void ksem_update_flags(struct ksem_open *pass, const struct file *file)
 {
 	unsigned int flags;
 
@@ -51,7 +51,7 @@ static noinline void ksem_update_flags(struct ksem_pass *pass, const struct file
 /* The real file, after passing on flags that have changed. Its driver may set others. */
 static struct file *ksem_real(struct file *file)
 {
-	struct ksem_pass *pass = file->private_data;
+	struct ksem_open *pass = file->private_data;
 
 	if (unlikely(READ_ONCE(file->f_flags) != READ_ONCE(pass->flags)))
 		ksem_update_flags(pass, file);
@@ -232,7 +232,7 @@ static int ksem_forward_flush(struct file *file, fl_owner_t id)
 
 static void ksem_forward_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	struct ksem_pass *pass = file->private_data;
+	struct ksem_open *pass = file->private_data;
 
 	ksem_show_fdinfo(m, pass->pin->hold.owner->sem);
 }
@@ -273,7 +273,7 @@ static const struct file_operations ksem_forward_fops[2][2] = {
 };
 
 /* Make @file, which is being opened, stand for @pass's real file. */
-void ksem_forward_start(struct file *file, struct ksem_pass *pass)
+void ksem_forward_start(struct file *file, struct ksem_open *pass)
 {
 	const struct file *real = pass->real;
 	const struct file_operations *fops = READ_ONCE(real->f_op);

@@ -286,7 +286,7 @@ long ksem_ioctl_gate_remove(const void __user *argp)
 	return gate ? 0 : -ENOENT;
 }
 
-static void ksem_write_gates(struct ksem_report *report, void *unused)
+static void ksem_write_gates(struct ksem_records *report, void *unused)
 {
 	struct ksem_gate *gate;
 	unsigned long minor;
@@ -312,17 +312,17 @@ static void ksem_write_gates(struct ksem_report *report, void *unused)
 
 long ksem_ioctl_gate_list(void __user *argp)
 {
-	struct ksem_report report;
+	struct ksem_records report;
 	/* Not charged: a full cgroup must not stall every gate. Only root makes it large. */
-	int err = ksem_report_begin(&report, argp, GFP_KERNEL);
+	int err = ksem_records_begin(&report, argp, GFP_KERNEL);
 
 	if (err)
 		return err;
 	mutex_lock(&ksem_gates_lock);
-	ksem_report_batch(&report, ksem_write_gates, NULL);
+	ksem_records_batch(&report, ksem_write_gates, NULL);
 	mutex_unlock(&ksem_gates_lock);
-	ksem_report_flush(&report);
-	return ksem_report_end(&report);
+	ksem_records_flush(&report);
+	return ksem_records_end(&report);
 }
 
 /* Not a misc device: misc_open() holds a global mutex, and these opens wait. */

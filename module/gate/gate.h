@@ -27,7 +27,7 @@ struct ksem_route {
  * @gid: its first group
  * @mode: its first mode
  * @opens: passes that are out
- * @route: under the gates' lock; ksem_pin_get() also reads @route.sem
+ * @route: under the gates' lock; ksem_share_get() also reads @route.sem
  * @target_name: under the gates' lock
  */
 struct ksem_gate {
@@ -42,16 +42,16 @@ struct ksem_gate {
 };
 
 /**
- * struct ksem_pass - one admitted open, until the real driver has released it
+ * struct ksem_open - one admitted open, until the real driver has released it
  * @real: the real device's file; the gate's file has the reference
  * @pin: what counts it
  * @gate: a reference
  * @target: a reference to the real node, which on 6.1 @real does not have
  * @flags: the gate file's flags, as last passed on to @real
  */
-struct ksem_pass {
+struct ksem_open {
 	struct file *real;
-	struct ksem_pin *pin;
+	struct ksem_share *pin;
 	struct ksem_gate *gate;
 	struct path target;
 	unsigned int flags;
@@ -75,12 +75,12 @@ long ksem_ioctl_gate_list(void __user *argp);
 
 /* pass.c */
 int ksem_gate_open(struct inode *inode, struct file *file);
-void ksem_pass_free(struct ksem_pass *pass);
+void ksem_open_free(struct ksem_open *pass);
 
 /* token.c */
-struct file *ksem_token_new(struct ksem_pass *pass);
+struct file *ksem_hook_new(struct ksem_open *pass);
 
 /* forward.c */
-void ksem_forward_start(struct file *file, struct ksem_pass *pass);
+void ksem_forward_start(struct file *file, struct ksem_open *pass);
 
 #endif /* _KSEM_GATE_H */

@@ -8,7 +8,7 @@
 #include "gate/gate.h"
 
 /* ksem_gate_route(), if the opener's cgroup may use the device: ksem_open_as() never asks. */
-static int ksem_pass_route(struct ksem_gate *gate, const struct file *file,
+static int ksem_open_route(struct ksem_gate *gate, const struct file *file,
 			   struct ksem_route *route)
 {
 	int mask = (file->f_mode & FMODE_READ ? MAY_READ : 0) |
@@ -26,46 +26,46 @@ static int ksem_pass_route(struct ksem_gate *gate, const struct file *file,
 }
 
 /* Get a pin, and the route as it is by then. -ESTALE to start again. */
-static struct ksem_pin *ksem_pass_admit(struct ksem_gate *gate, const struct file *file,
+static struct ksem_share *ksem_open_admit(struct ksem_gate *gate, const struct file *file,
 					struct ksem_route *route)
 {
-	struct ksem_pin *pin;
+	struct ksem_share *pin;
 	bool wait;
 	int err;
 
-	err = ksem_pass_route(gate, file, route);
+	err = ksem_open_route(gate, file, route);
 	if (err)
 		return ERR_PTR(err);
 	wait = route->block == KSEM_GATE_BLOCK_ALWAYS ||
 	       (route->block == KSEM_GATE_BLOCK_AUTO && !(file->f_flags & O_NONBLOCK));
-	pin = ksem_pin_get(route->sem, &gate->route.sem, wait);
+	pin = ksem_share_get(route->sem, &gate->route.sem, wait);
 	ksem_route_put(route);
 	if (IS_ERR(pin))
 		return pin;
 
-	err = ksem_pass_route(gate, file, route);
+	err = ksem_open_route(gate, file, route);
 	if (!err && route->sem != pin->hold.owner->sem) {
 		ksem_route_put(route);
 		err = -ESTALE;
 	}
 	if (err) {
-		ksem_pin_put(pin);
+		ksem_share_put(pin);
 		return ERR_PTR(err);
 	}
 	return pin;
 }
 
-void ksem_pass_free(struct ksem_pass *pass)
+void ksem_open_free(struct ksem_open *pass)
 {
 	atomic_dec(&pass->gate->opens);
-	ksem_pin_put(pass->pin);
+	ksem_share_put(pass->pin);
 	path_put(&pass->target);
 	put_device(&pass->gate->dev);
 	kfree(pass);
 }
 
 /* From here on @pass belongs to its token, and goes with the real file. */
-static int ksem_pass_open(struct ksem_pass *pass, struct file *file, const struct path *target)
+static int ksem_open_real(struct ksem_open *pass, struct file *file, const struct path *target)
 {
 	/*
 	 * As a controlling terminal, the port could be reopened as /dev/tty, past the
@@ -73,10 +73,10 @@ static int ksem_pass_open(struct ksem_pass *pass, struct file *file, const struc
 	 * real file has no token yet; so let it refuse the gate's file instead.
 	 */
 	int flags = (file->f_flags & ~(O_CREAT | O_TRUNC | O_DIRECT)) | O_NOCTTY;
-	struct file *real, *token = ksem_token_new(pass);
+	struct file *real, *token = ksem_hook_new(pass);
 
 	if (IS_ERR(token)) {
-		ksem_pass_free(pass);
+		ksem_open_free(pass);
 		return PTR_ERR(token);
 	}
 	real = ksem_open_as(token, flags, target);
@@ -99,7 +99,7 @@ int ksem_gate_open(struct inode *inode, struct file *file)
 {
 	struct ksem_gate *gate = ksem_gate_get(iminor(inode));
 	struct ksem_route route;
-	struct ksem_pass *pass;
+	struct ksem_open *pass;
 	int err = -ENOMEM;
 
 	if (!gate)
@@ -108,7 +108,7 @@ int ksem_gate_open(struct inode *inode, struct file *file)
 	if (!pass)
 		goto put_gate;
 	do {
-		pass->pin = ksem_pass_admit(gate, file, &route);
+		pass->pin = ksem_open_admit(gate, file, &route);
 		err = PTR_ERR_OR_ZERO(pass->pin);
 	} while (err == -ESTALE);
 	if (err)
@@ -118,7 +118,7 @@ int ksem_gate_open(struct inode *inode, struct file *file)
 	pass->target = route.target;
 	path_get(&pass->target);
 	atomic_inc(&gate->opens);
-	err = ksem_pass_open(pass, file, &route.target);
+	err = ksem_open_real(pass, file, &route.target);
 	ksem_route_put(&route);
 	return err;
 
