@@ -51,6 +51,15 @@ struct timespec;
  * @mode: "r" allows looking, "w" acquiring and releasing
  * @owner: the user who may change it
  * @group: the group that @mode refers to
+ * @order: KSEM_ORDER_*
+ * @per_user: the most permits that one user may hold, or KSEM_UNLIMITED
+ * @rank: where ksem_acquire_many() takes it, lowest first; fixed at creation
+ * @inherit: 1 to lend a real-time waiter's priority to the holders, or 0
+ * @max_hold_ns: how long a hold may last before SIGTERM; 0 for ever
+ * @grace_ns: the time from SIGTERM to SIGKILL
+ * @rate_period_ns: with KSEM_CONFIG_RATE, the period of @rate
+ * @rate: permits granted in each period; 0 for no rate
+ * @burst: the most permits granted at once under the rate
  */
 struct ksem_config {
 	unsigned int set;
@@ -62,6 +71,13 @@ struct ksem_config {
 	mode_t mode;
 	uid_t owner;
 	gid_t group;
+	unsigned int order;
+	unsigned int per_user;
+	int rank;
+	unsigned int inherit;
+	uint64_t max_hold_ns, grace_ns;
+	uint64_t rate_period_ns;
+	unsigned int rate, burst;
 };
 
 /**
@@ -153,19 +169,27 @@ int ksem_release(struct ksem *sem, unsigned int permits);
 #define KSEM_TRY	(1U << 0)	/* acquiring: EAGAIN instead of waiting */
 #define KSEM_PIDFD	(1U << 1)	/* act for the process in pidfd */
 #define KSEM_ALL	(1U << 2)	/* releasing: all that is held; permits is 0 */
+#define KSEM_PRIORITY	(1U << 3)	/* acquiring: read priority */
+#define KSEM_WANTS	(1U << 4)	/* acquiring: read wants and with */
+#define KSEM_DISTINCT	(1U << 5)	/* acquiring: each permit on another label */
 
 /**
  * struct ksem_options - how to acquire or release; all zero for the defaults
- * @flags: KSEM_TRY, KSEM_PIDFD, KSEM_ALL
+ * @flags: KSEM_TRY and the flags after it
  * @pidfd: with KSEM_PIDFD, the process that holds the permits
  * @deadline: as for ksem_acquire_until()
  * @note: text to list with the request, shorter than KSEM_NOTE_SIZE; or NULL
+ * @priority: with KSEM_PRIORITY, from -KSEM_PRIORITY_MAX to KSEM_PRIORITY_MAX
+ * @wants: with KSEM_WANTS, the comma-joined labels that will do; NULL for any
+ * @with: with KSEM_WANTS, a label that one of the permits must carry; or NULL
  */
 struct ksem_options {
 	unsigned int flags;
 	int pidfd;
 	const struct timespec *deadline;
 	const char *note;
+	int priority;
+	const char *wants, *with;
 };
 
 /**
@@ -226,8 +250,9 @@ struct ksem_claim {
  * @options: how, or NULL. One deadline covers all the claims.
  * @failed: where to store the index of the claim at fault, or NULL
  *
- * Checks every claim, then acquires in name order, so that callers cannot
- * deadlock. Earlier names stay held while it waits for a later one.
+ * Checks every claim, then acquires by rank and then by name, so that callers
+ * cannot deadlock. Earlier names stay held while it waits for a later one. A
+ * choice of labels applies to each of the semaphores that has labels.
  *
  * Return: 0, or -1 with all that it took given back.
  */
@@ -240,7 +265,7 @@ int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem
  * ksem_request() - join the queue without waiting
  * @sem: the handle
  * @permits: how many
- * @options: a note or a pidfd, or NULL
+ * @options: how, or NULL; with no deadline or KSEM_TRY
  *
  * Return: a close-on-exec descriptor that becomes readable once the request is
  * decided, or -1.
@@ -336,6 +361,25 @@ int ksem_remove(struct ksem *sem, unsigned int flags);
 int ksem_revoke(struct ksem *sem, uint64_t id);
 
 /**
+ * ksem_set_priority() - change the priority of a waiting request
+ * @sem: the handle
+ * @id: from ksem_who()
+ * @priority: as in struct ksem_options
+ *
+ * Return: 0, or -1. ENOENT means that no such request waits.
+ */
+int ksem_set_priority(struct ksem *sem, uint64_t id, int priority);
+
+/**
+ * ksem_keep() - keep a hold counted past its process's release or exit
+ * @sem: the handle
+ * @id: from ksem_who(), of a process that the caller may signal; 0 for its own hold
+ *
+ * Return: a close-on-exec descriptor whose last close() ends that, or -1.
+ */
+int ksem_keep(struct ksem *sem, uint64_t id);
+
+/**
  * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
  * @sem: the handle
  * @gate: the node's name under /dev/ksem-gate
@@ -345,6 +389,35 @@ int ksem_revoke(struct ksem *sem, uint64_t id);
  * Return: 0, or -1.
  */
 int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsigned int block);
+
+/**
+ * struct ksem_gate_options - how a gate admits opens; all zero for the defaults
+ * @flags: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ * @block: KSEM_GATE_BLOCK_*
+ * @wait_ns: the longest that an open waits before EBUSY; 0 for no bound
+ * @slot: the label that stands for the device, or NULL for any
+ */
+struct ksem_gate_options {
+	unsigned int flags;
+	unsigned int block;
+	uint64_t wait_ns;
+	const char *slot;
+};
+
+/**
+ * ksem_gate_add_with() - add or change a gate, with options
+ * @sem: the handle
+ * @gate: its name
+ * @device: the path of the real device, which is not opened
+ * @options: how, or NULL
+ *
+ * With KSEM_GATE_IN_PLACE the gate is mounted over @device, which may then be a
+ * block device too.
+ *
+ * Return: 0, or -1.
+ */
+int ksem_gate_add_with(struct ksem *sem, const char *gate, const char *device,
+		       const struct ksem_gate_options *options);
 
 /**
  * ksem_gate_remove() - remove a gate; files open through it stay open
@@ -363,6 +436,7 @@ int ksem_gate_remove(const char *gate);
  * @mode: permission bits
  * @owner: its user
  * @group: its group
+ * @rank: where ksem_acquire_many() takes it
  */
 struct ksem_stat {
 	uint64_t id;
@@ -370,6 +444,7 @@ struct ksem_stat {
 	mode_t mode;
 	uid_t owner;
 	gid_t group;
+	int rank;
 };
 
 /**
@@ -381,7 +456,7 @@ struct ksem_stat {
  * @per_slot: permits for each label
  * @limit: permits in all
  * @held: permits granted; above @limit after a shrink
- * @free: @limit less @held, never below 0
+ * @free: permits that are not held; holders of dropped labels take none of them
  * @holders: holds
  * @waiters: requests in the queue
  * @max_waiters: the longest queue, or KSEM_UNLIMITED
@@ -390,6 +465,17 @@ struct ksem_stat {
  * @refusals: requests refused with EAGAIN, ENOBUFS or ERANGE
  * @wait_total_ns: the sum of all waits that have ended
  * @wait_max_ns: the longest of them
+ * @order: KSEM_ORDER_*
+ * @per_user: the most permits that one user may hold, or KSEM_UNLIMITED
+ * @max_hold_ns: the time limit of new holds, or 0
+ * @grace_ns: their grace, or 0
+ * @rate_period_ns: the period of @rate, or 0
+ * @rate: permits in each period, or 0
+ * @burst: the most at once, or 0
+ * @inherit: 1 or 0
+ * @expiries: holds that have reached their time limit
+ * @waits: waits that have ended, each in the first bucket N for which it took at
+ *	most 10^N ms; the last bucket has all longer ones
  */
 struct ksem_info {
 	const char *name;
@@ -400,6 +486,13 @@ struct ksem_info {
 	unsigned int holders, waiters, max_waiters;
 	uint64_t grants, timeouts, refusals;
 	uint64_t wait_total_ns, wait_max_ns;
+	unsigned int order, per_user;
+	uint64_t max_hold_ns, grace_ns;
+	uint64_t rate_period_ns;
+	unsigned int rate, burst;
+	unsigned int inherit;
+	uint64_t expiries;
+	uint64_t waits[KSEM_WAIT_BUCKETS];
 };
 
 /**
@@ -413,6 +506,11 @@ struct ksem_info {
  * @command: its name; any bytes
  * @note: any bytes; "" for none
  * @slots: the labels held, comma-joined; "" for none
+ * @slot_permits: the permits on each of @slots, as comma-joined decimals
+ * @wants: the labels that a waiter takes, comma-joined; "" for any
+ * @with: the label that a waiter must get, or ""
+ * @priority: a waiter's priority
+ * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left
  */
 struct ksem_entry {
 	uint64_t id;
@@ -422,18 +520,23 @@ struct ksem_entry {
 	pid_t pid;
 	uid_t uid;
 	const char *command, *note, *slots;
+	const char *slot_permits, *wants, *with;
+	int priority;
+	uint64_t expires_ns;
 };
 
 /**
  * struct ksem_gate - a gate
- * @name: its node under /dev/ksem-gate
+ * @name: its name, and unless it is in place its node under /dev/ksem-gate
  * @semaphore: its semaphore
  * @device: the real node's path when the gate was pointed at it
- * @flags: KSEM_GATE_UNPLUGGED
+ * @flags: KSEM_GATE_UNPLUGGED and the flags after it
  * @block: KSEM_GATE_BLOCK_*
  * @major: the real device's major number
  * @minor: its minor number
  * @opens: files open through the gate
+ * @slot: the device's label, or ""
+ * @wait_ns: the longest that an open waits, or 0
  */
 struct ksem_gate {
 	const char *name, *semaphore, *device;
@@ -441,6 +544,8 @@ struct ksem_gate {
 	unsigned int block;
 	unsigned int major, minor;
 	unsigned int opens;
+	const char *slot;
+	uint64_t wait_ns;
 };
 
 /**
@@ -496,11 +601,68 @@ struct ksem_info **ksem_list(void);
 struct ksem_entry **ksem_who(struct ksem *sem);
 
 /**
+ * ksem_holders() - list the holders alone, at a cost that no waiter adds to
+ * @sem: the handle
+ *
+ * Return: as ksem_who().
+ */
+struct ksem_entry **ksem_holders(struct ksem *sem);
+
+/**
  * ksem_gate_list() - list the gates
  *
  * Return: an array that ends in NULL, for ksem_free(); or NULL.
  */
 struct ksem_gate **ksem_gate_list(void);
+
+/**
+ * struct ksem_event - something that happened to a semaphore
+ * @event: KSEM_EVENT_*
+ * @flags: KSEM_WHO_*; KSEM_WHO_WAITING if the permits were only asked for
+ * @time_ns: when, by CLOCK_REALTIME
+ * @id: the request or hold, or 0
+ * @duration_ns: how long it had waited or held
+ * @lost: with KSEM_EVENT_LOST, how many events did not fit the buffer
+ * @permits: asked for, granted or returned; for a change, the new limit
+ * @held: the semaphore's granted permits just after the event
+ * @waiters: its waiting requests just after the event
+ * @pid: the process; 0 if out of sight or a driver
+ * @uid: its real user
+ * @name: the semaphore
+ * @command: the process's name; any bytes
+ * @note: any bytes; "" for none
+ * @slots: the labels granted or returned, comma-joined; "" for none
+ */
+struct ksem_event {
+	unsigned int event, flags;
+	uint64_t time_ns;
+	uint64_t id;
+	uint64_t duration_ns;
+	uint64_t lost;
+	unsigned int permits, held, waiters;
+	pid_t pid;
+	uid_t uid;
+	const char *name, *command, *note, *slots;
+};
+
+/**
+ * ksem_watch() - start collecting events
+ * @sem: the handle, or NULL for every semaphore that the caller may look at
+ * @size: bytes of buffer, or 0 for the default
+ *
+ * Return: a close-on-exec descriptor that is readable while there are events,
+ * for close(); or -1.
+ */
+int ksem_watch(struct ksem *sem, size_t size);
+
+/**
+ * ksem_read_events() - take some of the events that have been collected
+ * @watch: from ksem_watch()
+ *
+ * Return: an array that ends in NULL, oldest first, for ksem_free(); or NULL,
+ * with EAGAIN if there are none.
+ */
+struct ksem_event **ksem_read_events(int watch);
 
 /**
  * ksem_free() - free a result and all that it points to

@@ -6,6 +6,11 @@
  * Every structure has the same layout for 32-bit and 64-bit callers. Pointers
  * travel as __u64. Unknown flags, reserved fields and fields that the flags do
  * not call for must be zero, as must every byte after the end of a name.
+ *
+ * A structure grows at its end, as a NAME_v2 that starts with NAME, and its call
+ * keeps its number but for the size. The module takes any size from the first
+ * version's up: it reads missing fields as zero, and refuses unknown ones that
+ * are not zero with E2BIG.
  */
 #ifndef _UAPI_LINUX_KSEM_H
 #define _UAPI_LINUX_KSEM_H
@@ -21,12 +26,27 @@
 #define KSEM_LIMIT_MAX		1048576
 #define KSEM_SLOTS_MAX		4096
 #define KSEM_UNLIMITED		0xffffffffU
+#define KSEM_PRIORITY_MAX	100	/* and the lowest is its negative */
+#define KSEM_DURATION_MAX_NS	(366 * 86400 * 1000000000ULL)
+#define KSEM_GRACE_DEFAULT_NS	(10 * 1000000000ULL)
 
 #define KSEM_FEATURE_SLOTS	(1U << 0)
 #define KSEM_FEATURE_POLL	(1U << 1)
 #define KSEM_FEATURE_UNOWNED	(1U << 2)
 #define KSEM_FEATURE_PIDFD	(1U << 3)
 #define KSEM_FEATURE_GATES	(1U << 4)
+#define KSEM_FEATURE_V2		(1U << 5)	/* other sizes; the _v2 structures */
+#define KSEM_FEATURE_KEPT_PLACE	(1U << 6)
+#define KSEM_FEATURE_ORDER	(1U << 7)	/* orders, priorities, per_user, ranks */
+#define KSEM_FEATURE_WANTS	(1U << 8)	/* requests that choose labels */
+#define KSEM_FEATURE_KEEP	(1U << 9)
+#define KSEM_FEATURE_MAX_HOLD	(1U << 10)
+#define KSEM_FEATURE_RATE	(1U << 11)
+#define KSEM_FEATURE_INHERIT	(1U << 12)
+#define KSEM_FEATURE_WATCH	(1U << 13)
+#define KSEM_FEATURE_CACHE	(1U << 14)
+#define KSEM_FEATURE_IN_PLACE	(1U << 15)
+#define KSEM_FEATURE_GATE_OPTIONS (1U << 16)	/* a gate's wait, label and sharing */
 
 /**
  * struct ksem_ioc_features - what this module can do
@@ -55,6 +75,19 @@ struct ksem_ioc_features {
 #define KSEM_CONFIG_GROUP	(1U << 6)
 #define KSEM_CONFIG_PERMANENT	(1U << 7)	/* KSEM_IOC_SET only; has no field */
 #define KSEM_CONFIG_INITIAL	(1U << 8)	/* creating an unowned one only */
+/* These need struct ksem_ioc_config_v2. */
+#define KSEM_CONFIG_ORDER	(1U << 9)
+#define KSEM_CONFIG_PER_USER	(1U << 10)
+#define KSEM_CONFIG_RANK	(1U << 11)	/* fixed at creation */
+#define KSEM_CONFIG_MAX_HOLD	(1U << 12)
+#define KSEM_CONFIG_GRACE	(1U << 13)
+#define KSEM_CONFIG_RATE	(1U << 14)	/* rate and rate_period_ns */
+#define KSEM_CONFIG_BURST	(1U << 15)
+#define KSEM_CONFIG_INHERIT	(1U << 16)
+
+#define KSEM_ORDER_FIFO		0
+#define KSEM_ORDER_FAIR		1
+#define KSEM_ORDER_ANY		2
 
 /**
  * struct ksem_ioc_config - settings to create with, or to change
@@ -84,6 +117,32 @@ struct ksem_ioc_config {
 	__u32 reserved[5];
 };
 
+/**
+ * struct ksem_ioc_config_v2 - settings, with those of the queue and of time
+ * @base: its @set names these fields too
+ * @order: KSEM_ORDER_*
+ * @per_user: the most permits that one user may hold, or KSEM_UNLIMITED
+ * @rank: where the semaphore comes when several are taken, lowest first
+ * @inherit: 1 for priority inheritance, or 0
+ * @max_hold_ns: how long a hold may last before SIGTERM; 0 for ever
+ * @grace_ns: the time from SIGTERM to SIGKILL
+ * @rate_period_ns: the time in which @rate permits may be granted; 0 for no rate
+ * @rate: 0 for no rate
+ * @burst: the most permits that may be granted at once under the rate
+ */
+struct ksem_ioc_config_v2 {
+	struct ksem_ioc_config base;
+	__u32 order;
+	__u32 per_user;
+	__s32 rank;
+	__u32 inherit;
+	__aligned_u64 max_hold_ns;
+	__aligned_u64 grace_ns;
+	__aligned_u64 rate_period_ns;
+	__u32 rate;
+	__u32 burst;
+};
+
 #define KSEM_OPEN_LOOK		(1U << 0)	/* fail without "r" */
 #define KSEM_OPEN_USE		(1U << 1)	/* for acquiring; fail without "w" */
 #define KSEM_OPEN_CREATE	(1U << 2)
@@ -105,10 +164,25 @@ struct ksem_ioc_open {
 	struct ksem_ioc_config config;
 };
 
+/**
+ * struct ksem_ioc_open_v2 - struct ksem_ioc_open with the longer settings
+ * @name: the semaphore
+ * @flags: KSEM_OPEN_*
+ * @reserved: zero
+ * @config: with KSEM_OPEN_CREATE, the settings for a new semaphore
+ */
+struct ksem_ioc_open_v2 {
+	char name[KSEM_NAME_SIZE];
+	__u32 flags;
+	__u32 reserved;
+	struct ksem_ioc_config_v2 config;
+};
+
 #define KSEM_KIND_TEMPORARY	(1U << 0)
 #define KSEM_KIND_UNOWNED	(1U << 1)
 #define KSEM_KIND_GATED		(1U << 2)
 #define KSEM_KIND_REMOVED	(1U << 3)
+#define KSEM_KIND_MAX_HOLD	(1U << 4)	/* new holds have a time limit */
 
 /**
  * struct ksem_ioc_stat - what anyone may know of a semaphore
@@ -126,6 +200,18 @@ struct ksem_ioc_stat {
 	__u32 owner;
 	__u32 group;
 	__aligned_u64 reserved;
+};
+
+/**
+ * struct ksem_ioc_stat_v2 - what anyone may know, with the rank
+ * @base: identity and access
+ * @rank: as it was created
+ * @reserved: zero
+ */
+struct ksem_ioc_stat_v2 {
+	struct ksem_ioc_stat base;
+	__s32 rank;
+	__u32 reserved;
 };
 
 /**
@@ -176,6 +262,28 @@ struct ksem_ioc_acquire {
 	__aligned_u64 reserved[2];
 };
 
+#define KSEM_WANT_DISTINCT	(1U << 0)	/* each permit on another label */
+
+/**
+ * struct ksem_ioc_acquire_v2 - a request with a priority and a choice of labels
+ * @base: the request
+ * @priority: higher goes first
+ * @want_flags: KSEM_WANT_*
+ * @wants: pointer to the comma-joined labels that will do; needs no NUL
+ * @with: pointer to a label that one of the permits must carry; needs no NUL
+ * @wants_len: bytes at @wants; 0 for any label
+ * @with_len: bytes at @with; 0 for none
+ */
+struct ksem_ioc_acquire_v2 {
+	struct ksem_ioc_acquire base;
+	__s32 priority;
+	__u32 want_flags;
+	__aligned_u64 wants;
+	__aligned_u64 with;
+	__u32 wants_len;
+	__u32 with_len;
+};
+
 #define KSEM_RELEASE_PIDFD	(1U << 0)
 #define KSEM_RELEASE_ALL	(1U << 1)
 
@@ -209,6 +317,53 @@ struct ksem_ioc_revoke {
 	__u32 reserved;
 };
 
+/**
+ * struct ksem_ioc_priority - a new priority for a waiting request
+ * @id: its id, from KSEM_IOC_WHO
+ * @priority: higher goes first
+ * @reserved: zero
+ */
+struct ksem_ioc_priority {
+	__aligned_u64 id;
+	__s32 priority;
+	__u32 reserved;
+};
+
+/**
+ * struct ksem_ioc_keep - a hold to keep counted while a descriptor is open
+ * @id: its id, from KSEM_IOC_WHO; 0 for the caller's own hold
+ * @flags: zero
+ * @reserved: zero
+ */
+struct ksem_ioc_keep {
+	__aligned_u64 id;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/*
+ * The word in which a process caches permits: three counters, each with a bit
+ * above it that must stay clear. A step that would set one of those bits needs
+ * the ioctl instead, so a word of zero allows nothing.
+ */
+#define KSEM_CACHE_IDLE_SHIFT	0	/* permits that the process may take */
+#define KSEM_CACHE_USED_SHIFT	22	/* permits that it has taken */
+#define KSEM_CACHE_GRANTS_SHIFT	44	/* how often it has taken some */
+#define KSEM_CACHE_PERMITS_MASK	((1ULL << 21) - 1)
+#define KSEM_CACHE_GUARD_BITS	(1ULL << 21 | 1ULL << 43 | 1ULL << 63)
+
+/**
+ * struct ksem_ioc_cache - permits to release, into a word if that is possible
+ * @permits: how many
+ * @reserved: zero
+ * @word: pointer to an aligned __u64 in anonymous memory
+ */
+struct ksem_ioc_cache {
+	__u32 permits;
+	__u32 reserved;
+	__aligned_u64 word;
+};
+
 /* The argument of KSEM_IOC_REMOVE */
 #define KSEM_REMOVE_FORCE	(1U << 0)
 
@@ -221,12 +376,26 @@ struct ksem_ioc_revoke {
  *
  * Each record starts with its own size, a multiple of 8. A record's text
  * fields are offsets from its start to NUL-terminated strings, so a later
- * module can add fields.
+ * module can add fields. The fields end where the first of the strings starts.
  */
 struct ksem_ioc_query {
 	__aligned_u64 buffer;
 	__aligned_u64 size;
 	__u32 flags;
+	__u32 reserved;
+};
+
+#define KSEM_ONLY_HOLDERS	(1U << 0)	/* KSEM_IOC_WHO: leave out the waiters */
+
+/**
+ * struct ksem_ioc_query_v2 - a buffer for some of the records
+ * @base: the buffer
+ * @only: KSEM_ONLY_*
+ * @reserved: zero
+ */
+struct ksem_ioc_query_v2 {
+	struct ksem_ioc_query base;
+	__u32 only;
 	__u32 reserved;
 };
 
@@ -268,11 +437,51 @@ struct ksem_rec_info {
 	__aligned_u64 wait_max_ns;
 };
 
+#define KSEM_WAIT_BUCKETS	10
+
+/**
+ * struct ksem_rec_info_v2 - a struct ksem_rec_info from a module with KSEM_FEATURE_V2
+ * @base: the first fields
+ * @free: permits that are not held; holders of dropped labels take none of them
+ * @order: KSEM_ORDER_*
+ * @per_user: the most permits that one user may hold, or KSEM_UNLIMITED
+ * @rank: as it was created
+ * @max_hold_ns: the time limit of new holds, or 0
+ * @grace_ns: their grace, or 0
+ * @rate_period_ns: the period of @rate, or 0
+ * @rate: permits in each period, or 0
+ * @burst: the most at once, or 0
+ * @inherit: 1 or 0
+ * @reserved: zero
+ * @expiries: holds that have reached their time limit
+ * @waits: waits that have ended, each in the first bucket N for which it took at
+ *	most 10^N ms; the last bucket has all longer ones
+ */
+struct ksem_rec_info_v2 {
+	struct ksem_rec_info base;
+	__u32 free;
+	__u32 order;
+	__u32 per_user;
+	__s32 rank;
+	__aligned_u64 max_hold_ns;
+	__aligned_u64 grace_ns;
+	__aligned_u64 rate_period_ns;
+	__u32 rate;
+	__u32 burst;
+	__u32 inherit;
+	__u32 reserved;
+	__aligned_u64 expiries;
+	__aligned_u64 waits[KSEM_WAIT_BUCKETS];
+};
+
 #define KSEM_WHO_WAITING	(1U << 0)
 #define KSEM_WHO_POLLED		(1U << 1)	/* a polled request, not collected */
 #define KSEM_WHO_GATE		(1U << 2)	/* asked for by opening a gate */
 #define KSEM_WHO_DRIVER		(1U << 3)
-#define KSEM_WHO_RELEASED	(1U << 4)	/* counted until its gate opens close */
+#define KSEM_WHO_RELEASED	(1U << 4)	/* counted for its gate opens or keepers */
+#define KSEM_WHO_STOPPED	(1U << 5)	/* the process is stopped */
+#define KSEM_WHO_DISTINCT	(1U << 6)	/* it waits with KSEM_WANT_DISTINCT */
+#define KSEM_WHO_MAX_HOLD	(1U << 7)	/* it has a time limit */
 
 /**
  * struct ksem_rec_who - a record of KSEM_IOC_WHO
@@ -300,6 +509,90 @@ struct ksem_rec_who {
 	__u32 slots;
 };
 
+/**
+ * struct ksem_rec_who_v2 - a struct ksem_rec_who from a module with KSEM_FEATURE_V2
+ * @base: the first fields
+ * @priority: a waiter's priority; 0 for a hold
+ * @wants: text: the labels that a waiter takes, comma-joined in byte order; "" for any
+ * @with: text: the label that a waiter must get, or ""
+ * @slot_permits: text: the permits on each of @base.slots, comma-joined decimals
+ * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left; 0 once it has run out
+ */
+struct ksem_rec_who_v2 {
+	struct ksem_rec_who base;
+	__s32 priority;
+	__u32 wants;
+	__u32 with;
+	__u32 slot_permits;
+	__aligned_u64 expires_ns;
+};
+
+#define KSEM_WATCH_ALL		(1U << 0)	/* every semaphore that the caller may look at */
+
+#define KSEM_WATCH_SIZE_MIN	4096
+#define KSEM_WATCH_SIZE_DEFAULT	262144
+#define KSEM_WATCH_SIZE_MAX	2097152
+
+/**
+ * struct ksem_ioc_watch - a wish to be told of events
+ * @flags: KSEM_WATCH_*
+ * @size: bytes of buffer, rounded up to a power of two; 0 for the default
+ */
+struct ksem_ioc_watch {
+	__u32 flags;
+	__u32 size;
+};
+
+#define KSEM_EVENT_WAIT		1
+#define KSEM_EVENT_GRANT	2
+#define KSEM_EVENT_RELEASE	3
+#define KSEM_EVENT_EXIT		4
+#define KSEM_EVENT_TIMEOUT	5
+#define KSEM_EVENT_CANCEL	6
+#define KSEM_EVENT_REVOKE	7
+#define KSEM_EVENT_EXPIRE	8
+#define KSEM_EVENT_SET		9
+#define KSEM_EVENT_REMOVE	10
+#define KSEM_EVENT_LOST		11
+
+/**
+ * struct ksem_rec_event - a record read from the descriptor of KSEM_IOC_WATCH
+ * @size: bytes to the next record
+ * @event: KSEM_EVENT_*
+ * @time_ns: when it happened, by CLOCK_REALTIME
+ * @id: the request or hold; 0 if there is none
+ * @duration_ns: how long it had waited or held
+ * @lost: with KSEM_EVENT_LOST, how many events did not fit the buffer
+ * @flags: KSEM_WHO_*; KSEM_WHO_WAITING if the permits were only asked for
+ * @permits: permits asked for, granted or returned; for a change, the new limit
+ * @pid: in the watcher's PID namespace; 0 if out of sight or a driver
+ * @uid: the process's real uid in the watcher's user namespace
+ * @held: the semaphore's granted permits just after the event
+ * @waiters: its waiting requests just after the event
+ * @name: text: the semaphore
+ * @command: text: the process's or driver's name; any bytes
+ * @note: text: any bytes
+ * @slots: text: the labels granted or returned, comma-joined
+ */
+struct ksem_rec_event {
+	__u32 size;
+	__u32 event;
+	__aligned_u64 time_ns;
+	__aligned_u64 id;
+	__aligned_u64 duration_ns;
+	__aligned_u64 lost;
+	__u32 flags;
+	__u32 permits;
+	__s32 pid;
+	__u32 uid;
+	__u32 held;
+	__u32 waiters;
+	__u32 name;
+	__u32 command;
+	__u32 note;
+	__u32 slots;
+};
+
 #define KSEM_GATE_BLOCK_AUTO	0
 #define KSEM_GATE_BLOCK_ALWAYS	1
 #define KSEM_GATE_BLOCK_NEVER	2
@@ -320,12 +613,32 @@ struct ksem_ioc_gate {
 	__u32 reserved;
 };
 
-#define KSEM_GATE_UNPLUGGED	(1U << 0)
+#define KSEM_GATE_UNPLUGGED	(1U << 0)	/* listed only */
+#define KSEM_GATE_IN_PLACE	(1U << 1)	/* it is to cover the real node */
+#define KSEM_GATE_SHARE_SESSION	(1U << 2)	/* one user's session is one job */
+#define KSEM_GATE_COVERING	(1U << 3)	/* listed only: it covers the real node now */
+#define KSEM_GATE_BLOCK_DEVICE	(1U << 4)	/* listed only */
+
+/**
+ * struct ksem_ioc_gate_v2 - a gate with options
+ * @base: the gate
+ * @wait_ns: the longest that an open waits before EBUSY; 0 for no bound
+ * @slot: pointer to the label that stands for the device; needs no NUL
+ * @slot_len: bytes at @slot; 0 for any label
+ * @options: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ */
+struct ksem_ioc_gate_v2 {
+	struct ksem_ioc_gate base;
+	__aligned_u64 wait_ns;
+	__aligned_u64 slot;
+	__u32 slot_len;
+	__u32 options;
+};
 
 /**
  * struct ksem_rec_gate - a record of KSEM_IOC_GATE_LIST
  * @size: bytes to the next record
- * @flags: KSEM_GATE_UNPLUGGED
+ * @flags: KSEM_GATE_UNPLUGGED and the flags after it
  * @name: text: the gate
  * @semaphore: text: its semaphore
  * @device: text: the real node's path when the gate was pointed at it
@@ -348,6 +661,20 @@ struct ksem_rec_gate {
 	__u32 reserved;
 };
 
+/**
+ * struct ksem_rec_gate_v2 - a struct ksem_rec_gate from a module with KSEM_FEATURE_V2
+ * @base: the first fields
+ * @wait_ns: the longest that an open waits, or 0
+ * @slot: text: the device's label, or ""
+ * @reserved: zero
+ */
+struct ksem_rec_gate_v2 {
+	struct ksem_rec_gate base;
+	__aligned_u64 wait_ns;
+	__u32 slot;
+	__u32 reserved;
+};
+
 #define KSEM_IOC_TYPE		0xBC
 
 /* On any open file of /dev/ksem */
@@ -356,6 +683,8 @@ struct ksem_rec_gate {
 #define KSEM_IOC_LIST		_IOWR(KSEM_IOC_TYPE, 0x02, struct ksem_ioc_query)
 #define KSEM_IOC_GATE_LIST	_IOWR(KSEM_IOC_TYPE, 0x03, struct ksem_ioc_query)
 #define KSEM_IOC_GATE_REMOVE	_IOW(KSEM_IOC_TYPE, 0x04, struct ksem_ioc_gate)
+#define KSEM_IOC_WATCH		_IOW(KSEM_IOC_TYPE, 0x05, struct ksem_ioc_watch)
+#define KSEM_IOC_OPEN_V2	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v2)
 
 /* On a bound handle. The first three take the number of permits by value. */
 #define KSEM_IOC_DOWN		_IO(KSEM_IOC_TYPE, 0x10)
@@ -371,6 +700,15 @@ struct ksem_rec_gate {
 #define KSEM_IOC_REVOKE		_IOW(KSEM_IOC_TYPE, 0x1a, struct ksem_ioc_revoke)
 #define KSEM_IOC_REMOVE		_IO(KSEM_IOC_TYPE, 0x1b)
 #define KSEM_IOC_GATE_ADD	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate)
+#define KSEM_IOC_PRIORITY	_IOW(KSEM_IOC_TYPE, 0x1d, struct ksem_ioc_priority)
+#define KSEM_IOC_KEEP		_IOW(KSEM_IOC_TYPE, 0x1e, struct ksem_ioc_keep)
+#define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
+#define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
+#define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
+#define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
+#define KSEM_IOC_WHO_V2		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query_v2)
+#define KSEM_IOC_SET_V2		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v2)
+#define KSEM_IOC_GATE_ADD_V2	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v2)
 
 /* On the descriptor that KSEM_IOC_REQUEST returns */
 #define KSEM_IOC_COLLECT	_IOW(KSEM_IOC_TYPE, 0x30, struct ksem_ioc_grant)
