@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include <linux/ksem.h>
@@ -22,6 +23,7 @@
 
 /* A struct ksem_ioc_config by address: CONFIG(.set = KSEM_CONFIG_MODE, .mode = 0600) */
 #define CONFIG(...) (&(struct ksem_ioc_config){ __VA_ARGS__ })
+#define CONFIG_V2(...) (&(struct ksem_ioc_config_v2){ __VA_ARGS__ })
 
 static inline long or_errno(long result)
 {
@@ -88,6 +90,31 @@ static inline int raw_create(const char *name, unsigned int limit)
 					       .limit = limit, .mode = 0666));
 }
 
+static inline int raw_bind_v2(int fd, const char *name, unsigned int flags,
+			      const struct ksem_ioc_config_v2 *config)
+{
+	struct ksem_ioc_open_v2 arg = { .flags = flags, .config = *config };
+
+	memcpy(arg.name, name, strnlen(name, sizeof(arg.name)));
+	return raw_ioctl(fd, KSEM_IOC_OPEN_V2, &arg);
+}
+
+/* As raw_create_with(), with the longer settings */
+static inline int raw_create_v2(const char *name, unsigned int flags,
+				const struct ksem_ioc_config_v2 *config)
+{
+	int fd = raw_device(), result;
+
+	if (fd < 0)
+		return fd;
+	flags |= RAW_LOOK_USE | KSEM_OPEN_CREATE | KSEM_OPEN_EXCL;
+	result = raw_bind_v2(fd, name, flags, config);
+	if (result >= 0)
+		return fd;
+	close(fd);
+	return result;
+}
+
 static inline int raw_down(int sem, unsigned long permits)
 {
 	return raw_ioctl(sem, KSEM_IOC_DOWN, permits);
@@ -111,6 +138,13 @@ static inline int raw_up(int sem, unsigned long permits)
 #define raw_release(sem, ...) \
 	raw_ioctl(sem, KSEM_IOC_RELEASE, (&(struct ksem_ioc_release){ __VA_ARGS__ }))
 #define raw_set(sem, ...) raw_ioctl(sem, KSEM_IOC_SET, CONFIG(__VA_ARGS__))
+
+/* The longer forms: raw_acquire_v2(sem, .base.permits = 2, .priority = -1) */
+#define raw_acquire_v2(sem, ...) \
+	raw_ioctl(sem, KSEM_IOC_ACQUIRE_V2, (&(struct ksem_ioc_acquire_v2){ __VA_ARGS__ }))
+#define raw_request_v2(sem, ...) \
+	raw_ioctl(sem, KSEM_IOC_REQUEST_V2, (&(struct ksem_ioc_acquire_v2){ __VA_ARGS__ }))
+#define raw_set_v2(sem, ...) raw_ioctl(sem, KSEM_IOC_SET_V2, CONFIG_V2(__VA_ARGS__))
 
 static inline int raw_down_until(int sem, unsigned int permits, uint64_t deadline_ns)
 {
@@ -136,6 +170,34 @@ static inline int raw_resize(int sem, unsigned int limit)
 static inline int raw_revoke(int sem, uint64_t id)
 {
 	return raw_ioctl(sem, KSEM_IOC_REVOKE, &(struct ksem_ioc_revoke){ .id = id });
+}
+
+static inline int raw_priority(int sem, uint64_t id, int priority)
+{
+	struct ksem_ioc_priority arg = { .id = id, .priority = priority };
+
+	return raw_ioctl(sem, KSEM_IOC_PRIORITY, &arg);
+}
+
+/* A descriptor that shares the hold; @id 0 is the caller's own. */
+static inline int raw_keep(int sem, uint64_t id)
+{
+	return raw_ioctl(sem, KSEM_IOC_KEEP, &(struct ksem_ioc_keep){ .id = id });
+}
+
+static inline int raw_cache(int sem, unsigned int permits, const void *word)
+{
+	struct ksem_ioc_cache arg = { .permits = permits, .word = (uintptr_t)word };
+
+	return raw_ioctl(sem, KSEM_IOC_CACHE, &arg);
+}
+
+/* A descriptor for raw_events(); @size 0 is the default. */
+static inline int raw_watch(int fd, unsigned int flags, unsigned int size)
+{
+	struct ksem_ioc_watch arg = { .flags = flags, .size = size };
+
+	return raw_ioctl(fd, KSEM_IOC_WATCH, &arg);
 }
 
 static inline int raw_remove(int sem, unsigned long flags)
@@ -185,18 +247,38 @@ static inline struct records raw_query(int fd, unsigned long call)
 
 #define record_text(record, field) ((const char *)(record) + (record)->field)
 
+/* What one read() of a watcher gives, as struct ksem_rec_event; -EAGAIN if nothing. */
+static inline struct records raw_events(int watcher)
+{
+	struct records answer = { .data = malloc(KSEM_WATCH_SIZE_MAX) };
+	long size = or_errno(read(watcher, answer.data, KSEM_WATCH_SIZE_MAX));
+	const struct ksem_rec_event *event;
+
+	if (size < 0)
+		answer.count = size;
+	else
+		answer.size = size;
+	for_each_record(event, answer)
+		answer.count++;
+	return answer;
+}
+
 /* The numbers of KSEM_IOC_INFO; all ones if the call fails, which no test expects. */
-static inline struct ksem_rec_info raw_info(int sem)
+static inline struct ksem_rec_info_v2 raw_info_v2(int sem)
 {
 	struct records answer = raw_query(sem, KSEM_IOC_INFO);
-	struct ksem_rec_info info;
+	struct ksem_rec_info_v2 info;
 
+	memset(&info, 0xff, sizeof(info));
 	if (answer.count == 1)
-		memcpy(&info, answer.data, sizeof(info));
-	else
-		memset(&info, 0xff, sizeof(info));
+		memcpy(&info, answer.data, MIN(answer.size, sizeof(info)));
 	free(answer.data);
 	return info;
+}
+
+static inline struct ksem_rec_info raw_info(int sem)
+{
+	return raw_info_v2(sem).base;
 }
 
 static inline int raw_held(int sem)
@@ -225,7 +307,25 @@ struct who {
 	char command[KSEM_NAME_SIZE];
 	char note[KSEM_NOTE_SIZE];
 	char slots[2 * KSEM_LABEL_SIZE];
+	int priority;
+	uint64_t expires_ns;
+	char wants[2 * KSEM_LABEL_SIZE];
+	char with[KSEM_LABEL_SIZE];
+	char slot_permits[KSEM_LABEL_SIZE];
 };
+
+/* @record's later fields; they stay zero if its text starts before they end. */
+static inline void copy_who_v2(struct who *who, const struct ksem_rec_who_v2 *record)
+{
+	if (record->base.command < sizeof(*record))
+		return;
+	who->priority = record->priority;
+	who->expires_ns = record->expires_ns;
+	snprintf(who->wants, sizeof(who->wants), "%s", record_text(record, wants));
+	snprintf(who->with, sizeof(who->with), "%s", record_text(record, with));
+	snprintf(who->slot_permits, sizeof(who->slot_permits), "%s",
+		 record_text(record, slot_permits));
+}
 
 /* Record number @index: holders, then waiters. */
 static inline struct who raw_who(int sem, int index)
@@ -244,6 +344,7 @@ static inline struct who raw_who(int sem, int index)
 		snprintf(who.command, sizeof(who.command), "%s", record_text(record, command));
 		snprintf(who.note, sizeof(who.note), "%s", record_text(record, note));
 		snprintf(who.slots, sizeof(who.slots), "%s", record_text(record, slots));
+		copy_who_v2(&who, (const void *)record);
 		break;
 	}
 	free(answer.data);
