@@ -6,6 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "explain.h"
+#include "process.h"
+#include "say.h"
+#include "subcommands.h"
+#include "text.h"
 #include "wait.h"
 
 enum { OPT_PID = OPT_AFTER_WAIT };

@@ -2,11 +2,20 @@
 /* ksem apply */
 #include <errno.h>
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "cmd.h"
+#include "apply-gate.h"
+#include "create.h"
+#include "explain.h"
+#include "gate.h"
+#include "parse-conf.h"
+#include "remove.h"
+#include "say.h"
+#include "set.h"
+#include "subcommands.h"
+#include "users.h"
 
 #define DEFAULT_FILE	"/etc/ksem.conf"
 #define FILE_MIB_MAX	16
@@ -169,16 +178,9 @@ static int apply_semaphore(UNUSED const struct plan *plan, struct conf_entry *en
 	return create_or(&entry->sem, reconcile);
 }
 
-static int apply_gate(UNUSED const struct plan *plan, struct conf_entry *entry)
+static int apply_gate_entry(UNUSED const struct plan *plan, struct conf_entry *entry)
 {
-	const struct gate_spec *gate = &entry->gate;
-	struct stat st;
-
-	if (!stat(gate->device, &st) || errno != ENOENT)
-		return add_gate(gate);
-	say("warning: gate %s: %s is absent; apply again once it is plugged in", gate->name,
-	    gate->device);
-	return EXIT_SUCCESS;
+	return apply_gate(&entry->gate, false);
 }
 
 /* One entry's failure does not keep the others from their turn. */
@@ -224,7 +226,7 @@ static int apply(struct args *args)
 		status = say("%s: nothing was applied", plan.file);
 	} else {
 		status = for_each(&plan, false, apply_semaphore);
-		status |= for_each(&plan, true, apply_gate);
+		status |= for_each(&plan, true, apply_gate_entry);
 	}
 	say_at(NULL, 0);
 	tdestroy(plan.by_name, free);

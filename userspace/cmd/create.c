@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem create */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd.h"
+#include "create.h"
+#include "explain.h"
+#include "say.h"
+#include "set.h"
+#include "subcommands.h"
+#include "users.h"
 
 /* Others may remove the name, or take it, between any two calls. */
 #define ATTEMPTS	100

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns an errno into the cause and the way out. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd.h"
+#include "explain.h"
+#include "say.h"
+#include "users.h"
 
 #define HOLDERS_NAMED	3
 

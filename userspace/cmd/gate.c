@@ -5,6 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "explain.h"
+#include "gate.h"
+#include "say.h"
+#include "subcommands.h"
 #include "table.h"
 
 static const char *file_kind(mode_t mode)

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem list */
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "subcommands.h"
+#include "survey.h"
 #include "table.h"
+#include "users.h"
 
 enum {
 	NAME, LIMIT, HELD, FREE, WAITERS, OWNER, GROUP, MODE, SLOTS, PER_SLOT, HOLDERS, MAX_WAITERS,

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem metrics */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "cmd.h"
+#include "subcommands.h"
+#include "survey.h"
 
 enum { LIMIT, HELD, FREE, HOLDERS, WAITERS, GRANTS, TIMEOUTS, REFUSALS, WAIT_TOTAL, WAIT_MAX };
 

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "process.h"
+#include "say.h"
 #include "wait.h"
 
 #define HELD_VARIABLE	"KSEM_HELD"

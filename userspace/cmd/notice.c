@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "explain.h"
+#include "say.h"
 #include "wait.h"
 
 static bool awaits(struct ksem *sem, pid_t pid)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Options and operands, in any order. */
-
-#include "parse.h"
+#include "parse-args.h"
 
 static int take_option(int key, const char *word, const struct syntax *syntax, void *result,
 		       struct problem *problem)

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ksem.conf: lines, and words quoted as for a shell. */
 #include <string.h>
 
-#include "parse.h"
+#include "parse-conf.h"
 
 #define WORDS_MAX	64
 #define BLANKS		" \t\f\v"

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* NAME[:N][,NAME[:N]..] */
 #include <string.h>
 
-#include "parse.h"
+#include "parse-request.h"
 
 static int parse_want(const char *text, size_t length, struct want *want, struct problem *problem)
 {

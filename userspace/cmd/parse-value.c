@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Single values: numbers, durations, modes, signals, names and labels. */
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -8,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "parse.h"
+#include "parse-value.h"
 
 #define DIGITS		"0123456789"
 #define NAME_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "._@+-"

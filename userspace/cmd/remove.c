@@ -4,7 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd.h"
+#include "explain.h"
+#include "remove.h"
+#include "say.h"
+#include "subcommands.h"
 
 static int explain_gated(const char *name)
 {

@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd.h"
+#include "explain.h"
+#include "process.h"
+#include "say.h"
+#include "subcommands.h"
 
 #define NO_SIGNAL	(-1)
 

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "process.h"
+#include "say.h"
+#include "subcommands.h"
+#include "users.h"
 #include "wait.h"
 
 #define VARIABLE_START	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"

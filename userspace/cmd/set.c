@@ -3,7 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cmd.h"
+#include "explain.h"
+#include "say.h"
+#include "set.h"
+#include "subcommands.h"
+#include "users.h"
 
 /* The settings are good by themselves, so EINVAL means that they do not suit this semaphore. */
 static int explain_mismatch(struct ksem *sem, const struct sem_spec *spec)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The semaphores that "list", "who" and "metrics" report on. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd.h"
+#include "explain.h"
+#include "say.h"
+#include "survey.h"
 
 static int compare_names(const void *a, const void *b)
 {

@@ -8,7 +8,9 @@
 
 #include <libsmartcols/libsmartcols.h>
 
+#include "say.h"
 #include "table.h"
+#include "text.h"
 
 void table_help(const struct table_type *type)
 {

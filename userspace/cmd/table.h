@@ -3,7 +3,7 @@
 #ifndef CMD_TABLE_H
 #define CMD_TABLE_H
 
-#include "cmd.h"
+#include "parse-args.h"
 
 #define COLUMNS_MAX	32
 

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Output of text that others wrote: notes, labels, command names and arguments. */
 #include <locale.h>
-#include <stdarg.h>
-#include <stdlib.h>
+#include <stdint.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
-#include "cmd.h"
-
-static const char *at_file;
-static unsigned int at_line;
+#include "text.h"
 
 void put_printable(const char *text, FILE *out)
 {
@@ -30,39 +25,6 @@ void put_printable(const char *text, FILE *out)
 			fprintf(out, "\\x%02x", (unsigned char)*text++);
 		}
 	}
-}
-
-void say_at(const char *file, unsigned int line)
-{
-	at_file = file;
-	at_line = line;
-}
-
-int say(const char *format, ...)
-{
-	char *text, *line;
-	size_t size;
-	FILE *out = must(open_memstream(&line, &size));
-	va_list ap;
-
-	va_start(ap, format);
-	if (vasprintf(&text, format, ap) < 0)
-		text = NULL;
-	va_end(ap);
-
-	fputs("ksem: ", out);
-	if (at_file) {
-		put_printable(at_file, out);
-		fprintf(out, ":%u: ", at_line);
-	}
-	put_printable(must(text), out);
-	fputc('\n', out);
-	fclose(out);
-	/* One write, so that the lines of parallel jobs do not mix. */
-	fputs(must(line), stderr);
-	free(line);
-	free(text);
-	return EXIT_FAILURE;
 }
 
 /* The length of the well-formed UTF-8 character at @text, or 0. */

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "process.h"
 #include "wait.h"
 
 static void pass_on(const siginfo_t *info, pid_t child)

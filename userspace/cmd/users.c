@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names of users and groups. */
 #include <grp.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cmd.h"
+#include "say.h"
+#include "users.h"
 
 /* A long listing repeats a few ids, and each look-up may go over the network. */
 #define CACHE_SIZE	61

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "explain.h"
+#include "process.h"
+#include "say.h"
 #include "wait.h"
 
 const struct option wait_longs[] = {

@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "cmd.h"
+#include "command.h"
+#include "parse-request.h"
 
 enum { OPT_NOTE = LONG_ONLY, OPT_AFTER_WAIT };
 

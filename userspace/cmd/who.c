@@ -3,7 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "explain.h"
+#include "say.h"
+#include "subcommands.h"
+#include "survey.h"
 #include "table.h"
+#include "users.h"
 
 enum { NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, NOTE, UID, VIA, RELEASED };
 

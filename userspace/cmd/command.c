@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "command.h"
+#include "say.h"
+#include "table.h"
+
+static const struct command *current;
+
+static int show_help(const struct command *command)
+{
+	printf("Usage: ksem %s%s%s\n\n%s.\n", command->name, *command->synopsis ? " " : "",
+	       command->synopsis, command->summary);
+	if (command->options)
+		printf("\n%s", command->options);
+	if (command->table)
+		table_help(command->table);
+	return EXIT_SUCCESS;
+}
+
+int misuse(const struct args *args)
+{
+	if (args->help)
+		return show_help(current);
+	say("%s: %s", args->subject ? args->subject : current->name, args->problem.text);
+	fprintf(stderr, "Try 'ksem %s --help'.\n", current->name);
+	return current->failure ? current->failure : EXIT_USAGE;
+}
+
+int start_command(const struct command *command, int count, char **words)
+{
+	struct args args = { .count = count, .words = words };
+
+	current = command;
+	if (command->failure)
+		failure_status = command->failure;
+	return command->run(&args);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a subcommand is, how it is run, and its help. */
+#ifndef CMD_COMMAND_H
+#define CMD_COMMAND_H
+
+#include <stdlib.h>
+
+#include "parse-args.h"
+
+/* Beside EXIT_SUCCESS and EXIT_FAILURE. */
+enum {
+	EXIT_USAGE = 2,
+	EXIT_BUSY = 75,
+	EXIT_RUN_FAILED = 125,
+	EXIT_CANNOT_EXECUTE = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+	const char *name;
+	const char *synopsis;
+	const char *summary;
+	const char *options;		/* for --help, or NULL */
+	const struct table_type *table;	/* for --help, or NULL */
+	int (*run)(struct args *args);
+	int failure;			/* if set, replaces the status of misuse and of no memory */
+};
+
+int start_command(const struct command *command, int count, char **words);
+/* After a parser has failed: shows the help or the problem, and returns the exit status. */
+int misuse(const struct args *args);
+
+#endif

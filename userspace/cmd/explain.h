@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns an errno into the cause and the way out. Each explain*() reports @error for the
+ * semaphore @name, and returns EXIT_FAILURE.
+ */
+#ifndef CMD_EXPLAIN_H
+#define CMD_EXPLAIN_H
+
+#include "parse-spec.h"
+
+/* @name may be NULL. */
+int explain(const char *name, int error);
+int explain_open(const char *name, unsigned int flags, int error);
+int explain_settings(const struct sem_spec *spec, int error);
+/* EPERM from @verb, which is for the owner. */
+int explain_not_owner(struct ksem *sem, const char *verb);
+/* ksem_open_with() that reports its failure. */
+struct ksem *open_or_explain(const char *name, unsigned int flags);
+/* Who has @sem, as a phrase to free(). */
+char *describe_holders(struct ksem *sem);
+/* KSEM_KIND_* */
+unsigned int kind_of(struct ksem *sem);
+
+#endif

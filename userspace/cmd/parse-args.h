@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Options and operands, in any order. */
+#ifndef CMD_PARSE_ARGS_H
+#define CMD_PARSE_ARGS_H
+
+#include <getopt.h>
+
+#include "parse-value.h"
+
+struct args {
+	int count;			/* before parsing, all words; after, the operands */
+	char **words;			/* before parsing, words[0] is skipped */
+	const char *subject;		/* the first operand, if it is fit to head a message */
+	bool help;
+	struct problem problem;
+};
+
+struct syntax {
+	const char *shorts;		/* from SHORTS() */
+	const struct option *longs;	/* --help is added */
+	const struct option *shared;	/* more, that other subcommands have too */
+	int (*option)(int key, const char *value, void *result, struct problem *problem);
+	const char *operands[4];	/* those that are required */
+	int optional;			/* how many more may follow */
+	bool command;			/* the last required operand ends the options */
+};
+
+#define SHORTS(letters)		"-:h" letters
+#define LONGS_MAX		32
+#define LONG_ONLY		256	/* the first key that is not a letter */
+
+/* Fails with @args->help set if help was asked for. @words needs a NULL at its end. */
+int parse_args(struct args *args, const struct syntax *syntax, void *result);
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Other processes, and this one's environment and end. */
+#ifndef CMD_PROCESS_H
+#define CMD_PROCESS_H
+
+#include <sys/types.h>
+
+/* Reports its failure under @name. */
+int open_process(const char *name, pid_t pid);
+/* ESRCH or EPERM from acting for @pid. */
+int explain_process(const char *name, pid_t pid, int error);
+int signal_process(int pidfd, int signo);
+/* 0 if unknown. */
+pid_t parent_of(pid_t pid);
+/* A NULL @value unsets. */
+void set_variable(const char *name, const char *value);
+/* End as if @signo had never been caught. */
+__attribute__((noreturn)) void die_by_signal(int signo);
+
+#endif

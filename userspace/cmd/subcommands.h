@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every subcommand. Each is defined in the file of its name. */
+#ifndef CMD_SUBCOMMANDS_H
+#define CMD_SUBCOMMANDS_H
+
+#include "command.h"
+
+extern const struct command create_command, set_command, remove_command, run_command,
+	acquire_command, release_command, list_command, who_command, metrics_command,
+	revoke_command, gate_add_command, gate_remove_command, gate_list_command, apply_command;
+
+#endif

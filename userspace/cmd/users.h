@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names of users and groups. */
+#ifndef CMD_USERS_H
+#define CMD_USERS_H
+
+#include "parse-spec.h"
+
+/* The name, or else the number. It lasts until the next call. */
+const char *user_name(uid_t uid);
+const char *group_name(gid_t gid);
+/* Fills in config.owner and config.group, by default with the caller's. */
+int resolve_owners(struct sem_spec *spec);
+
+#endif
