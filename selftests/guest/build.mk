@@ -12,12 +12,15 @@ SELFTESTS += $(patsubst userspace/%.c,build/%,$(wildcard userspace/examples/*.c)
 
 TEST_CPPFLAGS = -Iselftests/include -isystem build/kselftest
 
-# Phony, since the link dangles once the cache is deleted.
-.PHONY: build/kselftest
-build/kselftest:
+# Links into the cache. Phony, since that may be deleted, or lack a part.
+.PHONY: build/kernel-source build/kselftest
+build/kernel-source:
 	@mkdir -p build
-	@test -e $@ || { source=$$(selftests/guest/kernel-source) && \
-		ln -sfn "$$source/tools/testing/selftests" $@; }
+	@source=$$(selftests/guest/kernel-source) && \
+		{ test $@ -ef "$$source" || ln -sfn "$$source" $@; }
+
+build/kselftest: build/kernel-source
+	@test -e $@ || ln -sfn kernel-source/tools/testing/selftests $@
 
 build/selftests/%.o: selftests/%.c | build/kselftest
 	@mkdir -p $(@D)
