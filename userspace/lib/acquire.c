@@ -3,9 +3,10 @@
 #include <assert.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include "internal.h"
+
+#define ACQUIRE_FLAGS (KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT)
 
 /* The module writes straight into the caller's array. */
 static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
@@ -14,42 +15,19 @@ static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
 
 static const struct ksem_options no_options;
 
-#if defined(__x86_64__) && defined(__LP64__)
-/* Out of line, so that the path to success needs no stack frame. */
-static __attribute__((cold, noinline)) int call_failed(long result)
-{
-	return fail(-result);
-}
-
-/* The variadic ioctl() would add 2% to an uncontended acquire and release. */
-static inline int ioctl_by_value(int fd, unsigned long call, unsigned long value)
-{
-	long result = SYS_ioctl;
-
-	__asm__ volatile("syscall" : "+a"(result) : "D"(fd), "S"(call), "d"(value)
-			 : "rcx", "r11", "memory");
-	return result < 0 ? call_failed(result) : result;
-}
-#else
-static inline int ioctl_by_value(int fd, unsigned long call, unsigned long value)
-{
-	return ioctl(fd, call, value);
-}
-#endif
-
 int ksem_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl_by_value(sem->fd, KSEM_IOC_DOWN, permits);
+	return ioctl(sem->fd, KSEM_IOC_DOWN, (unsigned long)permits);
 }
 
 int ksem_try_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl_by_value(sem->fd, KSEM_IOC_TRY_DOWN, permits);
+	return ioctl(sem->fd, KSEM_IOC_TRY_DOWN, (unsigned long)permits);
 }
 
 int ksem_release(struct ksem *sem, unsigned int permits)
 {
-	return ioctl_by_value(sem->fd, KSEM_IOC_UP, permits);
+	return ioctl(sem->fd, KSEM_IOC_UP, (unsigned long)permits);
 }
 
 static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)
@@ -60,32 +38,59 @@ static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)
 	};
 }
 
-int ksem__pack_acquire(struct ksem_ioc_acquire *packed, const struct ksem_options *options)
+static int pack_wants(struct ksem_ioc_acquire_v2 *packed, const char *wants, const char *with)
 {
-	*packed = (struct ksem_ioc_acquire){ 0 };
-	if (!options)
-		return 0;
-	if (options->flags & ~(KSEM_TRY | KSEM_PIDFD))
+	/* To the module an empty text is any label. */
+	if ((wants && !wants[0]) || (with && !with[0]))
 		return fail(EINVAL);
 
-	if (options->flags & KSEM_TRY)
-		packed->flags |= KSEM_ACQUIRE_TRY;
-	if (options->flags & KSEM_PIDFD) {
-		packed->flags |= KSEM_ACQUIRE_PIDFD;
-		packed->pidfd = options->pidfd;
-	}
-	if (options->note && options->note[0]) {
-		packed->note = to_u64(options->note);
-		packed->note_len = strnlen(options->note, KSEM_NOTE_SIZE);
-	}
+	packed->wants = to_u64(wants);
+	packed->wants_len = wants ? strnlen(wants, LABELS_TOO_LONG) : 0;
+	packed->with = to_u64(with);
+	packed->with_len = with ? strnlen(with, KSEM_LABEL_SIZE) : 0;
 	return 0;
 }
 
-int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire *how,
+/* An old program's @options end after the note, so each later field is read only on its flag. */
+int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options)
+{
+	*packed = (struct ksem_ioc_acquire_v2){ 0 };
+	if (!options)
+		return 0;
+	if (options->flags & ~ACQUIRE_FLAGS)
+		return fail(EINVAL);
+
+	if (options->flags & KSEM_TRY)
+		packed->base.flags |= KSEM_ACQUIRE_TRY;
+	if (options->flags & KSEM_PIDFD) {
+		packed->base.flags |= KSEM_ACQUIRE_PIDFD;
+		packed->base.pidfd = options->pidfd;
+	}
+	if (options->note && options->note[0]) {
+		packed->base.note = to_u64(options->note);
+		packed->base.note_len = strnlen(options->note, KSEM_NOTE_SIZE);
+	}
+	if (options->flags & KSEM_PRIORITY)
+		packed->priority = options->priority;
+	if (options->flags & KSEM_DISTINCT)
+		packed->want_flags = KSEM_WANT_DISTINCT;
+	if (options->flags & KSEM_WANTS)
+		return pack_wants(packed, options->wants, options->with);
+	return 0;
+}
+
+static bool request_needs_v2(const struct ksem_ioc_acquire_v2 *how)
+{
+	return how->priority || chooses_labels(how);
+}
+
+int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
 		  struct ksem_slot *slots, size_t room)
 {
-	how->permits = permits;
-	how->grant = pack_grant(slots, room);
+	how->base.permits = permits;
+	how->base.grant = pack_grant(slots, room);
+	if (request_needs_v2(how))
+		return ioctl_v2(sem->fd, KSEM_IOC_ACQUIRE_V2, how);
 	return ioctl(sem->fd, KSEM_IOC_ACQUIRE, how);
 }
 
@@ -97,7 +102,7 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 	if (!options)
 		options = &no_options;
 	/* To the module an empty label is any label. */
-	if ((options->flags & ~(KSEM_TRY | KSEM_PIDFD | KSEM_ALL)) || (label && !label[0]))
+	if ((options->flags & ~(ACQUIRE_FLAGS | KSEM_ALL)) || (label && !label[0]))
 		return fail(EINVAL);
 
 	if (options->flags & KSEM_ALL)
@@ -115,13 +120,15 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 
 int ksem_request(struct ksem *sem, unsigned int permits, const struct ksem_options *options)
 {
-	struct ksem_ioc_acquire args;
+	struct ksem_ioc_acquire_v2 args;
 
 	if (options && options->deadline)
 		return fail(EINVAL);
 	if (ksem__pack_acquire(&args, options))
 		return -1;
-	args.permits = permits;
+	args.base.permits = permits;
+	if (request_needs_v2(&args))
+		return ioctl_v2(sem->fd, KSEM_IOC_REQUEST_V2, &args);
 	return ioctl(sem->fd, KSEM_IOC_REQUEST, &args);
 }
 
@@ -142,6 +149,13 @@ void ksem_request_close(int request)
 	ioctl(request, KSEM_IOC_CANCEL, 0UL);
 	errno = error;
 	ksem__close(request);
+}
+
+int ksem_keep(struct ksem *sem, uint64_t id)
+{
+	struct ksem_ioc_keep args = { .id = id };
+
+	return ioctl_v2(sem->fd, KSEM_IOC_KEEP, &args);
 }
 
 struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits)

@@ -21,7 +21,7 @@ static int64_t saturated_ns(int64_t seconds, int64_t ns)
 	return seconds * NS_PER_SECOND + ns;
 }
 
-static int pack_options(struct ksem_ioc_acquire *packed, const struct ksem_options *options)
+static int pack_options(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options)
 {
 	const struct timespec *deadline = options ? options->deadline : NULL;
 
@@ -31,15 +31,15 @@ static int pack_options(struct ksem_ioc_acquire *packed, const struct ksem_optio
 		return 0;
 	if (deadline->tv_nsec < 0 || deadline->tv_nsec >= NS_PER_SECOND)
 		return fail(EINVAL);
-	packed->flags |= KSEM_ACQUIRE_DEADLINE;
-	packed->deadline_ns = saturated_ns(deadline->tv_sec, deadline->tv_nsec);
+	packed->base.flags |= KSEM_ACQUIRE_DEADLINE;
+	packed->base.deadline_ns = saturated_ns(deadline->tv_sec, deadline->tv_nsec);
 	return 0;
 }
 
 int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_options *options,
 		      struct ksem_slot *slots, size_t room)
 {
-	struct ksem_ioc_acquire how;
+	struct ksem_ioc_acquire_v2 how;
 
 	if (pack_options(&how, options))
 		return -1;
@@ -56,7 +56,7 @@ int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct time
 int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_options *options,
 		      size_t *failed)
 {
-	struct ksem_ioc_acquire how;
+	struct ksem_ioc_acquire_v2 how;
 	size_t at_fault = 0;
 
 	if (!pack_options(&how, options) && !ksem__acquire_many(claims, count, &how, &at_fault))

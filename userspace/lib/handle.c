@@ -54,7 +54,7 @@ int ksem__pack_name(char packed[KSEM_NAME_SIZE], const char *name)
 
 struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct ksem_config *config)
 {
-	struct ksem_ioc_open args = { .flags = flags };
+	struct ksem_ioc_open_v2 args = { .flags = flags };
 	struct ksem *sem;
 
 	if (ksem__pack_name(args.name, name) || (config && ksem__pack_config(&args.config, config)))
@@ -70,7 +70,10 @@ struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct k
 	sem->fd = ksem__open_device();
 	if (sem->fd < 0)
 		goto err_free;
-	sem->created = ioctl(sem->fd, KSEM_IOC_OPEN, &args);
+	if (config_needs_v2(&args.config))
+		sem->created = ioctl_v2(sem->fd, KSEM_IOC_OPEN_V2, &args);
+	else
+		sem->created = ioctl(sem->fd, KSEM_IOC_OPEN, &args);
 	if (sem->created < 0)
 		goto err_close;
 	return sem;

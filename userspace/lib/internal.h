@@ -4,6 +4,13 @@
 
 #include <errno.h>
 #include <ksem.h>
+#include <stdbool.h>
+#include <sys/ioctl.h>
+
+/* One byte more than the longest valid list, so that the module still refuses a longer one. */
+#define LABELS_TOO_LONG (KSEM_SLOTS_MAX * KSEM_LABEL_SIZE + 1)
+
+#define CONFIG_V1_FIELDS (KSEM_CONFIG_ORDER - 1)
 
 /* Never changes after ksem_open_with(), so threads and forked children need no lock. */
 struct ksem {
@@ -30,20 +37,41 @@ static inline size_t room_for(size_t permits)
 	return permits < KSEM_SLOTS_MAX ? permits : KSEM_SLOTS_MAX;
 }
 
+/* For a call, or a size of one, that a module without KSEM_FEATURE_V2 lacks. */
+static inline int ioctl_v2(int fd, unsigned long call, void *arg)
+{
+	int ret = ioctl(fd, call, arg);
+
+	return ret < 0 && errno == ENOTTY ? fail(EOPNOTSUPP) : ret;
+}
+
+static inline bool config_needs_v2(const struct ksem_ioc_config_v2 *config)
+{
+	return config->base.set & ~CONFIG_V1_FIELDS;
+}
+
+static inline bool chooses_labels(const struct ksem_ioc_acquire_v2 *how)
+{
+	return how->wants_len || how->with_len || how->want_flags;
+}
+
 #pragma GCC visibility push(hidden)
 
 int ksem__open_device(void);
 void ksem__close(int fd);
 int ksem__call_unbound(unsigned long call, void *arg);
 int ksem__pack_name(char packed[KSEM_NAME_SIZE], const char *name);
-int ksem__pack_config(struct ksem_ioc_config *packed, const struct ksem_config *config);
+int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config);
+int ksem__stat(struct ksem *sem, struct ksem_stat *stat);
 
 /* Leaves out the deadline, whose layout only deadline.c knows. */
-int ksem__pack_acquire(struct ksem_ioc_acquire *packed, const struct ksem_options *options);
-int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire *how,
+int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options);
+int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
 		  struct ksem_slot *slots, size_t room);
-int ksem__acquire_many(struct ksem_claim *claims, size_t count, struct ksem_ioc_acquire *how,
-		       size_t *failed);
+int ksem__acquire_many(struct ksem_claim *claims, size_t count,
+		       const struct ksem_ioc_acquire_v2 *how, size_t *failed);
+int ksem__check_possible(struct ksem *sem, unsigned int permits,
+			 const struct ksem_ioc_acquire_v2 *how);
 
 #pragma GCC visibility pop
 

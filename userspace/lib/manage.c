@@ -1,47 +1,64 @@
 // SPDX-License-Identifier: MIT
 /* What a semaphore's owner or the administrator does. */
-#include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "internal.h"
 
-/* One byte more than the longest valid list, so that the module still refuses a longer one. */
-#define SLOTS_TOO_LONG (KSEM_SLOTS_MAX * KSEM_LABEL_SIZE + 1)
+#define CONFIG_FIELDS (KSEM_CONFIG_INHERIT * 2 - 1)
 
-/* The module wants zero in the fields that do not count; callers may leave anything there. */
-int ksem__pack_config(struct ksem_ioc_config *packed, const struct ksem_config *config)
+/*
+ * Only the fields that count are read: callers may leave anything in the others,
+ * and an old program's structure ends after the group.
+ */
+int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config)
 {
 	unsigned int set = config->set;
 
-	*packed = (struct ksem_ioc_config){
-		.set = set,
-		.limit = set & KSEM_CONFIG_LIMIT ? config->limit : 0,
-		.per_slot = set & KSEM_CONFIG_PER_SLOT ? config->per_slot : 0,
-		.max_waiters = set & KSEM_CONFIG_MAX_WAITERS ? config->max_waiters : 0,
-		.initial = set & KSEM_CONFIG_INITIAL ? config->initial : 0,
-		.mode = set & KSEM_CONFIG_MODE ? config->mode : 0,
-		.owner = set & KSEM_CONFIG_OWNER ? config->owner : 0,
-		.group = set & KSEM_CONFIG_GROUP ? config->group : 0,
+	if (set & ~CONFIG_FIELDS)
+		return fail(EINVAL);
+
+	*packed = (struct ksem_ioc_config_v2){
+		.base = {
+			.set = set,
+			.limit = set & KSEM_CONFIG_LIMIT ? config->limit : 0,
+			.per_slot = set & KSEM_CONFIG_PER_SLOT ? config->per_slot : 0,
+			.max_waiters = set & KSEM_CONFIG_MAX_WAITERS ? config->max_waiters : 0,
+			.initial = set & KSEM_CONFIG_INITIAL ? config->initial : 0,
+			.mode = set & KSEM_CONFIG_MODE ? config->mode : 0,
+			.owner = set & KSEM_CONFIG_OWNER ? config->owner : 0,
+			.group = set & KSEM_CONFIG_GROUP ? config->group : 0,
+		},
+		.order = set & KSEM_CONFIG_ORDER ? config->order : 0,
+		.per_user = set & KSEM_CONFIG_PER_USER ? config->per_user : 0,
+		.rank = set & KSEM_CONFIG_RANK ? config->rank : 0,
+		.inherit = set & KSEM_CONFIG_INHERIT ? config->inherit : 0,
+		.max_hold_ns = set & KSEM_CONFIG_MAX_HOLD ? config->max_hold_ns : 0,
+		.grace_ns = set & KSEM_CONFIG_GRACE ? config->grace_ns : 0,
+		.rate_period_ns = set & KSEM_CONFIG_RATE ? config->rate_period_ns : 0,
+		.rate = set & KSEM_CONFIG_RATE ? config->rate : 0,
+		.burst = set & KSEM_CONFIG_BURST ? config->burst : 0,
 	};
 	if (!(set & KSEM_CONFIG_SLOTS))
 		return 0;
 	if (!config->slots)
 		return fail(EINVAL);
-	packed->slots_len = strnlen(config->slots, SLOTS_TOO_LONG);
-	if (packed->slots_len)
-		packed->slots = to_u64(config->slots);
+	packed->base.slots_len = strnlen(config->slots, LABELS_TOO_LONG);
+	if (packed->base.slots_len)
+		packed->base.slots = to_u64(config->slots);
 	return 0;
 }
 
 int ksem_set(struct ksem *sem, const struct ksem_config *config)
 {
-	struct ksem_ioc_config args;
+	struct ksem_ioc_config_v2 args;
 
 	if (!config)
 		return fail(EINVAL);
 	if (ksem__pack_config(&args, config))
 		return -1;
+	if (config_needs_v2(&args))
+		return ioctl_v2(sem->fd, KSEM_IOC_SET_V2, &args);
 	return ioctl(sem->fd, KSEM_IOC_SET, &args);
 }
 
@@ -57,30 +74,9 @@ int ksem_revoke(struct ksem *sem, uint64_t id)
 	return ioctl(sem->fd, KSEM_IOC_REVOKE, &args);
 }
 
-int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsigned int block)
+int ksem_set_priority(struct ksem *sem, uint64_t id, int priority)
 {
-	struct ksem_ioc_gate args = { .block = block };
-	int ret;
+	struct ksem_ioc_priority args = { .id = id, .priority = priority };
 
-	if (!device)
-		return fail(EINVAL);
-	if (ksem__pack_name(args.name, gate))
-		return -1;
-
-	/* A real open could reset the device, or wait for it. */
-	args.device_fd = open(device, O_PATH | O_CLOEXEC);
-	if (args.device_fd < 0)
-		return -1;
-	ret = ioctl(sem->fd, KSEM_IOC_GATE_ADD, &args);
-	ksem__close(args.device_fd);
-	return ret;
-}
-
-int ksem_gate_remove(const char *gate)
-{
-	struct ksem_ioc_gate args = { 0 };
-
-	if (ksem__pack_name(args.name, gate))
-		return -1;
-	return ksem__call_unbound(KSEM_IOC_GATE_REMOVE, &args);
+	return ioctl_v2(sem->fd, KSEM_IOC_PRIORITY, &args);
 }

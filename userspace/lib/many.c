@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Several semaphores in one request. Every caller takes them in name order, so none deadlock. */
-#include <stdbool.h>
+/* Several semaphores in one request. Every caller takes them in one order, so none deadlock. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "internal.h"
 
 struct step {
 	struct ksem_claim *claim;
+	struct ksem_ioc_acquire_v2 how;
+	struct ksem_stat stat;
 	struct ksem_slot *slots;	/* the claim's, or our own to roll back with */
 	unsigned int nr_slots;
 };
@@ -22,6 +22,14 @@ static int by_name(const void *left, const void *right)
 	return order ? order : (a > b) - (a < b);
 }
 
+static int by_rank(const void *left, const void *right)
+{
+	int a = ((const struct step *)left)->stat.rank;
+	int b = ((const struct step *)right)->stat.rank;
+
+	return a != b ? (a > b) - (a < b) : by_name(left, right);
+}
+
 static int check_claim(const struct ksem_claim *claim)
 {
 	if (!claim->sem)
@@ -33,54 +41,111 @@ static int check_claim(const struct ksem_claim *claim)
 	return 0;
 }
 
-/* Refuse now what the module would refuse only after the wait for the earlier names. */
-static int check_possible(const struct ksem_claim *claim, const struct ksem_ioc_acquire *how)
+/* This and the other functions that return a step return the one at fault, or NULL. */
+static struct step *put_in_order(struct step *steps, size_t count)
 {
-	unsigned int most = KSEM_LIMIT_MAX;
-	struct ksem_ioc_stat stat;
-	struct ksem_info *info;
+	qsort(steps, count, sizeof(*steps), by_name);
+	for (size_t i = 0; i < count; i++) {
+		struct ksem *sem = steps[i].claim->sem;
 
-	if (ioctl(claim->sem->fd, KSEM_IOC_STAT, &stat))
-		return -1;
-	if ((stat.kind & KSEM_KIND_UNOWNED) && (how->flags & KSEM_ACQUIRE_PIDFD))
-		return fail(EINVAL);
-	if (stat.kind & KSEM_KIND_REMOVED)
-		return fail(EIDRM);
-
-	info = ksem_get_info(claim->sem);
-	if (!info && errno != EACCES)
-		return -1;
-	if (info && info->limit)
-		most = info->limit;
-	ksem_free(info);
-	return claim->permits > most ? fail(ERANGE) : 0;
+		if (i && !strcmp(steps[i - 1].claim->sem->name, sem->name)) {
+			errno = EINVAL;
+			return &steps[i];
+		}
+		if (ksem__stat(sem, &steps[i].stat))
+			return &steps[i];
+	}
+	qsort(steps, count, sizeof(*steps), by_rank);
+	return NULL;
 }
 
-static int prepare(struct step *step, bool first, bool last, const struct ksem_ioc_acquire *how)
+/* One that the caller may not look at counts as having some, so that no choice is ignored. */
+static int has_labels(struct ksem *sem)
 {
-	struct ksem_claim *claim = step->claim;
+	struct ksem_info *info = ksem_get_info(sem);
+	int ret;
 
-	if (!first && !strcmp(step[-1].claim->sem->name, claim->sem->name))
+	if (!info)
+		return errno == EACCES ? 1 : -1;
+	/* A removed one has lost its labels, and its error is EIDRM. */
+	ret = info->nr_slots || (info->stat->kind & KSEM_KIND_REMOVED);
+	ksem_free(info);
+	return ret;
+}
+
+/* Takes the choice of labels away from the semaphores that have none. */
+static struct step *narrow_choice(struct step *steps, size_t count)
+{
+	struct ksem_ioc_stat_v2 unused;
+	bool any = false;
+
+	/* An old module would refuse the choice only after the wait for the earlier names. */
+	if (ioctl_v2(steps->claim->sem->fd, KSEM_IOC_STAT_V2, &unused))
+		return steps;
+
+	for (size_t i = 0; i < count; i++) {
+		struct ksem_ioc_acquire_v2 *how = &steps[i].how;
+		int labelled = has_labels(steps[i].claim->sem);
+
+		if (labelled < 0)
+			return &steps[i];
+		if (labelled)
+			any = true;
+		else
+			*how = (struct ksem_ioc_acquire_v2){
+				.base = how->base,
+				.priority = how->priority,
+			};
+	}
+	if (any)
+		return NULL;
+	errno = ENXIO;
+	return steps;
+}
+
+/* Refuse now what the module would refuse only after the wait for the earlier names. */
+static int check_step(const struct step *step)
+{
+	if ((step->stat.kind & KSEM_KIND_UNOWNED) && (step->how.base.flags & KSEM_ACQUIRE_PIDFD))
 		return fail(EINVAL);
-	if (!first && check_possible(claim, how))
-		return -1;
+	if (step->stat.kind & KSEM_KIND_REMOVED)
+		return fail(EIDRM);
+	return ksem__check_possible(step->claim->sem, step->claim->permits, &step->how);
+}
 
-	/* The last claim is never rolled back. */
-	if (step->slots || last)
-		return 0;
-	step->slots = calloc(room_for(claim->permits), sizeof(*step->slots));
-	return step->slots ? 0 : -1;
+static struct step *prepare(struct step *steps, size_t count)
+{
+	struct step *at_fault = put_in_order(steps, count);
+
+	if (!at_fault && chooses_labels(&steps->how))
+		at_fault = narrow_choice(steps, count);
+	if (at_fault)
+		return at_fault;
+
+	for (size_t i = 0; i < count; i++) {
+		struct step *step = &steps[i];
+
+		if (i && check_step(step))
+			return step;
+		/* The last claim is never rolled back. */
+		if (step->slots || i == count - 1)
+			continue;
+		step->slots = calloc(room_for(step->claim->permits), sizeof(*step->slots));
+		if (!step->slots)
+			return step;
+	}
+	return NULL;
 }
 
 /*
  * By label, because the process may have held others before. A release fails
  * only if the permits have already gone: revoked, or their process has exited.
  */
-static void give_back(const struct step *step, const struct ksem_ioc_acquire *how)
+static void give_back(const struct step *step)
 {
 	struct ksem_options options = {
-		.flags = how->flags & KSEM_ACQUIRE_PIDFD ? KSEM_PIDFD : 0,
-		.pidfd = how->pidfd,
+		.flags = step->how.base.flags & KSEM_ACQUIRE_PIDFD ? KSEM_PIDFD : 0,
+		.pidfd = step->how.base.pidfd,
 	};
 	struct ksem *sem = step->claim->sem;
 	int error = errno;
@@ -92,21 +157,17 @@ static void give_back(const struct step *step, const struct ksem_ioc_acquire *ho
 	errno = error;
 }
 
-/* Returns the step that failed, with nothing held, or NULL. */
-static struct step *take_all(struct step *steps, size_t count, struct ksem_ioc_acquire *how)
+/* Nothing is held after a failure. */
+static struct step *take_all(struct step *steps, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (prepare(&steps[i], i == 0, i == count - 1, how))
-			return &steps[i];
-	}
-	for (size_t i = 0; i < count; i++) {
 		struct ksem_claim *claim = steps[i].claim;
-		int labels = ksem__acquire(claim->sem, claim->permits, how, steps[i].slots,
-					   room_for(claim->permits));
+		int labels = ksem__acquire(claim->sem, claim->permits, &steps[i].how,
+					   steps[i].slots, room_for(claim->permits));
 
 		if (labels < 0) {
 			for (size_t taken = i; taken--;)
-				give_back(&steps[taken], how);
+				give_back(&steps[taken]);
 			return &steps[i];
 		}
 		steps[i].nr_slots = labels;
@@ -114,8 +175,8 @@ static struct step *take_all(struct step *steps, size_t count, struct ksem_ioc_a
 	return NULL;
 }
 
-int ksem__acquire_many(struct ksem_claim *claims, size_t count, struct ksem_ioc_acquire *how,
-		       size_t *failed)
+int ksem__acquire_many(struct ksem_claim *claims, size_t count,
+		       const struct ksem_ioc_acquire_v2 *how, size_t *failed)
 {
 	struct step *steps, *at_fault;
 	int ret = 0;
@@ -135,10 +196,12 @@ int ksem__acquire_many(struct ksem_claim *claims, size_t count, struct ksem_ioc_
 	if (!steps)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		steps[i] = (struct step){ .claim = &claims[i], .slots = claims[i].slots };
-	qsort(steps, count, sizeof(*steps), by_name);
+		steps[i] = (struct step){ &claims[i], *how, .slots = claims[i].slots };
 
-	at_fault = take_all(steps, count, how);
+	/* A single claim has no earlier name to wait for, so the module's own checks will do. */
+	at_fault = count > 1 ? prepare(steps, count) : NULL;
+	if (!at_fault)
+		at_fault = take_all(steps, count);
 	if (at_fault) {
 		*failed = at_fault->claim - claims;
 		ret = -1;
