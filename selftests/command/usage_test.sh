@@ -101,7 +101,7 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		add, remove or list|gate
 		NAME is missing|create --limit 1
 		$S: the size is missing|create $S
-		$S: unknown option '--limt'|create --limt $S
+		$S: unknown option '--limt'|create $S --limt
 		'--limit' needs a value|create $S --limit
 		'--unowned=1' takes no value|create $S --limit 1 --unowned=1
 		unexpected argument 'b'|create $S b --limit 1
@@ -159,7 +159,7 @@ test_misuse_of_run_is_125() {
 		named twice|$S,$S true
 		at most 256 names|$(seq -s, 257) true
 		not '-1'|-w -1 $S true
-		not '1m'|-w 1m $S true
+		not '1w'|-w 1w $S true
 		not 'nan'|-w nan $S true
 		not '.'|-w . $S true
 		from 0 to 255|-E 256 $S true

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
+#include <string.h>
 
 #include "command.h"
 #include "say.h"
@@ -7,7 +8,18 @@
 
 static const struct command *current;
 
-static int show_help(const struct command *command)
+static void show_example(const char *text)
+{
+	puts("\nExample:");
+	while (*text) {
+		int length = strcspn(text, "\n");
+
+		printf("  %.*s\n", length, text);
+		text += length + !!text[length];
+	}
+}
+
+int show_help(const struct command *command)
 {
 	printf("Usage: ksem %s%s%s\n\n%s.\n", command->name, *command->synopsis ? " " : "",
 	       command->synopsis, command->summary);
@@ -15,6 +27,8 @@ static int show_help(const struct command *command)
 		printf("\n%s", command->options);
 	if (command->table)
 		table_help(command->table);
+	if (command->example)
+		show_example(command->example);
 	return EXIT_SUCCESS;
 }
 

@@ -22,11 +22,13 @@ struct command {
 	const char *summary;
 	const char *options;		/* for --help, or NULL */
 	const struct table_type *table;	/* for --help, or NULL */
+	const char *example;		/* command lines, each ending in a newline */
 	int (*run)(struct args *args);
 	int failure;			/* if set, replaces the status of misuse and of no memory */
 };
 
 int start_command(const struct command *command, int count, char **words);
+int show_help(const struct command *command);
 /* After a parser has failed: shows the help or the problem, and returns the exit status. */
 int misuse(const struct args *args);
 

@@ -1,28 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of subcommands. */
+/* Finding the subcommand that is meant. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "say.h"
 #include "subcommands.h"
 
-static const struct command *const commands[] = {
-	&run_command, &create_command, &set_command, &remove_command, &acquire_command,
-	&release_command, &list_command, &who_command, &metrics_command, &revoke_command,
-	&gate_add_command, &gate_remove_command, &gate_list_command, &apply_command,
-};
+#define GATE_PREFIX	"gate "
+
+static bool has_prefix(const struct command *command, const char *prefix)
+{
+	return !strncmp(command->name, prefix, strlen(prefix));
+}
 
 static int show_overview(const char *prefix)
 {
 	puts("Usage: ksem SUBCOMMAND [ARG..]\n");
 	puts("Limit how many processes use something at once. Permits return when their\n"
 	     "holder exits, however it does.\n");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strncmp(commands[i]->name, prefix, strlen(prefix)))
+	for (size_t i = 0; commands[i]; i++)
+		if (has_prefix(commands[i], prefix))
 			printf("  %-13s %s\n", commands[i]->name, commands[i]->summary);
-	puts("\nBare 'ksem' is 'ksem list'. See 'ksem SUBCOMMAND --help', 'ksem --version'\n"
+	puts("\nBare 'ksem' is 'ksem list'. See 'ksem help SUBCOMMAND', 'ksem --version'\n"
 	     "and ksem(1).");
 	return EXIT_SUCCESS;
 }
@@ -44,31 +46,88 @@ static bool is_help(const char *word)
 	return word && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"));
 }
 
+/* Whether at most @edits letters added, dropped, changed or swapped make @typed the word @name. */
+static bool is_near(const char *typed, const char *name, int edits)
+{
+	for (; *typed && *name != ' ' && !strncasecmp(typed, name, 1); typed++)
+		name++;
+	if (!*name || *name == ' ')
+		return strlen(typed) <= (size_t)edits;
+	if (!edits--)
+		return false;
+	if (is_near(typed, name + 1, edits))
+		return true;
+	if (!*typed)
+		return false;
+	if (typed[0] == name[1] && typed[1] == name[0] && is_near(typed + 2, name + 2, edits))
+		return true;
+	return is_near(typed + 1, name, edits) || is_near(typed + 1, name + 1, edits);
+}
+
+/* Of the subcommands that start with @prefix, the one whose next word is most like @typed. */
+static const char *guess(const char *prefix, const char *typed)
+{
+	size_t length = strlen(typed);
+
+	for (int edits = 0; edits <= (length > 3 ? 2 : 1); edits++) {
+		for (size_t i = 0; commands[i]; i++) {
+			const char *word;
+
+			if (!has_prefix(commands[i], prefix))
+				continue;
+			word = commands[i]->name + strlen(prefix);
+			if (is_near(typed, word, edits) ||
+			    (length > 2 && !strncasecmp(typed, word, length)))
+				return word;
+		}
+	}
+	return NULL;
+}
+
+static int refuse_word(const char *prefix, const char *typed)
+{
+	const char *meant = guess(prefix, typed);
+
+	if (meant)
+		say("unknown subcommand '%s%.80s'; did you mean '%s%.*s'?", prefix, typed, prefix,
+		    (int)strcspn(meant, " "), meant);
+	else
+		say("unknown subcommand '%s%.80s'; 'ksem %s--help' lists them", prefix, typed,
+		    prefix);
+	return EXIT_USAGE;
+}
+
 static int dispatch(int argc, char **argv)
 {
+	bool help;
+	char **words;
+
 	if (argc < 2)
 		return start_command(&list_command, argc, argv);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		int used = match(commands[i]->name, argv + 1);
+	help = is_help(argv[1]);
+	words = argv + 1 + help;
+	for (size_t i = 0; words[0] && commands[i]; i++) {
+		int used = match(commands[i]->name, words);
 
 		if (used)
-			return start_command(commands[i], argc - used, argv + used);
+			return help ? show_help(commands[i]) :
+				      start_command(commands[i], argc - used, argv + used);
 	}
-	if (is_help(argv[1]))
+	if (help && (!words[0] || strcmp(words[0], "gate")))
 		return show_overview("");
-	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+	if (!strcmp(words[0], "--version") || !strcmp(words[0], "-V")) {
 		puts("ksem " KSEM_VERSION);
 		return EXIT_SUCCESS;
 	}
-	if (argv[1][0] == '-')
+	if (words[0][0] == '-')
 		return start_command(&list_command, argc, argv);
 
-	if (strcmp(argv[1], "gate")) {
-		say("unknown subcommand " QUOTED "; 'ksem --help' lists them", argv[1]);
-		return EXIT_USAGE;
-	}
-	if (is_help(argv[2]))
-		return show_overview("gate ");
+	if (strcmp(words[0], "gate"))
+		return refuse_word("", words[0]);
+	if (help || is_help(words[1]))
+		return show_overview(GATE_PREFIX);
+	if (words[1])
+		return refuse_word(GATE_PREFIX, words[1]);
 	say("gate: add, remove or list must follow; see 'ksem gate --help'");
 	return EXIT_USAGE;
 }

@@ -1,36 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
 #include "parse-args.h"
 
-static int take_option(int key, const char *word, const struct syntax *syntax, void *result,
-		       struct problem *problem)
+/* What a word that starts with "--" could mean. */
+struct match {
+	const struct option *option;	/* or NULL */
+	const struct option *rival;	/* another that fits as well, or NULL */
+	int release;			/* of both; -1 if the name is spelled out */
+};
+
+static void match_table(struct match *match, const char *name, const struct option *table)
+{
+	size_t length = strcspn(name, "=");
+	int marks = 0;
+
+	for (const struct option *option = table; length && option && option->name; option++) {
+		int release;
+
+		marks += !*option->name;
+		if (strncmp(option->name, name, length))
+			continue;
+		release = option->name[length] ? marks : -1;
+		if (!match->option || release < match->release)
+			*match = (struct match){ .option = option, .release = release };
+		else if (release == match->release)
+			match->rival = option;
+	}
+}
+
+static struct match match_word(const char *word, const struct syntax *syntax)
+{
+	static const struct option help[] = { { "help", no_argument, NULL, 'h' }, { } };
+	struct match match = { };
+
+	if (word && word[0] == '-' && word[1] == '-') {
+		match_table(&match, word + 2, help);
+		match_table(&match, word + 2, syntax->longs);
+		match_table(&match, word + 2, syntax->shared);
+	}
+	return match;
+}
+
+static int refuse_option(int key, const char *word, const struct match *match,
+			 struct problem *problem)
 {
 	if (key == ':')
 		return refuse(problem, "option " QUOTED " needs a value", word);
-	if (key != '?')
-		return syntax->option(key, optarg, result, problem);
 	if (word[1] != '-')
 		return refuse(problem, "unknown option '-%c'", optopt);
-	if (optopt)
+	if (match->rival)
+		return refuse(problem, "option " QUOTED " could be --%s or --%s", word,
+			      match->option->name, match->rival->name);
+	if (match->option)
 		return refuse(problem, "option " QUOTED " takes no value", word);
 	return refuse(problem, "unknown option " QUOTED, word);
 }
 
-static void add_longs(struct option *longs, const struct option *more)
-{
-	for (size_t i = 0; i < LONGS_MAX && more && more->name; i++)
-		if (!longs[i].name)
-			longs[i] = *more++;
-}
-
 int parse_args(struct args *args, const struct syntax *syntax, void *result)
 {
-	struct option longs[LONGS_MAX + 1] = { { "help", no_argument, NULL, 'h' } };
 	const char *shorts = syntax->shorts ? syntax->shorts : SHORTS("");
 	int total = args->count, required = 0, count = 0, next = 1, status = 0;
+	bool first_is_operand = true;
 	char **words = args->words;
 
-	add_longs(longs, syntax->longs);
-	add_longs(longs, syntax->shared);
 	while (syntax->operands[required])
 		required++;
 
@@ -38,23 +71,38 @@ int parse_args(struct args *args, const struct syntax *syntax, void *result)
 	optind = 0;
 	while (!syntax->command || count < required) {
 		const char *word = words[next];
-		int key = getopt_long(total, words, shorts, longs, NULL);
+		struct match match = match_word(word, syntax);
+		struct option longs[2] = { };
+		int key;
 
+		if (match.option && !match.rival)
+			longs[0] = *match.option;
+		key = getopt_long(total, words, shorts, longs, NULL);
 		next = optind;
 		if (key == -1)
 			break;
+		/* What follows an unknown option may be its value. */
+		if (key == '?' && !count)
+			first_is_operand = false;
+
 		if (key == 1)
 			words[count++] = optarg;
 		else if (key == 'h')
 			args->help = true;
-		else if (!status)	/* Read on after an error, to learn the semaphore's name. */
-			status = take_option(key, word, syntax, result, &args->problem);
+		else if (key == KEY_PRIVATE)
+			args->private = true;
+		else if (status)	/* Read on after an error, to learn the semaphore's name. */
+			continue;
+		else if (key == '?' || key == ':')
+			status = refuse_option(key, word, &match, &args->problem);
+		else
+			status = syntax->option(key, optarg, result, &args->problem);
 	}
 	while (next < total)
 		words[count++] = words[next++];
 	words[count] = NULL;
 	args->count = count;
-	if (required && count && could_be_names(words[0]))
+	if (required && count && first_is_operand && could_be_names(words[0]))
 		args->subject = words[0];
 
 	if (status || args->help)

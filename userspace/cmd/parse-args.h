@@ -12,6 +12,7 @@ struct args {
 	char **words;			/* before parsing, words[0] is skipped */
 	const char *subject;		/* the first operand, if it is fit to head a message */
 	bool help;
+	bool private;			/* PRIVATE_OPTION was given */
 	struct problem problem;
 };
 
@@ -26,8 +27,18 @@ struct syntax {
 };
 
 #define SHORTS(letters)		"-:h" letters
-#define LONGS_MAX		32
-#define LONG_ONLY		256	/* the first key that is not a letter */
+#define KEY_PRIVATE		255
+#define LONG_ONLY		256	/* the first key that is free and not a letter */
+
+/*
+ * In a table of long options, this stands before those that a release adds. An
+ * abbreviation is looked up among the oldest options that it fits, so it never
+ * changes its meaning. The Nth mark means the same release in every table.
+ */
+#define NEXT_RELEASE		{ "", no_argument, NULL, 0 }
+
+/* An entry that parse_args() handles itself. */
+#define PRIVATE_OPTION		{ "private", no_argument, NULL, KEY_PRIVATE }
 
 /* Fails with @args->help set if help was asked for. @words needs a NULL at its end. */
 int parse_args(struct args *args, const struct syntax *syntax, void *result);

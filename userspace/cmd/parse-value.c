@@ -57,25 +57,57 @@ int parse_count(const char *what, const char *text, unsigned int min, unsigned i
 	return 0;
 }
 
-int parse_duration(const char *text, uint64_t *ns, struct problem *problem)
+int parse_integer(const char *what, const char *text, int min, int max, int *integer,
+		  struct problem *problem)
 {
+	const char *digits = text + (*text == '-' || *text == '+');
+	uint64_t size;
+
+	if (*digits && read_digits(digits, strlen(digits), 10, &size) && size <= UINT32_MAX) {
+		int64_t number = *text == '-' ? -(int64_t)size : (int64_t)size;
+
+		if (number >= min && number <= max) {
+			*integer = number;
+			return 0;
+		}
+	}
+	return refuse(problem, "%s must be a whole number from %d to %d, not " QUOTED, what, min,
+		      max, text);
+}
+
+/* In nanoseconds; 0 if @text is no unit. */
+static uint64_t read_unit(const char *text)
+{
+	static const struct {
+		char name[3];
+		unsigned int ms;
+	} units[] = {
+		{ "", 1000 }, { "ms", 1 }, { "s", 1000 }, { "m", 60 * 1000 },
+		{ "h", 60 * 60 * 1000 }, { "d", 24 * 60 * 60 * 1000 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (!strcmp(text, units[i].name))
+			return units[i].ms * (NS_PER_SECOND / 1000);
+	return 0;
+}
+
+int parse_duration(const char *what, const char *text, uint64_t *ns, struct problem *problem)
+{
+	const uint64_t most = SECONDS_MAX * NS_PER_SECOND;
 	size_t whole = strspn(text, DIGITS);
 	const char *fraction = text + whole + (text[whole] == '.');
 	size_t places = strspn(fraction, DIGITS);
-	uint64_t seconds, worth = NS_PER_SECOND;
+	uint64_t unit = read_unit(fraction + places), count, part = 0;
 
-	if (fraction[places] || whole + places == 0)
-		return refuse(problem, "--timeout must be seconds, such as 30 or 0.5, not " QUOTED,
-			      text);
-	if (!read_digits(text, whole, 10, &seconds) || seconds >= SECONDS_MAX) {
-		*ns = SECONDS_MAX * NS_PER_SECOND;
-		return 0;
-	}
-	*ns = seconds * NS_PER_SECOND;
-	for (size_t i = 0; i < places; i++) {
-		worth /= 10;
-		*ns += (fraction[i] - '0') * worth;
-	}
+	if (!unit || whole + places == 0)
+		return refuse(problem, "%s must be a number with ms, s, m, h or d, %s, not " QUOTED,
+			      what, "such as 30s or 1.5h", text);
+	while (places--)
+		part = (part + (fraction[places] - '0') * unit) / 10;
+	*ns = most;
+	if (read_digits(text, whole, 10, &count) && count <= (most - part) / unit)
+		*ns = count * unit + part;
 	return 0;
 }
 
@@ -132,14 +164,16 @@ static int compare_labels(const void *left, const void *right)
 	return a->length != b->length ? a->length - b->length : memcmp(a->text, b->text, a->length);
 }
 
-static int read_label(const char *text, struct label *label, struct problem *problem)
+static int read_label(const char *what, const char *text, struct label *label,
+		      struct problem *problem)
 {
 	size_t length = strcspn(text, ",");
 
 	if (!length)
-		return refuse(problem, "--slots has an empty label; put one comma between labels");
+		return refuse(problem, "%s has an empty label; %s", what,
+			      "put one comma between labels, and no space");
 	if (length >= KSEM_LABEL_SIZE)
-		return refuse(problem, "--slots has a label of %zu bytes; the most is %d", length,
+		return refuse(problem, "%s has a label of %zu bytes; the most is %d", what, length,
 			      KSEM_LABEL_SIZE - 1);
 	*label = (struct label){ text, length };
 	for (size_t i = 0; i < length; i++)
@@ -149,17 +183,17 @@ static int read_label(const char *text, struct label *label, struct problem *pro
 	return 0;
 }
 
-int parse_labels(const char *text, unsigned int *count, struct problem *problem)
+static int read_labels(const char *what, const char *text, unsigned int max, const char *advice,
+		       unsigned int *count, struct problem *problem)
 {
 	struct label labels[KSEM_SLOTS_MAX];
 
 	*count = 0;
-	if (!*text)
-		return 0;
 	do {
-		if (*count == KSEM_SLOTS_MAX)
-			return refuse(problem, "--slots has more than %d labels", KSEM_SLOTS_MAX);
-		if (read_label(text, &labels[*count], problem))
+		if (*count == max)
+			return max == 1 ? refuse(problem, "%s takes one label", what) :
+					  refuse(problem, "%s has more than %u labels", what, max);
+		if (read_label(what, text, &labels[*count], problem))
 			return -1;
 		text += labels[(*count)++].length;
 	} while (*text++);
@@ -168,6 +202,24 @@ int parse_labels(const char *text, unsigned int *count, struct problem *problem)
 	for (unsigned int i = 1; i < *count; i++)
 		if (!compare_labels(&labels[i - 1], &labels[i]))
 			return refuse(problem, "label '%.*s' is given twice; %s", labels[i].length,
-				      labels[i].text, "--per-slot lets jobs share a label");
+				      labels[i].text, advice);
 	return 0;
+}
+
+int parse_labels(const char *text, unsigned int *count, struct problem *problem)
+{
+	*count = 0;
+	if (!*text)
+		return 0;
+	return read_labels("--slots", text, KSEM_SLOTS_MAX, "--per-slot lets jobs share a label",
+			   count, problem);
+}
+
+int parse_choice(const char *what, const char *text, unsigned int max, struct problem *problem)
+{
+	unsigned int count;
+
+	if (!*text)
+		return refuse(problem, "%s is empty; give a label", what);
+	return read_labels(what, text, max, "NAME:N asks for several permits", &count, problem);
 }

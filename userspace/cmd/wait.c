@@ -28,10 +28,8 @@ int wait_option(int key, const char *value, struct wait *wait, struct problem *p
 		wait->quiet = true;
 		break;
 	case 'w':
-		if (parse_duration(value, &wait->timeout_ns, problem))
-			return -1;
-		wait->nonblock |= !wait->timeout_ns;
-		break;
+		wait->timed = true;
+		return parse_duration("--timeout", value, &wait->timeout_ns, problem);
 	case 'E':
 		return parse_count("--conflict-exit-code", value, 0, 255, &wait->busy_status,
 				   problem);
@@ -49,6 +47,7 @@ int wait_open(struct wait *wait, const struct request *request, const struct kse
 {
 	unsigned int flags = KSEM_OPEN_USE | (config ? KSEM_OPEN_CREATE | KSEM_OPEN_TEMPORARY : 0);
 
+	wait->nonblock |= wait->timed && !wait->timeout_ns;
 	wait->claims = must(calloc(request->count, sizeof(*wait->claims)));
 	for (; wait->count < request->count; wait->count++) {
 		const struct want *want = &request->wants[wait->count];

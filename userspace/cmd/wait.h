@@ -23,7 +23,7 @@ enum { OPT_NOTE = LONG_ONLY, OPT_AFTER_WAIT };
 #define REQUEST_HELP	"\nREQUEST is NAME[:N][,NAME[:N]..]: N permits of each, or else 1.\n"
 
 struct wait {
-	bool nonblock, quiet;
+	bool nonblock, quiet, timed;
 	uint64_t timeout_ns;		/* 0 for no end */
 	unsigned int busy_status;
 	const char *note;
