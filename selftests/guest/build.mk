@@ -31,6 +31,11 @@ build/selftests/%_test: selftests/%_test.c build/lib/libksem.a | build/kselftest
 	$(COMPILE) $(TEST_CPPFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.c %.o,$^) \
 		$(filter %.a,$^) $(LDLIBS)
 
+SELFTESTS += build/private/script
+build/private/script:
+	@install -d -m 700 $(@D)
+	printf '#!/bin/sh\necho private\n' | install -m 700 /dev/stdin $@
+
 .PHONY: guest-ready test test-debug test-kernels check demo shell
 
 guest-ready:

@@ -7,6 +7,8 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=${KSEM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ksem}
 export TOP CACHE
 PATH=$PATH:/usr/sbin:/sbin
+# A guest's unprivileged users read the cache, and the modules that are built for it.
+umask 022
 
 say() {
 	echo "${0##*/}: $*" >&2
@@ -111,7 +113,8 @@ kbuild() {
 	shift 2
 	if [ -e "$kernel/own-compiler" ]; then
 		need_packages bubblewrap
-		enter=(bwrap --bind "$kernel/root" / --dev /dev --bind /proc /proc --bind "$TOP" "$TOP")
+		enter=(bwrap --bind "$kernel/root" / --dev /dev --bind /proc /proc
+			--bind "$CACHE" "$CACHE" --bind "$dir" "$dir")
 		headers=/usr/src/linux-headers-$(<"$kernel/release")
 	fi
 	# The caller's make variables and job server are not the kernel's.
