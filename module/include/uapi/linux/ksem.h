@@ -619,6 +619,10 @@ struct ksem_ioc_gate {
 #define KSEM_GATE_COVERING	(1U << 3)	/* listed only: it covers the real node now */
 #define KSEM_GATE_BLOCK_DEVICE	(1U << 4)	/* listed only */
 
+/* An in-place gate needs mount("ksem", NODE, KSEM_COVER_TYPE, 0, "fd=N"), with N open on NODE. */
+#define KSEM_COVER_TYPE		"ksem"
+#define KSEM_COVER_MAGIC	0x6b736563
+
 /**
  * struct ksem_ioc_gate_v2 - a gate with options
  * @base: the gate
