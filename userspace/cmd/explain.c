@@ -1,21 +1,46 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "explain.h"
+#include "private.h"
 #include "say.h"
 #include "users.h"
 
 #define HOLDERS_NAMED	3
+#define NOT_LOADED	"the ksem module is not loaded; run 'modprobe ksem' as root"
+#define SHOW_DEVICE	"pass /dev/ksem into the container, or under PrivateDevices= give the service BindPaths=/dev/ksem and DeviceAllow=/dev/ksem"
+
+/* Containers and services often have one of /proc and /sys, if not /dev/ksem. */
+static const char *why_no_device(void)
+{
+	FILE *devices = fopen("/proc/misc", "re");
+	bool known = devices || !access("/sys/module", F_OK);
+	bool loaded = !access("/sys/module/ksem", F_OK);
+	char name[64];
+
+	while (devices && !loaded && fscanf(devices, "%*u %63s", name) == 1)
+		loaded = !strcmp(name, "ksem");
+	if (devices)
+		fclose(devices);
+	if (loaded)
+		return "the module is loaded, but /dev/ksem is hidden here; " SHOW_DEVICE;
+	return known ? NOT_LOADED : "/dev/ksem is missing; if the module is loaded, " SHOW_DEVICE;
+}
 
 int explain(const char *name, int error)
 {
 	const char *colon = name ? ": " : "", *cause = strerror(error);
 
 	if (error == ENODEV)
-		cause = "the ksem module is not loaded, or /dev/ksem is missing; run 'modprobe ksem' as root, or pass /dev/ksem into the container";
+		cause = why_no_device();
+	else if (error == EOPNOTSUPP)
+		cause = "the loaded module is too old for this; reboot, or have root reload it with 'rmmod ksem; modprobe ksem; ksem apply'";
 	else if (error == EIDRM)
 		cause = "the semaphore was removed; 'ksem create' makes it anew";
 	else if (error == EACCES || error == EPERM)
@@ -63,8 +88,28 @@ int explain_open(const char *name, unsigned int flags, int error)
 	return explain(name, error);
 }
 
+int explain_watch(const char *name, int error)
+{
+	if (error != EDQUOT)
+		return explain(name, error);
+	return say("%s: this user has too many watchers; end some 'ksem watch', 'wait' or 'set --wait'",
+		   name ? name : "watch");
+}
+
+static bool has_cap_sys_nice(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return !syscall(SYS_capget, &header, sets) && (sets->effective & CAP_TO_MASK(CAP_SYS_NICE));
+}
+
 int explain_settings(const struct sem_spec *spec, int error)
 {
+	if (error == EPERM && spec->config.inherit &&
+	    !((spec->owner || spec->group) && has_cap_sys_nice()))
+		return say("%s: permission denied: --inherit needs CAP_SYS_NICE on the host; ask root",
+			   spec->name);
 	if (error == EPERM && (spec->owner || spec->group))
 		return say("%s: only root may give a semaphore to another user, or to a group that the caller is not in",
 			   spec->name);
@@ -97,6 +142,12 @@ struct ksem *open_or_explain(const char *name, unsigned int flags)
 	return sem;
 }
 
+struct ksem *open_named(const struct args *args, const char *name, unsigned int flags)
+{
+	name = resolve_name(args, name);
+	return name ? open_or_explain(name, flags) : NULL;
+}
+
 unsigned int kind_of(struct ksem *sem)
 {
 	struct ksem_stat *stat = must(ksem_get_stat(sem));
@@ -116,6 +167,8 @@ static void describe_holder(const struct ksem_entry *entry, FILE *out)
 	if (entry->pid)
 		fprintf(out, "pid %d, ", entry->pid);
 	fputs(user_name(entry->uid), out);
+	if (entry->flags & KSEM_WHO_STOPPED)
+		fputs(", stopped", out);
 	if (*entry->note)
 		fprintf(out, ", \"%s\"", entry->note);
 	fputc(')', out);
@@ -132,7 +185,7 @@ static void describe_state(const struct ksem_info *info, struct ksem_entry **ent
 	else
 		fprintf(out, "paused at limit 0, %u held", info->held);
 
-	for (; entries[count] && !(entries[count]->flags & KSEM_WHO_WAITING); count++) {
+	for (; entries[count]; count++) {
 		if (count < HOLDERS_NAMED) {
 			fputs(count ? ", " : " by ", out);
 			describe_holder(entries[count], out);
@@ -147,7 +200,7 @@ static void describe_state(const struct ksem_info *info, struct ksem_entry **ent
 char *describe_holders(struct ksem *sem)
 {
 	struct ksem_info *info = ksem_get_info(sem);
-	struct ksem_entry **entries = info ? ksem_who(sem) : NULL;
+	struct ksem_entry **entries = info ? ksem_holders(sem) : NULL;
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));

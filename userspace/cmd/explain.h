@@ -11,11 +11,15 @@
 /* @name may be NULL. */
 int explain(const char *name, int error);
 int explain_open(const char *name, unsigned int flags, int error);
+/* From ksem_watch(); @name may be NULL. */
+int explain_watch(const char *name, int error);
 int explain_settings(const struct sem_spec *spec, int error);
 /* EPERM from @verb, which is for the owner. */
 int explain_not_owner(struct ksem *sem, const char *verb);
 /* ksem_open_with() that reports its failure. */
 struct ksem *open_or_explain(const char *name, unsigned int flags);
+/* The same for a @name as it was typed, perhaps with --private. */
+struct ksem *open_named(const struct args *args, const char *name, unsigned int flags);
 /* Who has @sem, as a phrase to free(). */
 char *describe_holders(struct ksem *sem);
 /* KSEM_KIND_* */

@@ -19,6 +19,18 @@ void *must(void *pointer)
 	return pointer;
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list ap;
+	char *text;
+
+	va_start(ap, format);
+	if (vasprintf(&text, format, ap) < 0)
+		text = NULL;
+	va_end(ap);
+	return must(text);
+}
+
 void say_at(const char *file, unsigned int line)
 {
 	at_file = file;

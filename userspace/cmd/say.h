@@ -15,5 +15,7 @@ extern int failure_status;
 
 /* Returns @pointer, or exits if it is NULL. */
 void *must(void *pointer);
+/* A string to free(). */
+PRINTF(1, 2) char *format_text(const char *format, ...);
 
 #endif

@@ -17,8 +17,10 @@ void table_help(const struct table_type *type)
 	puts("\n  -J, --json            JSON, with every column\n"
 	     "  -r, --raw             one space between columns\n"
 	     "  -n, --noheadings      no headings\n"
-	     "  -o, --output COLUMNS  these columns, comma-joined; +COLUMNS adds to the usual\n"
-	     "\nColumns:");
+	     "  -o, --output COLUMNS  these columns, comma-joined; +COLUMNS adds to the usual");
+	if (type->takes_names)
+		puts("      --private         each NAME is the caller's own; with none, all of those");
+	puts("\nColumns:");
 	for (size_t i = 0; i < type->nr_columns; i++)
 		printf("  %-12s %s\n", type->columns[i].name, type->columns[i].help);
 }
@@ -32,6 +34,8 @@ static int table_option(int key, const char *value, void *result, struct problem
 	table->no_headings |= key == 'n';
 	if (key == 'o')
 		table->output = value;
+	if (key == LONG_ONLY)
+		table->user = value;
 	if (table->json && table->raw)
 		return refuse(problem, "give --json or --raw, not both");
 	return 0;
@@ -43,6 +47,18 @@ static void show(struct table *table, size_t column)
 		table->place[column] = ++table->nr_shown;
 }
 
+static void show_usual(struct table *table)
+{
+	for (size_t i = 0; i < table->type->nr_columns; i++) {
+		enum column_use use = table->type->columns[i].use;
+
+		/* Scripts read raw output by position, so its columns never vary. */
+		table->unused[i] = use == IF_USED && !table->json && !table->raw;
+		if (table->json || use == USUAL || table->unused[i])
+			show(table, i);
+	}
+}
+
 static int show_named(struct table *table, const char *name, size_t length, struct problem *problem)
 {
 	for (size_t i = 0; i < table->type->nr_columns; i++) {
@@ -50,6 +66,7 @@ static int show_named(struct table *table, const char *name, size_t length, stru
 
 		if (!strncasecmp(name, known, length) && !known[length]) {
 			show(table, i);
+			table->unused[i] = false;
 			return 0;
 		}
 	}
@@ -61,9 +78,7 @@ static int choose_columns(struct table *table, struct problem *problem)
 	const char *names = table->output;
 
 	if (!names || *names == '+') {
-		for (size_t i = 0; i < table->type->nr_columns; i++)
-			if (table->json || table->type->columns[i].usual)
-				show(table, i);
+		show_usual(table);
 		if (!names)
 			return 0;
 		names++;
@@ -78,7 +93,8 @@ static int choose_columns(struct table *table, struct problem *problem)
 	return 0;
 }
 
-int table_parse(struct table *table, const struct table_type *type, struct args *args)
+int table_parse_with(struct table *table, const struct table_type *type, struct args *args,
+		     const struct option *more)
 {
 	static const struct option longs[] = {
 		{ "json", no_argument, NULL, 'J' },
@@ -90,6 +106,7 @@ int table_parse(struct table *table, const struct table_type *type, struct args 
 	const struct syntax syntax = {
 		.shorts = SHORTS("Jrno:"),
 		.longs = longs,
+		.shared = more,
 		.option = table_option,
 		.optional = type->takes_names ? INT_MAX : 0,
 	};
@@ -101,6 +118,13 @@ int table_parse(struct table *table, const struct table_type *type, struct args 
 		if (parse_name(args->words[i], &args->problem))
 			return -1;
 	return choose_columns(table, &args->problem);
+}
+
+int table_parse(struct table *table, const struct table_type *type, struct args *args)
+{
+	static const struct option for_names[] = { NEXT_RELEASE, PRIVATE_OPTION, { } };
+
+	return table_parse_with(table, type, args, type->takes_names ? for_names : NULL);
 }
 
 /* Given good arguments, libsmartcols fails only for lack of memory. */
@@ -126,13 +150,13 @@ static void add_column(struct table *table, const struct column *column)
 
 void table_start(struct table *table)
 {
-	/* JSON is the same in every locale, down to the lower case of its keys. */
-	setlocale(LC_CTYPE, table->json ? "C" : "");
 	table->scols = must(scols_new_table());
 	check(scols_table_set_name(table->scols, table->type->name));
 	scols_table_enable_raw(table->scols, table->raw);
 	scols_table_enable_json(table->scols, table->json);
 	scols_table_enable_noheadings(table->scols, table->no_headings);
+	/* Its own escaping of aligned cells lets format characters through. */
+	scols_table_enable_noencoding(table->scols, !table->raw && !table->json);
 	/* The same layout on a terminal as in a pipe, however long a note is. */
 	scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
 	for (size_t place = 1; place <= table->nr_shown; place++)
@@ -146,40 +170,83 @@ void table_add_row(struct table *table)
 	table->row = must(scols_table_new_line(table->scols, NULL));
 }
 
+bool table_shows(const struct table *table, size_t column)
+{
+	return table->place[column];
+}
+
+static void set_cell(struct table *table, size_t column, const char *text, bool used)
+{
+	if (!table_shows(table, column))
+		return;
+	check(scols_line_set_data(table->row, table->place[column] - 1, text));
+	if (used)
+		table->unused[column] = false;
+}
+
 void table_text(struct table *table, size_t column, const char *text)
 {
-	if (table->place[column])
-		check(scols_line_set_data(table->row, table->place[column] - 1, text));
+	char *escaped;
+	size_t size;
+	FILE *out;
+
+	if (table->json || table->raw || !table_shows(table, column) || is_plain(text)) {
+		set_cell(table, column, text, *text);
+		return;
+	}
+	out = must(open_memstream(&escaped, &size));
+	put_printable(text, out);
+	check(fclose(out));
+	set_cell(table, column, must(escaped), true);
+	free(escaped);
 }
 
 void table_number(struct table *table, size_t column, uint64_t number)
 {
 	char text[24];
 
-	if (!table->place[column])
+	if (!table_shows(table, column))
 		return;
 	snprintf(text, sizeof(text), "%" PRIu64, number);
-	table_text(table, column, text);
+	set_cell(table, column, text, number);
+}
+
+void table_integer(struct table *table, size_t column, int integer)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%d", integer);
+	set_cell(table, column, text, integer);
 }
 
 void table_seconds(struct table *table, size_t column, uint64_t ns, int places)
 {
 	char text[32];
 
-	if (!table->place[column])
+	if (!table_shows(table, column))
 		return;
 	snprintf(text, sizeof(text), "%.*f", table->json ? 6 : places, (double)ns / NS_PER_SECOND);
-	table_text(table, column, text);
+	set_cell(table, column, text, true);
 }
 
 void table_boolean(struct table *table, size_t column, bool value)
 {
 	/* libsmartcols makes false of "no", and true of "yes". */
-	table_text(table, column, value ? "yes" : "no");
+	set_cell(table, column, value ? "yes" : "no", value);
 }
 
 void table_finish(struct table *table)
 {
+	for (size_t i = 0; i < table->type->nr_columns; i++) {
+		if (table->unused[i]) {
+			size_t index = table->place[i] - 1;
+
+			scols_column_set_flags(scols_table_get_column(table->scols, index),
+					       SCOLS_FL_HIDDEN);
+		}
+	}
+	/* JSON is the same in every locale, down to the lower case of its keys. */
+	setlocale(LC_CTYPE, table->json ? "C" : "");
 	if (table->json) {
 		char *json;
 		size_t size;

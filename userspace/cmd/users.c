@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <grp.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,9 +19,8 @@ static const char *remember(struct cached *cached, id_t id, const char *name)
 {
 	free(cached->name);
 	cached->id = id;
-	if ((name ? asprintf(&cached->name, "%s", name) : asprintf(&cached->name, "%u", id)) < 0)
-		cached->name = NULL;
-	return must(cached->name);
+	cached->name = name ? format_text("%s", name) : format_text("%u", id);
+	return cached->name;
 }
 
 const char *user_name(uid_t uid)
@@ -58,6 +56,16 @@ static int numeric_id(const char *name, const char *kind, const char *text, id_t
 	return say("%s: no such %s " QUOTED "; give a known name or a number", name, kind, text);
 }
 
+int resolve_user(const char *subject, const char *text, uid_t *uid)
+{
+	struct passwd *user = getpwnam(text);
+
+	if (!user)
+		return numeric_id(subject, "user", text, uid);
+	*uid = user->pw_uid;
+	return 0;
+}
+
 int resolve_owners(struct sem_spec *spec)
 {
 	struct ksem_config *config = &spec->config;
@@ -65,12 +73,8 @@ int resolve_owners(struct sem_spec *spec)
 	config->owner = geteuid();
 	config->group = getegid();
 	if (spec->owner) {
-		struct passwd *user = getpwnam(spec->owner);
-
 		config->set |= KSEM_CONFIG_OWNER;
-		if (user)
-			config->owner = user->pw_uid;
-		else if (numeric_id(spec->name, "user", spec->owner, &config->owner))
+		if (resolve_user(spec->name, spec->owner, &config->owner))
 			return EXIT_FAILURE;
 	}
 	if (spec->group) {
@@ -83,4 +87,20 @@ int resolve_owners(struct sem_spec *spec)
 			return EXIT_FAILURE;
 	}
 	return 0;
+}
+
+static int compare_users(const void *left, const void *right)
+{
+	const struct ksem_entry *const *a = left, *const *b = right;
+
+	return ((*a)->uid > (*b)->uid) - ((*a)->uid < (*b)->uid);
+}
+
+void sort_by_user(struct ksem_entry **entries)
+{
+	size_t count = 0;
+
+	while (entries[count])
+		count++;
+	qsort(entries, count, sizeof(*entries), compare_users);
 }
