@@ -2,20 +2,18 @@
 /* ksem apply */
 #include <errno.h>
 #include <search.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "apply-gate.h"
-#include "create.h"
+#include "apply-sem.h"
 #include "explain.h"
 #include "gate.h"
 #include "parse-conf.h"
-#include "remove.h"
 #include "say.h"
-#include "set.h"
 #include "subcommands.h"
-#include "users.h"
 
 #define DEFAULT_FILE	"/etc/ksem.conf"
 #define FILE_MIB_MAX	16
@@ -24,11 +22,13 @@
 
 struct item {
 	struct conf_entry entry;
+	bool failed;
 	struct item *next;
 };
 
 struct plan {
 	const char *file;
+	bool dry_run;
 	struct item *items;	/* in the file's order */
 	void *by_name;		/* the same, for tsearch() */
 };
@@ -82,7 +82,7 @@ static int add_item(struct plan *plan, struct item ***tail, const struct conf_en
 	}
 	**tail = item;
 	*tail = &item->next;
-	return entry->is_gate ? check_gate_device(&entry->gate) : resolve_owners(&item->entry.sem);
+	return EXIT_SUCCESS;
 }
 
 static int read_plan(struct plan *plan, char *text, size_t size)
@@ -99,136 +99,136 @@ static int read_plan(struct plan *plan, char *text, size_t size)
 		if (found < 0 ? say("%s", problem.text) : add_item(plan, &tail, &entry))
 			bad++;
 	}
+	say_at(NULL, 0);
 	return bad ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* A gate's semaphore is anywhere in the file, or exists already. */
-static int check_gate(const struct plan *plan, struct conf_entry *entry)
+/* The entry of a gate's semaphore, or NULL if the file has none. */
+static const struct item *semaphore_of(const struct plan *plan, const struct gate_spec *gate)
 {
-	const struct gate_spec *gate = &entry->gate;
 	struct item key = { .entry.sem.name = gate->semaphore };
 	struct item **item = tfind(&key, &plan->by_name, compare_items);
-	bool unowned = item && (*item)->entry.sem.unowned;
 
-	if (!item) {
-		struct ksem *sem = open_or_explain(gate->semaphore, 0);
-
-		if (!sem)
-			return EXIT_FAILURE;
-		unowned = kind_of(sem) & KSEM_KIND_UNOWNED;
-		ksem_close(sem);
-	}
-	return unowned ? explain_unowned_gate(gate) : EXIT_SUCCESS;
+	return item ? *item : NULL;
 }
 
-/* Sets what the line omits too, so that the file says what is. */
-static int update(struct ksem *sem, const struct sem_spec *spec)
+static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
-	struct ksem_config config = spec->config;
+	const struct item *item = semaphore_of(plan, &entry->gate);
 
-	config.set = KSEM_CONFIG_MAX_WAITERS | KSEM_CONFIG_MODE | KSEM_CONFIG_OWNER |
-		     KSEM_CONFIG_GROUP | KSEM_CONFIG_PERMANENT;
-	config.set |= spec->nr_slots ? KSEM_CONFIG_PER_SLOT : KSEM_CONFIG_LIMIT;
-	if (!spec->unowned)
-		config.set |= KSEM_CONFIG_SLOTS;
-	if (!ksem_set(sem, &config))
-		return EXIT_SUCCESS;
-	if (errno == EIDRM)
-		return AGAIN;
-	return errno == EPERM ? explain_denial(sem, spec) : explain_settings(spec, errno);
+	return item && item->entry.sem.unowned ? explain_unowned_gate(&entry->gate) : EXIT_SUCCESS;
 }
 
-static int evict(struct ksem *sem, uid_t squatter)
+/* For a gate whose semaphore this file has not just set up. */
+static int check_existing(const struct gate_spec *gate, const struct item *failed)
 {
-	if (!ksem_remove(sem, KSEM_REMOVE_FORCE))
-		say("warning: %s: %s had taken the name; removed by force, to be made anew",
-		    ksem_name(sem), user_name(squatter));
-	else if (errno != EIDRM)
-		return explain_removal(sem, errno);
-	return AGAIN;
-}
+	struct ksem *sem = open_or_explain(gate->semaphore, 0);
+	struct ksem_stat *stat = sem ? must(ksem_get_stat(sem)) : NULL;
+	int status = sem ? EXIT_SUCCESS : EXIT_FAILURE;
 
-static int change_kind(struct ksem *sem)
-{
-	if (!ksem_remove(sem, 0) || errno == EIDRM)
-		return AGAIN;
-	if (errno != EBUSY)
-		return explain_removal(sem, errno);
-	return say("%s: a change of --unowned means making it anew, but it is in use; 'ksem remove --force' it, and apply again",
-		   ksem_name(sem));
-}
-
-static int reconcile(struct ksem *sem, const struct sem_spec *spec)
-{
-	struct ksem_stat *stat = must(ksem_get_stat(sem));
-	unsigned int kind = stat->kind;
-	uid_t owner = stat->owner;
-
+	if (stat && (stat->kind & KSEM_KIND_UNOWNED))
+		status = explain_unowned_gate(gate);
+	/* Any user may have taken the name, and a gate would keep apply from taking it back. */
+	else if (stat && failed && stat->owner && !(stat->kind & KSEM_KIND_GATED))
+		status = say("gate %s: not added, since line %u did not set up %s", gate->name,
+			     failed->entry.line, gate->semaphore);
 	ksem_free(stat);
-	/* Only root can have gated it, so a gated one is no squatter's. */
-	if (owner && owner != spec->config.owner && !(kind & KSEM_KIND_GATED))
-		return evict(sem, owner);
-	if (!!(kind & KSEM_KIND_UNOWNED) != spec->unowned)
-		return change_kind(sem);
-	return update(sem, spec);
+	ksem_close(sem);
+	return status;
 }
 
-static int apply_semaphore(UNUSED const struct plan *plan, struct conf_entry *entry)
+static int apply_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
-	return create_or(&entry->sem, reconcile);
+	const struct gate_spec *gate = &entry->gate;
+	const struct item *item = semaphore_of(plan, gate);
+
+	if (check_gate_device(gate) || ((!item || item->failed) && check_existing(gate, item)))
+		return EXIT_FAILURE;
+	return apply_gate(gate, plan->dry_run);
 }
 
-static int apply_gate_entry(UNUSED const struct plan *plan, struct conf_entry *entry)
+static int apply_semaphore_entry(const struct plan *plan, struct conf_entry *entry)
 {
-	return apply_gate(&entry->gate, false);
+	return apply_semaphore(&entry->sem, plan->dry_run);
 }
 
-/* One entry's failure does not keep the others from their turn. */
-static int for_each(const struct plan *plan, bool gates,
-		    int (*step)(const struct plan *plan, struct conf_entry *entry))
+/* One entry's failure does not keep the others from their turn. Returns how many failed. */
+static unsigned int for_each(const struct plan *plan, bool gates,
+			     int (*step)(const struct plan *plan, struct conf_entry *entry))
 {
-	int status = EXIT_SUCCESS;
+	unsigned int failures = 0;
 
 	for (struct item *item = plan->items; item; item = item->next) {
+		if (item->entry.is_gate != gates)
+			continue;
 		say_at(plan->file, item->entry.line);
-		if (item->entry.is_gate == gates)
-			status |= step(plan, &item->entry);
+		item->failed = step(plan, &item->entry);
+		failures += item->failed;
 	}
-	return status;
+	say_at(NULL, 0);
+	return failures;
+}
+
+static int apply_plan(const struct plan *plan)
+{
+	unsigned int failures;
+
+	/* Changes and messages keep their order, and a reader that leaves stops neither. */
+	setlinebuf(stdout);
+	signal(SIGPIPE, SIG_IGN);
+	failures = for_each(plan, false, apply_semaphore_entry);
+	failures += for_each(plan, true, apply_gate_entry);
+	if (!failures)
+		return EXIT_SUCCESS;
+	return say("%s: %u of its entries %s; the others %s applied", plan->file, failures,
+		   plan->dry_run ? "would fail" : "failed", plan->dry_run ? "would be" : "were");
 }
 
 static int check_module(void)
 {
 	struct ksem_features *features = ksem_get_features();
 
-	say_at(NULL, 0);
 	ksem_free(features);
 	return features ? EXIT_SUCCESS : explain(NULL, errno);
 }
 
+static int apply_option(UNUSED int key, UNUSED const char *value, void *result,
+			UNUSED struct problem *problem)
+{
+	((struct plan *)result)->dry_run = true;
+	return 0;
+}
+
 static int apply(struct args *args)
 {
-	static const struct syntax syntax = { .optional = 1 };
+	static const struct option longs[] = {
+		NEXT_RELEASE,
+		{ "dry-run", no_argument, NULL, 'n' },
+		{ }
+	};
+	static const struct syntax syntax = {
+		.shorts = SHORTS("n"),
+		.longs = longs,
+		.option = apply_option,
+		.optional = 1,
+	};
 	struct plan plan = { };
 	size_t size;
 	char *text;
 	int status;
 
-	if (parse_args(args, &syntax, NULL))
+	if (parse_args(args, &syntax, &plan))
 		return misuse(args);
 	plan.file = args->count ? args->words[0] : DEFAULT_FILE;
 	text = read_file(plan.file, &size);
 	if (!text)
 		return EXIT_FAILURE;
 
-	if (read_plan(&plan, text, size) || check_module() || for_each(&plan, true, check_gate)) {
-		say_at(NULL, 0);
+	if (read_plan(&plan, text, size) || for_each(&plan, true, check_gate_entry) ||
+	    check_module())
 		status = say("%s: nothing was applied", plan.file);
-	} else {
-		status = for_each(&plan, false, apply_semaphore);
-		status |= for_each(&plan, true, apply_gate_entry);
-	}
-	say_at(NULL, 0);
+	else
+		status = apply_plan(&plan);
 	tdestroy(plan.by_name, free);
 	free(text);
 	return status;
@@ -236,9 +236,11 @@ static int apply(struct args *args)
 
 const struct command apply_command = {
 	.name = "apply",
-	.synopsis = "[FILE]",
+	.synopsis = "[--dry-run] [FILE]",
 	.summary = "Create or update what " DEFAULT_FILE " or FILE describes",
-	.options = "Each line is a 'create' or 'gate add' command, as typed after 'ksem'. A bad line\n"
-		   "stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
+	.options = "  -n, --dry-run  print the changes, but make none\n"
+		   "\nEach line is a 'create' or 'gate add' command, as typed after 'ksem'. A syntax\n"
+		   "error stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
+	.example = "ksem apply --dry-run\n",
 	.run = apply,
 };

@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "create.h"
 #include "explain.h"
+#include "private.h"
 #include "say.h"
 #include "set.h"
+#include "settings.h"
 #include "subcommands.h"
 #include "users.h"
 
@@ -16,7 +17,7 @@
 #define ATTEMPTS	100
 
 int create_or(const struct sem_spec *spec,
-	      int (*exists)(struct ksem *sem, const struct sem_spec *spec))
+	      int (*exists)(struct ksem *sem, const struct sem_spec *spec), bool *created)
 {
 	unsigned int flags = KSEM_OPEN_CREATE | (spec->unowned ? KSEM_OPEN_UNOWNED : 0);
 
@@ -26,7 +27,8 @@ int create_or(const struct sem_spec *spec,
 
 		if (!sem)
 			return explain_settings(spec, errno);
-		status = ksem_created(sem) ? EXIT_SUCCESS : exists(sem, spec);
+		*created = ksem_created(sem);
+		status = *created ? EXIT_SUCCESS : exists(sem, spec);
 		ksem_close(sem);
 		if (status != AGAIN)
 			return status;
@@ -34,44 +36,11 @@ int create_or(const struct sem_spec *spec,
 	return say("%s: another process keeps making it anew; stop that process", spec->name);
 }
 
-static void compare_count(const char *what, unsigned int has, unsigned int wanted, FILE *out)
+static void note_difference(const struct difference *difference, void *out)
 {
-	if (has == wanted)
-		return;
-	if (has == KSEM_UNLIMITED)
-		fprintf(out, "%s is unlimited, not %u; ", what, wanted);
-	else if (wanted == KSEM_UNLIMITED)
-		fprintf(out, "%s is %u, not unlimited; ", what, has);
-	else
-		fprintf(out, "%s is %u, not %u; ", what, has, wanted);
-}
-
-static void compare_size(const struct ksem_info *info, const struct sem_spec *spec, FILE *out)
-{
-	const struct ksem_config *config = &spec->config;
-
-	if (strcmp(info->slots, config->slots))
-		fprintf(out, "slots are '%s', not '%s'; ", info->slots, config->slots);
-	if (info->nr_slots && spec->nr_slots)
-		compare_count("per-slot", info->per_slot, config->per_slot, out);
-	if (!spec->nr_slots)
-		compare_count("limit", info->limit, config->limit, out);
-	compare_count("max-waiters", info->max_waiters, config->max_waiters, out);
-}
-
-static void compare_access(const struct ksem_stat *stat, const struct ksem_config *config,
-			   FILE *out)
-{
-	if (stat->mode != config->mode)
-		fprintf(out, "mode is %04o, not %04o; ", stat->mode, config->mode);
-	if (stat->owner != config->owner) {
-		fprintf(out, "owner is %s, ", user_name(stat->owner));
-		fprintf(out, "not %s; ", user_name(config->owner));
-	}
-	if (stat->group != config->group) {
-		fprintf(out, "group is %s, ", group_name(stat->group));
-		fprintf(out, "not %s; ", group_name(config->group));
-	}
+	fprintf(out, "%s %s %s, not %s; ", difference->option,
+		difference->setting == KSEM_CONFIG_SLOTS ? "are" : "is", difference->has,
+		difference->wanted);
 }
 
 /* --initial is left out: it describes a moment, and an existing count is never reset. */
@@ -86,11 +55,10 @@ static int check_identical(struct ksem *sem, const struct sem_spec *spec)
 
 	if (!same_kind)
 		fprintf(out, "it is %sunowned; ", spec->unowned ? "not " : "");
-	if (info)
-		compare_size(info, spec, out);
-	else
+	if (!info)
 		fputs("its mode hides its size; ", out);
-	compare_access(stat, &spec->config, out);
+	if (compare_settings(stat, info, &spec->config, note_difference, out) & KSEM_CONFIG_RANK)
+		same_kind = false;
 	fclose(out);
 	if (size)
 		say("%s: already exists and differs: %s%s, or choose another name", spec->name,
@@ -106,7 +74,7 @@ static int adopt(struct ksem *sem, const struct sem_spec *spec)
 {
 	static const struct ksem_config permanent = { .set = KSEM_CONFIG_PERMANENT };
 
-	if (check_identical(sem, spec))
+	if ((spec->private && check_private(sem)) || check_identical(sem, spec))
 		return EXIT_FAILURE;
 	if (!(kind_of(sem) & KSEM_KIND_TEMPORARY) || !ksem_set(sem, &permanent))
 		return EXIT_SUCCESS;
@@ -118,10 +86,21 @@ static int adopt(struct ksem *sem, const struct sem_spec *spec)
 static int create(struct args *args)
 {
 	struct sem_spec spec;
+	bool created;
 
 	if (parse_create(args, &spec))
 		return misuse(args);
-	return resolve_owners(&spec) ? EXIT_FAILURE : create_or(&spec, adopt);
+	spec.name = resolve_name(args, spec.name);
+	if (!spec.name || resolve_owners(&spec))
+		return EXIT_FAILURE;
+	if (spec.private && !(spec.config.set & KSEM_CONFIG_MODE)) {
+		spec.config.set |= KSEM_CONFIG_MODE;
+		spec.config.mode = PRIVATE_MODE;
+	}
+	if (create_or(&spec, adopt, &created))
+		return EXIT_FAILURE;
+	warn_of_labels(&spec);
+	return EXIT_SUCCESS;
 }
 
 const struct command create_command = {
@@ -129,9 +108,12 @@ const struct command create_command = {
 	.synopsis = "NAME --limit N|--slots A,B,.. [OPTION..]",
 	.summary = "Make a semaphore, unless an identical one exists",
 	.options = SETTINGS_HELP
-		   "  --unowned         any process may release, and nothing returns at exit\n"
-		   "  --initial N       with --unowned, the permits free at the start\n"
-		   "\nDefaults: --per-slot 1, --mode 0664, the caller's user and group, no bound on\n"
-		   "the queue, and all permits free.\n",
+		   "  --rank N                of several names, the lowest rank is taken first\n"
+		   "  --unowned               any process may release, and nothing returns at exit\n"
+		   "  --initial N             with --unowned, the permits free at the start\n"
+		   "\nDefaults: --per-slot 1, --mode 0664, the caller's user and group, --order fifo,\n"
+		   "--rank 0, --grace 10s, a burst of the rate's N, and all permits free.\n"
+		   DURATION_HELP,
+	.example = "ksem create gpu --slots 0,1,2,3 --mode 0666 --order fair --max-hold 12h\n",
 	.run = create,
 };

@@ -9,6 +9,6 @@
 
 /* Creates the semaphore, or else calls @exists, which returns the exit status or AGAIN. */
 int create_or(const struct sem_spec *spec,
-	      int (*exists)(struct ksem *sem, const struct sem_spec *spec));
+	      int (*exists)(struct ksem *sem, const struct sem_spec *spec), bool *created);
 
 #endif

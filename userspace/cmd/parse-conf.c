@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <strings.h>
 
 #include "parse-conf.h"
 
 #define WORDS_MAX	64
 #define BLANKS		" \t\f\v"
+#define ENTRY_START	"an entry starts with 'create' or 'gate add', not "
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 void conf_start(struct conf_reader *reader, char *text, size_t size)
@@ -70,8 +72,12 @@ static int parse_entry(struct args *args, struct conf_entry *entry)
 	}
 	if (!strcmp(verb, "create"))
 		return parse_create(args, &entry->sem);
-	return refuse(&args->problem, "an entry starts with 'create' or 'gate add', not " QUOTED,
-		      verb);
+	if (!strcasecmp(verb, "create") ||
+	    (!strcasecmp(verb, "gate") && args->count > 1 && !strcasecmp(args->words[1], "add")))
+		return refuse(&args->problem, "write 'create' and 'gate add' in lower case");
+	if (!strcmp(verb, "gate") && args->count > 1)
+		return refuse(&args->problem, ENTRY_START "'gate %.80s'", args->words[1]);
+	return refuse(&args->problem, ENTRY_START QUOTED, verb);
 }
 
 static int parse_line(char *line, struct conf_entry *entry, struct problem *problem)
@@ -83,8 +89,11 @@ static int parse_line(char *line, struct conf_entry *entry, struct problem *prob
 		return refuse(problem, "%s", args.problem.text);
 	if (!args.count)
 		return 0;
-	if (!parse_entry(&args, entry))
+	if (!parse_entry(&args, entry) && !args.private)
 		return 1;
+	if (args.private)
+		return refuse(problem, "--private has no place in a file; %s",
+			      "write NAME@UID and --owner UID");
 	if (args.help)
 		return refuse(problem, "--help has no place in a file");
 	if (args.subject)

@@ -47,7 +47,12 @@ static int remove_option(UNUSED int key, UNUSED const char *value, void *result,
 
 static int remove_semaphore(struct args *args)
 {
-	static const struct option longs[] = { { "force", no_argument, NULL, 'f' }, { } };
+	static const struct option longs[] = {
+		{ "force", no_argument, NULL, 'f' },
+		NEXT_RELEASE,
+		PRIVATE_OPTION,
+		{ }
+	};
 	static const struct syntax syntax = {
 		.shorts = SHORTS("f"),
 		.longs = longs,
@@ -60,7 +65,7 @@ static int remove_semaphore(struct args *args)
 
 	if (parse_args(args, &syntax, &flags) || parse_name(args->words[0], &args->problem))
 		return misuse(args);
-	sem = open_or_explain(args->words[0], 0);
+	sem = open_named(args, args->words[0], 0);
 	if (!sem)
 		return EXIT_FAILURE;
 	status = ksem_remove(sem, flags) ? explain_removal(sem, errno) : EXIT_SUCCESS;
@@ -70,8 +75,10 @@ static int remove_semaphore(struct args *args)
 
 const struct command remove_command = {
 	.name = "remove",
-	.synopsis = "[--force] NAME",
+	.synopsis = "[OPTION..] NAME",
 	.summary = "Remove a semaphore",
-	.options = "  -f, --force  even if it is in use: waiters fail, and holders run on\n",
+	.options = "  -f, --force    even if it is in use: waiters fail, and holders run on\n"
+		   "      --private  NAME is the caller's own\n",
+	.example = "ksem remove gpu\n",
 	.run = remove_semaphore,
 };
