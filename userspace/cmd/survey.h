@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The semaphores that "list", "who" and "metrics" report on. */
+/* The semaphores that "list", "who", "slots" and "metrics" report on. */
 #ifndef CMD_SURVEY_H
 #define CMD_SURVEY_H
 
-#include <stdbool.h>
-
-#include <ksem.h>
+#include "parse-args.h"
 
 struct survey {
 	struct ksem_info **infos;	/* in name order */
@@ -14,8 +12,13 @@ struct survey {
 	int status;			/* EXIT_FAILURE if a name could not be looked at */
 };
 
-/* Looks at the semaphores in @names, or with none at all. -1 if there is nothing to print. */
-int survey_take(struct survey *survey, char **names, size_t count);
+/* Looks at those that @args names, or with none at all. -1 if there is nothing to print. */
+int survey_take(struct survey *survey, const struct args *args);
+/* ksem_who() or ksem_holders() of one of them; NULL if it has no entries or has gone. */
+struct ksem_entry **survey_entries(struct survey *survey, const struct ksem_info *info,
+				   struct ksem_entry **(*query)(struct ksem *sem));
+/* Reports that a second look at @info failed, unless it has only gone out of sight. */
+void survey_failed(struct survey *survey, const struct ksem_info *info, int error);
 void survey_free(struct survey *survey);
 
 #endif

@@ -1,31 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem who */
-#include <errno.h>
 #include <stdlib.h>
 
-#include "explain.h"
 #include "say.h"
 #include "subcommands.h"
 #include "survey.h"
 #include "table.h"
 #include "users.h"
 
-enum { NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, NOTE, UID, VIA, RELEASED };
+enum {
+	NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, STOPPED, EXPIRES, PRIORITY,
+	WANTS, NOTE, UID, VIA, RELEASED, WITH, DISTINCT,
+};
 
 static const struct column columns[] = {
-	[NAME] = { "NAME", COLUMN_TEXT, true, "the semaphore" },
-	[ID] = { "ID", COLUMN_NUMBER, true, "for 'ksem revoke'" },
-	[STATE] = { "STATE", COLUMN_TEXT, true, "holding or waiting" },
-	[PERMITS] = { "PERMITS", COLUMN_NUMBER, true, "permits held or asked for" },
-	[PID] = { "PID", COLUMN_NUMBER, true, "the process, if it can be seen from here" },
-	[USER] = { "USER", COLUMN_TEXT, true, "its real user" },
-	[SECONDS] = { "SECONDS", COLUMN_NUMBER, true, "how long it has held or waited" },
-	[SLOTS] = { "SLOTS", COLUMN_TEXT, true, "the labels held" },
-	[COMMAND] = { "COMMAND", COLUMN_TEXT, true, "the name of the process or driver" },
-	[NOTE] = { "NOTE", COLUMN_TEXT, true, "from --note" },
-	[UID] = { "UID", COLUMN_NUMBER, false, "the user's number" },
-	[VIA] = { "VIA", COLUMN_TEXT, false, "how it asked: call, poll, gate or driver" },
-	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, false, "whether only an open gate keeps it" },
+	[NAME] = { "NAME", COLUMN_TEXT, USUAL, "the semaphore" },
+	[ID] = { "ID", COLUMN_NUMBER, USUAL, "for 'ksem kill', 'revoke' and 'priority'" },
+	[STATE] = { "STATE", COLUMN_TEXT, USUAL, "holding or waiting" },
+	[PERMITS] = { "PERMITS", COLUMN_NUMBER, USUAL, "permits held or asked for" },
+	[PID] = { "PID", COLUMN_NUMBER, USUAL, "the process, if it can be seen from here" },
+	[USER] = { "USER", COLUMN_TEXT, USUAL, "its real user" },
+	[SECONDS] = { "SECONDS", COLUMN_NUMBER, USUAL, "how long it has held or waited" },
+	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the labels held" },
+	[COMMAND] = { "COMMAND", COLUMN_TEXT, USUAL, "the name of the process or driver" },
+	[STOPPED] = { "STOPPED", COLUMN_BOOLEAN, IF_USED, "whether the process is stopped" },
+	[EXPIRES] = { "EXPIRES", COLUMN_NUMBER, IF_USED, "seconds left under --max-hold" },
+	[PRIORITY] = { "PRIORITY", COLUMN_NUMBER, IF_USED, "a waiter's priority" },
+	[WANTS] = { "WANTS", COLUMN_TEXT, IF_USED, "the labels that a waiter takes, if not any" },
+	[NOTE] = { "NOTE", COLUMN_TEXT, USUAL, "from --note" },
+	[UID] = { "UID", COLUMN_NUMBER, ON_REQUEST, "the user's number" },
+	[VIA] = { "VIA", COLUMN_TEXT, ON_REQUEST, "how it asked: call, poll, gate or driver" },
+	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, ON_REQUEST, "whether only its sharers keep it" },
+	[WITH] = { "WITH", COLUMN_TEXT, ON_REQUEST, "the label that a waiter must get" },
+	[DISTINCT] = { "DISTINCT", COLUMN_BOOLEAN, ON_REQUEST, "whether it waits with --distinct" },
 };
 
 static const struct table_type type = { "requests", columns, ARRAY_SIZE(columns), true };
@@ -56,51 +63,48 @@ static void add_row(struct table *table, const char *name, const struct ksem_ent
 	table_number(table, UID, entry->uid);
 	table_text(table, VIA, via(entry->flags));
 	table_boolean(table, RELEASED, entry->flags & KSEM_WHO_RELEASED);
-}
-
-static struct ksem_entry **entries_of(struct survey *survey, const struct ksem_info *info)
-{
-	struct ksem_entry **entries;
-	struct ksem *sem;
-
-	if (!info->held && !info->waiters)
-		return NULL;
-	sem = ksem_open_with(info->name, KSEM_OPEN_LOOK, NULL);
-	entries = sem ? ksem_who(sem) : NULL;
-	/* It may have gone, or been closed to the caller, since the survey. */
-	if (!entries && errno != ENOENT && errno != EACCES)
-		survey->status = explain(info->name, errno);
-	ksem_close(sem);
-	return entries;
+	table_boolean(table, STOPPED, entry->flags & KSEM_WHO_STOPPED);
+	if (entry->flags & KSEM_WHO_MAX_HOLD)
+		table_seconds(table, EXPIRES, entry->expires_ns, 1);
+	if (entry->flags & KSEM_WHO_WAITING)
+		table_integer(table, PRIORITY, entry->priority);
+	table_text(table, WANTS, entry->wants);
+	table_text(table, WITH, entry->with);
+	table_boolean(table, DISTINCT, entry->flags & KSEM_WHO_DISTINCT);
 }
 
 static void add_rows(struct table *table, const char *name, struct ksem_entry **entries,
-		     unsigned int waiting)
+		     unsigned int waiting, uid_t user)
 {
 	for (; entries && *entries; entries++)
-		if (((*entries)->flags & KSEM_WHO_WAITING) == waiting)
+		if (((*entries)->flags & KSEM_WHO_WAITING) == waiting &&
+		    (!table->user || (*entries)->uid == user))
 			add_row(table, name, *entries);
 }
 
 static int who(struct args *args)
 {
+	static const struct option longs[] = { NEXT_RELEASE, PRIVATE_OPTION, USER_OPTION, { } };
 	struct ksem_entry ***entries;
 	struct survey survey;
 	struct table table;
+	uid_t user = 0;
 
-	if (table_parse(&table, &type, args))
+	if (table_parse_with(&table, &type, args, longs))
 		return misuse(args);
-	if (survey_take(&survey, args->words, args->count))
+	if (table.user && resolve_user("who", table.user, &user))
+		return EXIT_FAILURE;
+	if (survey_take(&survey, args))
 		return EXIT_FAILURE;
 	entries = must(calloc(survey.count + 1, sizeof(*entries)));
 	for (size_t i = 0; i < survey.count; i++)
-		entries[i] = entries_of(&survey, survey.infos[i]);
+		entries[i] = survey_entries(&survey, survey.infos[i], ksem_who);
 
 	table_start(&table);
 	for (size_t i = 0; i < survey.count; i++)
-		add_rows(&table, survey.infos[i]->name, entries[i], 0);
+		add_rows(&table, survey.infos[i]->name, entries[i], 0, user);
 	for (size_t i = 0; i < survey.count; i++) {
-		add_rows(&table, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING);
+		add_rows(&table, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING, user);
 		ksem_free(entries[i]);
 	}
 	table_finish(&table);
@@ -113,6 +117,8 @@ const struct command who_command = {
 	.name = "who",
 	.synopsis = "[OPTION..] [NAME..]",
 	.summary = "Show holders, then waiters in order",
+	.options = "      --user USER       only this user's; a name or a number\n",
 	.table = &type,
+	.example = "ksem who --user \"$USER\" gpu\n",
 	.run = who,
 };
