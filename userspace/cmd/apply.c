@@ -12,12 +12,10 @@
 #include "explain.h"
 #include "gate.h"
 #include "parse-conf.h"
+#include "read-conf.h"
 #include "say.h"
 #include "subcommands.h"
 
-#define DEFAULT_FILE	"/etc/ksem.conf"
-#define FILE_MIB_MAX	16
-#define FILE_SIZE_MAX	(FILE_MIB_MAX << 20)
 #define BAD_LINES_MAX	20
 
 struct item {
@@ -32,28 +30,6 @@ struct plan {
 	struct item *items;	/* in the file's order */
 	void *by_name;		/* the same, for tsearch() */
 };
-
-/* Only the pages that the file fills are ever touched. */
-static char *read_file(const char *file, size_t *size)
-{
-	FILE *in = strcmp(file, "-") ? fopen(file, "re") : stdin;
-	char *text = must(malloc(FILE_SIZE_MAX + 1));
-	bool good = false;
-
-	*size = in ? fread(text, 1, FILE_SIZE_MAX + 1, in) : 0;
-	if (!in || ferror(in))
-		say("cannot read %s: %s; see ksem.conf(5)", file, strerror(errno));
-	else if (*size > FILE_SIZE_MAX)
-		say("%s: larger than %d MiB; split it, and apply each part", file, FILE_MIB_MAX);
-	else
-		good = true;
-	if (in)
-		fclose(in);
-	if (good)
-		return text;
-	free(text);
-	return NULL;
-}
 
 static const char *name_of(const struct conf_entry *entry)
 {
@@ -220,7 +196,7 @@ static int apply(struct args *args)
 	if (parse_args(args, &syntax, &plan))
 		return misuse(args);
 	plan.file = args->count ? args->words[0] : DEFAULT_FILE;
-	text = read_file(plan.file, &size);
+	text = read_conf(plan.file, &size);
 	if (!text)
 		return EXIT_FAILURE;
 

@@ -253,8 +253,12 @@ static int refuse_extra_word(struct args *args, const struct sem_spec *spec)
 {
 	if (!(spec->config.set & KSEM_CONFIG_SLOTS))
 		return refuse(&args->problem, "unexpected argument " QUOTED, args->words[1]);
-	return refuse(&args->problem, "--slots ends at the space after " QUOTED "; %s",
-		      spec->config.slots, "write its labels as one word, as in --slots 0,1,2");
+	/* The first operand may be a label too. */
+	args->subject = NULL;
+	return refuse(&args->problem,
+		      "--slots ends at the space after " QUOTED ", which leaves %d words for NAME; %s",
+		      spec->config.slots, args->count,
+		      "write the labels as one word, as in --slots 0,1,2");
 }
 
 static int parse_sem(struct args *args, const char *shorts, const struct option *more,

@@ -2,11 +2,14 @@
 /* ksem priority */
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "explain.h"
 #include "say.h"
 #include "subcommands.h"
 #include "users.h"
+
+#define NUMBER_SIZE	81
 
 static int explain_priority(struct ksem *sem, uint64_t id, int error)
 {
@@ -25,19 +28,46 @@ static int explain_priority(struct ksem *sem, uint64_t id, int error)
 	return EXIT_FAILURE;
 }
 
-static int change_priority(struct args *args)
+/* To getopt, -10 is the option -1 with the value 0. */
+static int negative_number(int key, const char *value, void *result, struct problem *problem)
+{
+	char *negative = result;
+
+	if (*negative)
+		return refuse(problem, "give one priority");
+	snprintf(negative, NUMBER_SIZE, "-%c%s", key, value ? value : "");
+	return 0;
+}
+
+static int parse_change(struct args *args, uint64_t *id, int *priority)
 {
 	static const struct option longs[] = { PRIVATE_OPTION, { } };
-	static const struct syntax syntax = { .longs = longs, .operands = { "NAME", "ID", "N" } };
+	static const struct syntax syntax = {
+		.shorts = SHORTS("0::1::2::3::4::5::6::7::8::9::"),
+		.longs = longs,
+		.option = negative_number,
+		.operands = { "NAME", "ID" },
+		.optional = 1,
+	};
 	struct problem *problem = &args->problem;
-	int priority, status;
+	char negative[NUMBER_SIZE] = "";
+
+	if (parse_args(args, &syntax, negative) || parse_name(args->words[0], problem) ||
+	    parse_number("ID", args->words[1], 0, UINT64_MAX, id, problem))
+		return -1;
+	if (!*negative == !args->words[2])
+		return refuse(problem, *negative ? "give one priority" : "N is missing");
+	return parse_integer("the priority", *negative ? negative : args->words[2],
+			     -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX, priority, problem);
+}
+
+static int change_priority(struct args *args)
+{
+	int priority = 0, status;
 	struct ksem *sem;
 	uint64_t id;
 
-	if (parse_args(args, &syntax, NULL) || parse_name(args->words[0], problem) ||
-	    parse_number("ID", args->words[1], 0, UINT64_MAX, &id, problem) ||
-	    parse_integer("the priority", args->words[2], -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX,
-			  &priority, problem))
+	if (parse_change(args, &id, &priority))
 		return misuse(args);
 	sem = open_named(args, args->words[0], 0);
 	if (!sem)

@@ -74,9 +74,14 @@ const char *resolve_name(const struct args *args, const char *name)
 	return own;
 }
 
+bool has_private_name(const char *name)
+{
+	const char *last = strrchr(name, '@');
+
+	return last && !strcmp(last, suffix());
+}
+
 bool is_private(const struct ksem_info *info)
 {
-	const char *last = strrchr(info->name, '@');
-
-	return last && !strcmp(last, suffix()) && info->stat->owner == geteuid();
+	return has_private_name(info->name) && info->stat->owner == geteuid();
 }

@@ -15,6 +15,8 @@
 const char *resolve_name(const struct args *args, const char *name);
 /* Repeats the check of the owner where a semaphore was to be created, but was there. */
 int check_private(struct ksem *sem);
+/* Whether @name is one that --private gives the caller, whoever owns it. */
+bool has_private_name(const char *name);
 /* Whether @info is one of the caller's private semaphores. */
 bool is_private(const struct ksem_info *info);
 
