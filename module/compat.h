@@ -19,6 +19,14 @@
 #endif
 
 #ifndef KSEM_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+
 static inline void hrtimer_setup_on_stack(struct hrtimer *timer,
 					  enum hrtimer_restart (*function)(struct hrtimer *),
 					  clockid_t clock, enum hrtimer_mode mode)

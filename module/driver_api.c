@@ -5,10 +5,18 @@
 #include <linux/ksem.h>
 #include <linux/slab.h>
 
+#include "core/hold.h"
+#include "core/holder.h"
+#include "core/lock.h"
+#include "core/names.h"
 #include "core/queue.h"
+#include "core/registry.h"
+#include "core/request.h"
+#include "core/user.h"
+#include "core/wake.h"
 
-/* A client is an owner without a process; the type only keeps drivers out of it. */
-static struct ksem_holder *ksem_client_owner(struct ksem_client *client)
+/* A client is a holder without a process; the type only keeps drivers out of it. */
+static struct ksem_holder *ksem_client_holder(struct ksem_client *client)
 {
 	return (struct ksem_holder *)client;
 }
@@ -16,9 +24,10 @@ static struct ksem_holder *ksem_client_owner(struct ksem_client *client)
 static struct ksem_client *ksem_client_new(const char *name, const char *who, u32 flags,
 					   struct ksem_config *config)
 {
+	struct ksem_sem *sem = ERR_PTR(-ENOMEM);
 	char padded[KSEM_NAME_SIZE];
-	struct ksem_holder *owner;
-	struct ksem_sem *sem;
+	struct ksem_holder *holder;
+	struct ksem_user *user;
 	char *driver;
 	u32 rights;
 
@@ -26,24 +35,25 @@ static struct ksem_client *ksem_client_new(const char *name, const char *who, u3
 	    strnlen(who, KSEM_NAME_SIZE) == KSEM_NAME_SIZE)
 		return ERR_PTR(-EINVAL);
 	driver = kstrdup(who, GFP_KERNEL);
-	if (!driver)
-		return ERR_PTR(-ENOMEM);
-
-	sem = ksem_registry_open(padded, flags | KSEM_OPEN_USE | KSEM_OPEN_DRIVER, config, &rights);
+	holder = ksem_holder_new();
+	user = ksem_user_new();
+	if (driver && holder && user)
+		sem = ksem_registry_open(padded, flags | KSEM_OPEN_USE | KSEM_OPEN_DRIVER, config,
+					 &rights);
 	if (IS_ERR(sem)) {
+		kfree(user);
+		ksem_holder_discard(holder);
 		kfree(driver);
 		return ERR_CAST(sem);
 	}
-	owner = ksem_holder_new(sem);
-	if (IS_ERR(owner)) {
-		kfree(driver);
-		ksem_sem_stop_using(sem);
-	} else {
-		owner->driver = driver;
-		owner->keep = true;
-	}
-	ksem_sem_put(sem);
-	return (struct ksem_client *)owner;
+
+	holder->driver = driver;
+	holder->keep = true;
+	ksem_lock_keep_caches(sem);
+	ksem_holder_attach(holder, sem, NULL, &user);
+	ksem_unlock(sem);
+	kfree(user);
+	return (struct ksem_client *)holder;
 }
 
 struct ksem_client *ksem_client_open(const char *name, const char *who)
@@ -55,7 +65,7 @@ EXPORT_SYMBOL_GPL(ksem_client_open);
 struct ksem_client *ksem_client_create(const char *name, const char *who, unsigned int limit)
 {
 	struct ksem_config config = { .set = KSEM_CONFIG_LIMIT, .limit = limit };
-	int err = ksem_config_check_new(&config, false);
+	int err = ksem_settings_check_new(&config, false);
 
 	if (err)
 		return ERR_PTR(err);
@@ -65,33 +75,32 @@ EXPORT_SYMBOL_GPL(ksem_client_create);
 
 void ksem_client_close(struct ksem_client *client)
 {
-	struct ksem_holder *owner = ksem_client_owner(client);
+	struct ksem_holder *holder = ksem_client_holder(client);
 	struct ksem_sem *sem;
 
 	if (IS_ERR_OR_NULL(client))
 		return;
-	sem = ksem_sem_get(owner->sem);
-	ksem_lock(sem);
-	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
-	ksem_holder_free(owner);
-	sem->users--;
+	sem = holder->sem;
+	ksem_lock_keep_caches(sem);
+	ksem_hold_end(&holder->hold, KSEM_REASON_EXIT);
+	ksem_holder_free(holder);
 	ksem_unlock(sem);
-	ksem_sem_put(sem);
+	ksem_registry_close(sem, KSEM_OPEN_USE);
 }
 EXPORT_SYMBOL_GPL(ksem_client_close);
 
 static int ksem_client_down(struct ksem_client *client, unsigned int permits, ktime_t deadline)
 {
-	struct ksem_holder *owner = ksem_client_owner(client);
+	struct ksem_holder *holder = ksem_client_holder(client);
 	int err;
 
 	if (!permits)
 		return -EINVAL;
-	ksem_lock(owner->sem);
-	err = ksem_holder_acquire(owner, permits, deadline);
+	ksem_lock_keep_caches(holder->sem);
+	err = ksem_queue_take(holder, permits) ? 0 : ksem_request_acquire(holder, permits, deadline);
 	if (!err)
-		atomic_add(permits, &owner->outstanding);
-	ksem_unlock(owner->sem);
+		atomic_add(permits, &holder->outstanding);
+	ksem_unlock(holder->sem);
 	return err;
 }
 
@@ -121,16 +130,19 @@ EXPORT_SYMBOL_GPL(ksem_client_try_acquire);
 
 int ksem_client_release(struct ksem_client *client, unsigned int permits)
 {
-	struct ksem_holder *owner = ksem_client_owner(client);
-	int held = atomic_read(&owner->outstanding);
+	struct ksem_holder *holder = ksem_client_holder(client);
+	int held = atomic_read(&holder->outstanding);
 
 	if (!permits)
 		return -EINVAL;
 	do {
 		if (permits > held)
 			return -EPERM;
-	} while (!atomic_try_cmpxchg(&owner->outstanding, &held, held - permits));
-	ksem_holder_notify(owner);
+	} while (!atomic_try_cmpxchg(&holder->outstanding, &held, held - permits));
+	ksem_wake(holder->sem, holder);
+	/* Waking a poll takes a spinlock_t. Where that may not be, the worker does it. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible())
+		ksem_wake_poller(holder->sem);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(ksem_client_release);

@@ -2,25 +2,31 @@
 /* ksem: named semaphores whose permits return when their holder dies. */
 #include <linux/module.h>
 
-#include "dev/device.h"
+#include "core/holder.h"
+#include "core/names.h"
+#include "core/registry.h"
+#include "core/sem.h"
+#include "dev/gates.h"
+#include "dev/handle.h"
 #include "gate/gate.h"
-
-#define CREATE_TRACE_POINTS
-#include "trace.h"
 
 static int __init ksem_init(void)
 {
 	int err;
 
-	err = ksem_sem_init();
+	err = ksem_holder_init();
 	if (err)
 		return err;
-	err = ksem_registry_init();
+	err = ksem_names_init();
 	if (err)
-		goto exit_sem;
+		goto exit_holder;
+	err = ksem_sem_init();
+	if (err)
+		goto exit_names;
 	err = ksem_gate_init();
 	if (err)
-		goto exit_registry;
+		goto exit_sem;
+	ksem_dev_gate_ops = &ksem_gate_ops;
 	err = misc_register(&ksem_device);
 	if (err)
 		goto exit_gate;
@@ -28,10 +34,12 @@ static int __init ksem_init(void)
 
 exit_gate:
 	ksem_gate_exit();
-exit_registry:
-	ksem_registry_exit();
 exit_sem:
 	ksem_sem_exit();
+exit_names:
+	ksem_names_exit();
+exit_holder:
+	ksem_holder_exit();
 	return err;
 }
 module_init(ksem_init);
@@ -40,8 +48,10 @@ static void __exit ksem_exit(void)
 {
 	misc_deregister(&ksem_device);
 	ksem_gate_exit();
-	ksem_registry_exit();
+	ksem_registry_empty();
 	ksem_sem_exit();
+	ksem_names_exit();
+	ksem_holder_exit();
 }
 module_exit(ksem_exit);
 

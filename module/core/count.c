@@ -2,17 +2,20 @@
 /*
  * The count: everything that touches the struct semaphore.
  *
- * With nobody asleep, free permits are in the semaphore: an acquire takes them
- * with down_trylock() and a release calls up().
+ * With no sleepers it holds the free permits. An acquire ends in down_trylock() and a release
+ * in up(). The holder of the lock is then the semaphore's only user, so sema_init() can cover
+ * the rest of a weight in one step.
  *
- * Every blocking waiter, whatever its weight, sleeps in down_interruptible().
- * Released permits then collect in ->spare until they cover the first request,
- * and the last of them goes to it through up(): one wake-up for each grant.
+ * Every blocking waiter sleeps in down_interruptible(), and the semaphore then holds nothing
+ * but hand-offs. A grant is made under the lock, and one up() wakes its task. Each hand-off
+ * is in exactly one place: unsent, about to be sent by a task that has just unlocked, in the
+ * semaphore, or with a task that has woken and not yet left. @in_transit counts them all, so
+ * the last sleeper to leave can wait for the others' and leave the semaphore empty and unused.
  *
- * up() wakes whoever went to sleep first, which is nearly always the right task.
- * It is not if the right one has just been signalled, or was overtaken on its
- * way to sleep. Order does not depend on it, because the grant is made under the
- * lock: a task that wakes with someone else's permit wakes those who are owed.
+ * up() wakes whoever went to sleep first. A grant to any other task interrupts that task
+ * instead. A hand-off can still reach the wrong task, if the right one has just been
+ * interrupted or was overtaken on its way to sleep. No grant depends on that: a task that
+ * wakes with a hand-off that it is not owed interrupts those who are owed one.
  */
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
@@ -20,146 +23,117 @@
 
 #include "core/count.h"
 
-#define KSEM_COUNT_BATCH	1024
-
-/* A pause in a loop that grows with a weight. False if the caller should stop. */
-static bool ksem_count_breathe(const struct ksem_count *count, unsigned int done)
+/* The only sema_init(), so that lockdep sees one class. */
+static void ksem_count_reset(struct ksem_count *count, unsigned int value)
 {
-	if (likely(done % KSEM_COUNT_BATCH))
-		return true;
-	cond_resched();
-	return !count->hurry && !fatal_signal_pending(current) && !(current->flags & PF_EXITING);
+	sema_init(&count->sem, value);
 }
 
-/* Move permits out of the semaphore until ->spare is @goal. False if cut short. */
-static bool ksem_count_gather(struct ksem_count *count, int goal)
+void ksem_count_init(struct ksem_count *count, unsigned int value)
 {
-	unsigned int done = 0;
-
-	while (count->spare < goal && !down_trylock(&count->sem)) {
-		count->spare++;
-		if (!ksem_count_breathe(count, ++done))
-			return false;
-	}
-	return true;
+	*count = (struct ksem_count){ .value = value };
+	INIT_LIST_HEAD(&count->asleep);
+	INIT_LIST_HEAD(&count->owed);
+	ksem_count_reset(count, value);
 }
 
-void ksem_count_init(struct ksem_count *count, unsigned int permits)
+/* Say how many permits are free. It takes effect only while there are no sleepers. */
+void ksem_count_set(struct ksem_count *count, unsigned int value)
 {
-	*count = (struct ksem_count){};
-	sema_init(&count->sem, permits);
-}
+	unsigned int old = count->value;
 
-/* Take all of @permits or none. A dying task may get none of a large number. */
-bool ksem_count_take(struct ksem_count *count, unsigned int permits)
-{
-	if (!count->sleepers)
-		ksem_count_gather(count, permits);
-	if (count->spare < (int)permits)
-		return false;
-	count->spare -= permits;
-	return true;
-}
-
-/* Pay a debt from the semaphore, or put spare permits in. False if cut short. */
-bool ksem_count_settle(struct ksem_count *count)
-{
-	unsigned int done = 0;
-
-	if (count->sleepers)
-		return true;
-	while (count->spare > 0) {
+	if (count->sleepers || value == old)
+		return;
+	count->value = value;
+	if (value > old) {
+		if (value - 1 != old)
+			ksem_count_reset(count, value - 1);
 		up(&count->sem);
-		count->spare--;
-		if (!ksem_count_breathe(count, ++done))
-			return false;
+	} else {
+		if (value + 1 != old)
+			ksem_count_reset(count, value + 1);
+		WARN_ON_ONCE(down_trylock(&count->sem));
 	}
-	return !count->spare || ksem_count_gather(count, 0);
 }
 
-/*
- * The caller, whose @sleeper is zeroed, is about to unlock and call
- * down_interruptible(). False if it is dying and may not: a free permit left in
- * the semaphore would pass for a hand-off.
- */
-bool ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
+/* The caller is about to unlock and call ksem_count_sleep(). */
+void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
-	if (!count->sleepers && !ksem_count_gather(count, INT_MAX))
-		return false;
+	/* A free permit left in the semaphore would pass for a hand-off. */
+	ksem_count_set(count, 0);
 	count->sleepers++;
-	sleeper->task = current;
-	sleeper->on_count = true;
-	return true;
+	list_add_tail(&sleeper->node, &count->asleep);
 }
 
-/* Have @sleeper woken with the last of the permits that were just taken for it. */
+/* Without the lock. True if a hand-off ended the sleep. */
+bool ksem_count_sleep(struct ksem_count *count)
+{
+	return !down_interruptible(&count->sem);
+}
+
+/* The first thing to do with the lock after ksem_count_sleep() has returned @downed. */
+void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed)
+{
+	struct ksem_sleeper *other;
+
+	WARN_ON_ONCE(count->unsent || count->in_transit < downed);
+	count->in_transit -= downed;
+	list_del_init(&sleeper->node);
+	/* One of these now lacks its wake-up, and there is no telling which. */
+	while (downed && !sleeper->owed && !list_empty(&count->owed)) {
+		other = list_first_entry(&count->owed, struct ksem_sleeper, node);
+		list_del_init(&other->node);
+		other->owed = false;
+		ksem_sleeper_interrupt(other);
+	}
+	sleeper->owed = false;
+
+	if (--count->sleepers)
+		return;
+	/* If one is not there yet, its sender has unlocked and is about to call up(). */
+	for (; count->in_transit; count->in_transit--)
+		down(&count->sem);
+	if (IS_ENABLED(CONFIG_PROVE_LOCKING))
+		WARN_ON_ONCE(!down_trylock(&count->sem));
+}
+
+/* Wake @sleeper, which has joined and whose request has been granted. */
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
-	if (unlikely(!sleeper->on_count)) {
+	if (!list_is_first(&sleeper->node, &count->asleep)) {
 		ksem_sleeper_interrupt(sleeper);
 		return;
 	}
-	hlist_add_head(&sleeper->owed, &count->owed);
+	list_move(&sleeper->node, &count->owed);
+	sleeper->owed = true;
 	count->in_transit++;
-	count->unsent++;
+	if (count->unsent || IS_ENABLED(CONFIG_PREEMPT_RT))
+		up(&count->sem);
+	else
+		count->unsent = true;
 }
 
 /*
- * Drop @lock and send the hand-offs. The last, usually the only one, goes after
- * the unlock, because the task that it wakes needs the lock at once. Nothing may
- * preempt it then, as ksem_count_recall() could be waiting; PREEMPT_RT cannot
- * unlock like that, and sends it under the lock.
+ * Drop @lock, and only then send the last hand-off, because the task that it wakes needs the
+ * lock at once. Nothing may preempt the sender meanwhile, as ksem_count_leave() could be
+ * waiting for it. PREEMPT_RT cannot unlock like that, and has sent it already.
  */
 void ksem_count_unlock(struct ksem_count *count, struct mutex *lock)
 {
-	for (; count->unsent > !IS_ENABLED(CONFIG_PREEMPT_RT); count->unsent--)
-		up(&count->sem);
 	if (!count->unsent) {
 		mutex_unlock(lock);
 		return;
 	}
-	count->unsent = 0;
+	count->unsent = false;
 	preempt_disable();
 	mutex_unlock(lock);
 	up(&count->sem);
 	preempt_enable();
 }
 
-/* Take back hand-offs that no sleeper is left to pick up, lest they pass for free permits. */
-static void ksem_count_recall(struct ksem_count *count)
-{
-	count->in_transit -= count->unsent;
-	count->unsent = 0;
-	/* If one is not there yet, its sender has unlocked and is about to call up(). */
-	for (; count->in_transit; count->in_transit--)
-		down(&count->sem);
-}
-
-/* down_interruptible() has returned, with a permit if @downed. */
-void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed)
-{
-	struct ksem_sleeper *other;
-	struct hlist_node *next;
-
-	count->in_transit -= downed;
-	sleeper->on_count = false;
-	if (!hlist_unhashed(&sleeper->owed)) {
-		hlist_del(&sleeper->owed);
-	} else if (downed) {
-		/* One of these now lacks its wake-up, and there is no telling which. */
-		hlist_for_each_entry_safe(other, next, &count->owed, owed) {
-			hlist_del_init(&other->owed);
-			ksem_sleeper_interrupt(other);
-		}
-	}
-
-	if (!--count->sleepers)
-		ksem_count_recall(count);
-}
-
 /*
- * End a sleep as a signal would, without sending one. This is
- * set_notify_signal(), which does not link in a module. Any context.
+ * End a sleep as a signal would, without sending one. This is set_notify_signal(), which does
+ * not link in a module. The caller holds the semaphore's lock or its wake_lock.
  */
 void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 {
@@ -169,15 +143,15 @@ void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 }
 
 /*
- * Nothing can interrupt @sleeper any more. The task may go on into a driver,
- * which must not see a signal; but task work, or kthread_stop(), may have come to
- * rely on the flag.
+ * Undo that for the current task, while nothing can interrupt it. It may sleep again or go on
+ * into a driver, which must not see a signal; but task work, or kthread_stop(), may have come
+ * to rely on the flag.
  */
-void ksem_sleeper_finish(struct ksem_sleeper *sleeper)
+void ksem_sleeper_clear(struct ksem_sleeper *sleeper)
 {
-	sleeper->task = NULL;
 	if (likely(!sleeper->flagged))
 		return;
+	sleeper->flagged = false;
 	clear_notify_signal();
 	if (task_work_pending(current) || (current->flags & PF_KTHREAD && kthread_should_stop()))
 		set_thread_flag(TIF_NOTIFY_SIGNAL);

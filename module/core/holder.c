@@ -5,63 +5,47 @@
  * A process's pid->wait_pidfd is woken after its descriptors are closed and
  * before wait() can report it, which is just when its permits should return.
  */
-#include <linux/cred.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/share.h"
+#include "core/cache.h"
+#include "core/hold.h"
+#include "core/holder.h"
+#include "core/place.h"
+#include "core/process.h"
 #include "core/queue.h"
+#include "core/sem.h"
+#include "core/user.h"
+#include "core/wake.h"
 
-/* Has every thread exited? A leader that went first stays a zombie until then. */
-bool ksem_process_exited(struct pid *pid)
-{
-	struct task_struct *leader;
-	bool exited;
-
-	rcu_read_lock();
-	leader = pid_task(pid, PIDTYPE_TGID);
-	exited = !leader || (READ_ONCE(leader->exit_state) && thread_group_empty(leader));
-	rcu_read_unlock();
-	return exited;
-}
-
-/* Leave news of @owner for the next holder of the lock. Any context. */
-void ksem_holder_notify(struct ksem_holder *owner)
-{
-	struct ksem_sem *sem = owner->sem;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&sem->pending_lock, flags);
-	if (list_empty(&owner->pending))
-		list_add_tail(&owner->pending, &sem->pending);
-	raw_spin_unlock_irqrestore(&sem->pending_lock, flags);
-	ksem_sem_defer(sem);
-}
+static struct kmem_cache *ksem_holder_cache;
 
 /* Runs under the wait queue's lock, which keeps ksem_holder_free() waiting. */
 static int ksem_holder_exit_wake(struct wait_queue_entry *entry, unsigned int mode, int flags,
-				void *key)
+				 void *key)
 {
-	struct ksem_holder *owner = container_of(entry, struct ksem_holder, exit_wait);
+	struct ksem_holder *holder = container_of(entry, struct ksem_holder, exit_wait);
 
-	if (ksem_process_exited(owner->pid))
-		ksem_holder_notify(owner);
+	if (!ksem_process_exited(holder->pid))
+		return 0;
+	if (!holder->exit_comm[0])
+		ksem_process_last_name(holder->pid, holder->exit_comm);
+	ksem_wake(holder->sem, holder);
+	ksem_wake_poller(holder->sem);
 	return 0;
 }
 
-struct ksem_holder *ksem_holder_new(struct ksem_sem *sem)
+/* For ksem_holder_attach() or ksem_holder_discard(); or NULL. Not under a lock. */
+struct ksem_holder *ksem_holder_new(void)
 {
-	struct ksem_holder *owner = kzalloc(sizeof(*owner), GFP_KERNEL_ACCOUNT);
+	return kmem_cache_zalloc(ksem_holder_cache, GFP_KERNEL);
+}
 
-	if (!owner)
-		return ERR_PTR(-ENOMEM);
-	__module_get(THIS_MODULE);
-	owner->sem = ksem_sem_get(sem);
-	owner->hold.owner = owner;
-	owner->hold.kind = KSEM_HOLD_HOLDER;
-	INIT_LIST_HEAD(&owner->pending);
-	return owner;
+void ksem_holder_discard(struct ksem_holder *holder)
+{
+	if (holder)
+		kmem_cache_free(ksem_holder_cache, holder);
 }
 
 static bool ksem_holder_less(struct rb_node *a, const struct rb_node *b)
@@ -70,46 +54,57 @@ static bool ksem_holder_less(struct rb_node *a, const struct rb_node *b)
 	       rb_entry(b, struct ksem_holder, node)->pid;
 }
 
-/* Make the owner for the process @pid, which has none. */
-struct ksem_holder *ksem_holder_watch(struct ksem_sem *sem, struct pid *pid)
+/**
+ * ksem_holder_attach() - put a new holder to use
+ * @holder: from ksem_holder_new()
+ * @sem: the semaphore, locked
+ * @pid: a process that has no holder there, or NULL for a driver
+ * @spare: for ksem_user_get()
+ *
+ * Return: 0, or -ESRCH with @holder freed.
+ */
+int ksem_holder_attach(struct ksem_holder *holder, struct ksem_sem *sem, struct pid *pid,
+		       struct ksem_user **spare)
 {
-	struct ksem_holder *owner = ksem_holder_new(sem);
-
 	lockdep_assert_held(&sem->lock);
-	if (IS_ERR(owner))
-		return owner;
-	owner->pid = get_pid(pid);
-	rb_add(&owner->node, &sem->owners, ksem_holder_less);
-	init_waitqueue_func_entry(&owner->exit_wait, ksem_holder_exit_wake);
-	add_wait_queue(&pid->wait_pidfd, &owner->exit_wait);
-	ksem_holder_refresh(owner);
+	__module_get(THIS_MODULE);
+	holder->sem = ksem_sem_get(sem);
+	holder->hold.holder = holder;
+	holder->hold.kind = KSEM_HOLD_HOLDER;
+	holder->user = ksem_user_get(sem, ksem_process_uid(pid), spare);
+	if (!pid)
+		return 0;
+
+	holder->pid = get_pid(pid);
+	rb_add(&holder->node, &sem->holders, ksem_holder_less);
+	init_waitqueue_func_entry(&holder->exit_wait, ksem_holder_exit_wake);
+	add_wait_queue(&pid->wait_pidfd, &holder->exit_wait);
+	ksem_process_refresh(holder);
 
 	/* The wait queue's lock orders this against the exit's wake-up. */
-	if (ksem_process_exited(pid)) {
-		ksem_holder_free(owner);
-		return ERR_PTR(-ESRCH);
-	}
-	return owner;
+	if (!ksem_process_exited(pid))
+		return 0;
+	ksem_holder_free(holder);
+	return -ESRCH;
 }
 
-void ksem_holder_free(struct ksem_holder *owner)
+void ksem_holder_free(struct ksem_holder *holder)
 {
-	struct ksem_sem *sem = owner->sem;
+	struct ksem_sem *sem = holder->sem;
 
 	lockdep_assert_held(&sem->lock);
-	if (owner->pid) {
-		remove_wait_queue(&owner->pid->wait_pidfd, &owner->exit_wait);
-		rb_erase(&owner->node, &sem->owners);
-		put_pid(owner->pid);
+	if (holder->pid) {
+		remove_wait_queue(&holder->pid->wait_pidfd, &holder->exit_wait);
+		rb_erase(&holder->node, &sem->holders);
+		put_pid(holder->pid);
 	}
-	raw_spin_lock_irq(&sem->pending_lock);
-	list_del(&owner->pending);
-	raw_spin_unlock_irq(&sem->pending_lock);
-
-	kvfree(owner->hold.uses.use);
-	kvfree(owner->spare_uses.use);
-	kfree(owner->driver);
-	kfree(owner);
+	ksem_wake_forget(holder);
+	ksem_place_drop_all(holder);
+	ksem_user_put(sem, holder->user);
+	kvfree(holder->hold.uses.use);
+	kvfree(holder->spare_uses.use);
+	kfree(holder->driver);
+	ksem_holder_discard(holder);
 	/*
 	 * The caller has its own reference to the semaphore. It also pins the
 	 * module, or else it is the worker, which unloading waits for.
@@ -118,85 +113,80 @@ void ksem_holder_free(struct ksem_holder *owner)
 	module_put(THIS_MODULE);
 }
 
-/* Note the process's name and user, for listings that outlive it. */
-void ksem_holder_refresh(struct ksem_holder *owner)
+/* End @holder's hold. If others share it, it stays counted for them and takes no more. */
+void ksem_holder_let_go(struct ksem_holder *holder, enum ksem_reason reason)
 {
-	struct task_struct *task;
+	struct ksem_share *share = holder->share;
 
-	rcu_read_lock();
-	task = pid_task(owner->pid, PIDTYPE_TGID);
-	if (task) {
-		owner->uid = task_uid(task);
-		get_task_comm(owner->comm, task);
+	if (!share) {
+		ksem_hold_end(&holder->hold, reason);
+		return;
 	}
-	rcu_read_unlock();
+	share->hold.flags = KSEM_WHO_RELEASED;
+	ksem_hold_merge(&share->hold, &holder->hold);
+	holder->share = NULL;
 }
 
-void ksem_holder_refresh_all(struct ksem_sem *sem)
+/* Stop keeping a process's @holder once it is idle, which may be now. */
+void ksem_holder_dismiss(struct ksem_holder *holder)
 {
-	struct ksem_holder *owner, *next;
-
-	lockdep_assert_held(&sem->lock);
-	rbtree_postorder_for_each_entry_safe(owner, next, &sem->owners, node)
-		ksem_holder_refresh(owner);
-}
-
-/* Stop keeping a process's @owner once it is idle, which may be now. */
-void ksem_holder_dismiss(struct ksem_holder *owner)
-{
-	owner->keep = false;
-	ksem_holder_tidy(owner);
+	ksem_cache_recall(holder);
+	holder->keep = false;
+	ksem_holder_tidy(holder);
 }
 
 void ksem_holder_dismiss_all(struct ksem_sem *sem)
 {
+	struct ksem_holder *holder;
 	struct rb_node *node, *next;
 
-	for (node = rb_first(&sem->owners); node; node = next) {
+	for (node = rb_first(&sem->holders); node; node = next) {
 		next = rb_next(node);
-		ksem_holder_dismiss(rb_entry(node, struct ksem_holder, node));
+		holder = rb_entry(node, struct ksem_holder, node);
+		ksem_place_drop_all(holder);
+		ksem_holder_dismiss(holder);
 		cond_resched();
 	}
 }
 
-static void ksem_holder_exit(struct ksem_holder *owner)
+static void ksem_holder_process_exited(struct ksem_holder *holder)
 {
-	/* It has no threads left, so none of them is opening a gate. */
-	owner->dead = true;
-	ksem_request_end_all(&owner->requests, -ESRCH, KSEM_REASON_EXIT);
-	if (owner->hold_pin)
-		ksem_share_inherit(owner);
-	ksem_hold_end(&owner->hold, KSEM_REASON_EXIT);
-	ksem_holder_dismiss(owner);
+	holder->dead = true;
+	if (holder->exit_comm[0])
+		memcpy(holder->comm, holder->exit_comm, sizeof(holder->comm));
+	ksem_cache_recall(holder);
+	ksem_place_drop_all(holder);
+	/* Tagged requests are a process's own, and it has no threads left to make any. */
+	ksem_queue_end_all(&holder->requests, -ESRCH, KSEM_REASON_EXIT);
+	ksem_holder_let_go(holder, KSEM_REASON_EXIT);
+	ksem_holder_dismiss(holder);
 }
 
-static void ksem_holder_driver_released(struct ksem_holder *owner)
+static void ksem_holder_driver_released(struct ksem_holder *holder)
 {
-	u32 permits = owner->hold.permits - atomic_read(&owner->outstanding);
+	u32 permits = holder->hold.permits - atomic_read(&holder->outstanding);
 
 	if (permits)
-		ksem_hold_return(&owner->hold, permits, KSEM_REASON_RELEASE);
+		ksem_hold_return(&holder->hold, permits, NULL, KSEM_REASON_RELEASE);
 }
 
-/* Act on what ksem_holder_notify() has left. */
-void ksem_holder_reap(struct ksem_sem *sem)
+/* Act on what ksem_wake() was told of @holder. May free it. */
+void ksem_holder_read_news(struct ksem_holder *holder)
 {
-	struct ksem_holder *owner;
+	if (holder->pid)
+		ksem_holder_process_exited(holder);
+	else
+		ksem_holder_driver_released(holder);
+}
 
-	lockdep_assert_held(&sem->lock);
-	for (;;) {
-		raw_spin_lock_irq(&sem->pending_lock);
-		owner = list_first_entry_or_null(&sem->pending, struct ksem_holder, pending);
-		if (owner)
-			list_del_init(&owner->pending);
-		raw_spin_unlock_irq(&sem->pending_lock);
-		if (!owner)
-			return;
+int __init ksem_holder_init(void)
+{
+	ksem_holder_cache = KMEM_CACHE(ksem_holder, SLAB_ACCOUNT);
+	return ksem_holder_cache ? 0 : -ENOMEM;
+}
 
-		if (owner->pid)
-			ksem_holder_exit(owner);
-		else
-			ksem_holder_driver_released(owner);
-		cond_resched();
-	}
+/* After ksem_sem_exit(), which waits for the worker. */
+void ksem_holder_exit(void)
+{
+	kmem_cache_destroy(ksem_holder_cache);
 }

@@ -1,243 +1,429 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The line: who is granted, who waits and who is refused. Every decision is
- * made here, under the semaphore's lock, by the task whose call brought it on.
+ * Granting, queueing and refusing requests. Every decision is made under the semaphore's lock,
+ * by the task whose call brought it on; policy.c says who is next.
  */
 #include <linux/jiffies.h>
+#include <linux/moduleparam.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 
+#include "compat.h"
+#include "core/boost.h"
+#include "core/event.h"
+#include "core/hold.h"
+#include "core/labels.h"
 #include "core/queue.h"
-#include "trace.h"
+#include "core/sem.h"
+#include "core/time_limit.h"
+#include "core/wake.h"
 
-static bool ksem_queue_fits(const struct ksem_sem *sem, u32 permits)
-{
-	return (u64)sem->held + permits <= sem->limit;
-}
-
-/* Why a request for @permits can never be granted, or 0. */
-static int ksem_queue_refusal(struct ksem_sem *sem, u32 permits)
-{
-	if (sem->removed)
-		return -EIDRM;
-	/* A limit of 0 is a pause, after which any limit may come. */
-	if (permits <= (sem->limit ?: KSEM_LIMIT_MAX))
-		return 0;
-	sem->stats.refusals++;
-	return -ERANGE;
-}
-
-/* Take @permits from the count for a newcomer, unless that would overtake. */
-static inline bool ksem_queue_admit(struct ksem_sem *sem, u32 permits)
-{
-	lockdep_assert_held(&sem->lock);
-	return !sem->nr_waiters && ksem_queue_fits(sem, permits) &&
-	       ksem_count_take(&sem->count, permits);
-}
-
-static inline void ksem_queue_count_grant(struct ksem_sem *sem, const struct ksem_hold *hold,
-					  u32 permits, u64 wait_ns)
-{
-	sem->held += permits;
-	sem->stats.grants++;
-	trace_ksem_grant(sem, hold->id, hold->owner->pid, permits, wait_ns);
-}
-
-static void ksem_queue_list_hold(struct ksem_sem *sem, struct ksem_hold *hold)
-{
-	hold->since = get_jiffies_64();
-	list_add_tail(&hold->node, &sem->holds);
-}
+static unsigned int ksem_pass_ms = 10 * MSEC_PER_SEC;
+module_param_named(pass_ms, ksem_pass_ms, uint, 0644);
+MODULE_PARM_DESC(pass_ms, "Milliseconds for which a request may be passed under the order 'any'");
 
 /* The uncontended acquire, which needs no request. False if it is not that simple. */
-bool ksem_queue_take(struct ksem_holder *owner, u32 permits)
+bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 {
-	struct ksem_hold *hold = &owner->hold;
-	struct ksem_sem *sem = owner->sem;
+	struct ksem_hold *hold = &holder->hold;
+	struct ksem_sem *sem = holder->sem;
 
-	if (sem->slots || sem->unowned || sem->removed || !ksem_queue_admit(sem, permits))
+	lockdep_assert_held(&sem->lock);
+	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
+	    !RB_EMPTY_ROOT(&holder->places))
 		return false;
 	if (!hold->permits) {
 		hold->id = ksem_sem_new_id(sem);
-		ksem_queue_list_hold(sem, hold);
+		ksem_hold_start(hold);
 	}
 	hold->permits += permits;
-	ksem_queue_count_grant(sem, hold, permits, 0);
+	holder->user->held += permits;
+	sem->held += permits;
+	sem->grants++;
+	if (ksem_events_wanted())
+		ksem_event_grant(hold, permits, 0);
 	return true;
 }
 
-static inline int ksem_request_reserve(struct ksem_request *request, u32 permits)
-{
-	struct ksem_holder *owner = request->hold.owner;
-	struct ksem_uses *uses = &request->hold.uses;
-	struct ksem_slots *slots = owner->sem->slots;
+/* The queue itself */
 
-	if (!slots)
+static enum hrtimer_restart ksem_queue_ring(struct hrtimer *timer)
+{
+	struct ksem_sem *sem = container_of(timer, struct ksem_queue, timer)->sem;
+
+	ksem_wake(sem, NULL);
+	ksem_wake_poller(sem);
+	return HRTIMER_NORESTART;
+}
+
+/* For ksem_queue_attach() or kfree(). Not under a lock. */
+struct ksem_queue *ksem_queue_new(void)
+{
+	return kzalloc(sizeof(struct ksem_queue), GFP_KERNEL_ACCOUNT);
+}
+
+/* Give @sem the queue *@spare, unless it has one. */
+void ksem_queue_attach(struct ksem_sem *sem, struct ksem_queue **spare)
+{
+	struct ksem_queue *queue = *spare;
+
+	if (sem->queue)
+		return;
+	*spare = NULL;
+	queue->sem = sem;
+	ksem_policy_init(&queue->policy);
+	spin_lock_init(&queue->pollers_lock);
+	hrtimer_setup(&queue->timer, ksem_queue_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	queue->timer_due = KSEM_FOREVER;
+	queue->rate_due = KSEM_FOREVER;
+	timerqueue_init_head(&queue->expiries);
+	/* Pairs with the lockless readers in wake.c. */
+	smp_store_release(&sem->queue, queue);
+}
+
+/* Must a request for @permits that asks nothing of its labels go through the policy? */
+bool ksem_queue_is_needed(const struct ksem_sem *sem, u32 permits)
+{
+	const struct ksem_queue *queue = sem->queue;
+
+	return sem->nr_waiters || permits > ksem_sem_free(sem) ||
+	       (queue && (queue->rate.permits || queue->policy.per_user != KSEM_UNLIMITED));
+}
+
+/* Why @waiter can never be granted, or 0. */
+static int ksem_queue_refusal(struct ksem_sem *sem, const struct ksem_waiter *waiter)
+{
+	/* A limit of 0 is a pause, after which any limit may come. */
+	u32 most = sem->limit ?: KSEM_LIMIT_MAX;
+	const struct ksem_queue *queue = sem->queue;
+
+	if (sem->removed)
+		return -EIDRM;
+	if (queue)
+		most = min3(most, ksem_policy_most(&queue->policy, waiter),
+			    queue->rate.burst ?: most);
+	if (!most || (!queue && waiter->group))
+		return -ENXIO;
+	if (waiter->permits <= most)
 		return 0;
-	if (!uses->room)
-		swap(*uses, owner->spare_uses);
-	return ksem_uses_reserve(uses, min(permits, slots->nr));
+	sem->refusals++;
+	return -ERANGE;
 }
 
-/* Its permits have been taken from the count, and there is room for its labels. */
-static inline void ksem_request_grant(struct ksem_request *request, u64 wait_ns)
-{
-	struct ksem_hold *hold = &request->hold;
-	struct ksem_sem *sem = hold->owner->sem;
+/* Leaving the queue */
 
-	if (sem->slots)
-		ksem_uses_pick(&hold->uses, sem->slots, hold->permits);
-	ksem_queue_list_hold(sem, hold);
-	ksem_queue_count_grant(sem, hold, hold->permits, wait_ns);
-	WRITE_ONCE(request->result, 0);
+/* Account for a wait that is over. Returns how long it was. */
+static u64 ksem_queue_count_wait(struct ksem_queue *queue, const struct ksem_request *request,
+				 u64 now)
+{
+	u64 waited_ns = now - request->queued_ns, bound_ns = NSEC_PER_MSEC;
+	unsigned int bucket;
+
+	for (bucket = 0; bucket < KSEM_WAIT_BUCKETS - 1 && waited_ns > bound_ns; bucket++)
+		bound_ns *= 10;
+	queue->waits[bucket]++;
+	queue->wait_total_ns += waited_ns;
+	queue->wait_max_ns = max(queue->wait_max_ns, waited_ns);
+	return waited_ns;
 }
 
-/* Why a request that cannot be granted now may not wait either, or 0. */
-static int ksem_queue_no_wait(struct ksem_sem *sem, ktime_t deadline, u64 now)
+static void ksem_queue_remove(struct ksem_queue *queue, struct ksem_request *request)
 {
-	if (deadline != KSEM_NO_WAIT && deadline <= (ktime_t)now) {
-		sem->stats.timeouts++;
-		return -ETIMEDOUT;
-	}
-	if (deadline != KSEM_NO_WAIT && sem->nr_waiters < sem->max_waiters)
-		return 0;
-	sem->stats.refusals++;
-	return deadline == KSEM_NO_WAIT ? -EAGAIN : -ENOBUFS;
+	struct ksem_group *group = ksem_policy_remove(&queue->policy, &request->waiter);
+
+	if (group)
+		ksem_group_free(queue->sem, group);
+	if (!RB_EMPTY_NODE(&request->by_urgency))
+		ksem_wake_remove(queue, request);
+	queue->sem->nr_waiters--;
 }
 
-/* Grant @request, refuse it, or put it in the line and return KSEM_WAITING. */
-int ksem_request_submit(struct ksem_request *request, u32 permits, ktime_t deadline)
+static void ksem_queue_decide(struct ksem_request *request, int result)
 {
-	struct ksem_hold *hold = &request->hold;
-	struct ksem_sem *sem = hold->owner->sem;
-	int err;
-
-	err = ksem_queue_refusal(sem, permits) ?: ksem_request_reserve(request, permits);
-	if (err)
-		return err;
-
-	hold->id = ksem_sem_new_id(sem);
-	if (ksem_queue_admit(sem, permits)) {
-		hold->permits = permits;
-		ksem_request_grant(request, 0);
-		return 0;
-	}
-
-	request->queued_ns = ktime_get_ns();
-	err = ksem_queue_no_wait(sem, deadline, request->queued_ns);
-	if (err)
-		return err;
-	hold->permits = permits;
-	hold->since = get_jiffies_64();
-	list_add_tail(&hold->node, &sem->line);
-	sem->nr_waiters++;
-	trace_ksem_wait(sem, hold->id, hold->owner->pid, permits);
-	WRITE_ONCE(request->result, KSEM_WAITING);
-	return KSEM_WAITING;
-}
-
-/* Account for @request leaving the line. Returns how long it stood there. */
-static u64 ksem_queue_count_wait(struct ksem_sem *sem, const struct ksem_request *request)
-{
-	u64 wait_ns = ktime_get_ns() - request->queued_ns;
-
-	sem->nr_waiters--;
-	sem->stats.wait_total_ns += wait_ns;
-	sem->stats.wait_max_ns = max(sem->stats.wait_max_ns, wait_ns);
-	return wait_ns;
-}
-
-static void ksem_request_wake_poll(struct ksem_request *request)
-{
+	WRITE_ONCE(request->result, result);
 	if (request->poll)
 		wake_up_poll(request->poll, EPOLLIN | EPOLLRDNORM);
+	else if (!ksem_sleeper_joined(&request->sleeper))
+		return;
+	else if (result)
+		ksem_sleeper_interrupt(&request->sleeper);
+	else
+		ksem_count_hand_off(&request->hold.holder->sem->count, &request->sleeper);
+}
+
+/* @request is next, or nobody waits and it fits. @now is needed only if it is or was queued. */
+static void ksem_queue_grant(struct ksem_sem *sem, struct ksem_request *request, u64 now)
+{
+	struct ksem_hold *hold = &request->hold;
+	struct ksem_queue *queue = sem->queue;
+	u64 waited_ns = 0;
+
+	sem->held += hold->permits;
+	sem->grants++;
+	ksem_hold_start(hold);
+	if (!queue) {
+		request->waiter.user->held += hold->permits;
+	} else {
+		ksem_policy_grant(&queue->policy, &request->waiter, &hold->uses, now);
+		if (request->result == KSEM_WAITING)
+			ksem_queue_remove(queue, request);
+		if (request->queued_ns)
+			waited_ns = ksem_queue_count_wait(queue, request, now);
+		if (queue->rate.permits)
+			request->tokens = ksem_rate_spend(&queue->rate, hold->permits, now);
+		if (queue->time_limit && hold->holder->pid)
+			ksem_time_limit_start(queue, hold);
+		queue->boosts_stale = true;
+	}
+	if (ksem_events_wanted())
+		ksem_event_grant(hold, hold->permits, waited_ns);
+	ksem_queue_decide(request, 0);
+}
+
+static void ksem_queue_leave(struct ksem_request *request, u64 now, enum ksem_reason reason)
+{
+	ksem_queue_remove(request->hold.holder->sem->queue, request);
+	if (ksem_events_wanted())
+		ksem_event_wait_ended(&request->hold, now - request->queued_ns, reason);
+	ksem_hold_clear(&request->hold);
 }
 
 /* Fail @request with @err if it waits, or if it is granted and not collected. */
-void ksem_request_end(struct ksem_request *request, int err, enum ksem_reason reason)
+void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reason)
 {
-	struct ksem_sem *sem = request->hold.owner->sem;
+	struct ksem_sem *sem = request->hold.holder->sem;
+	u64 now;
 
 	lockdep_assert_held(&sem->lock);
 	if (request->result == KSEM_WAITING) {
-		ksem_queue_count_wait(sem, request);
-		ksem_hold_forget(&request->hold);
+		now = ktime_get_ns();
+		ksem_queue_count_wait(sem->queue, request, now);
+		ksem_queue_leave(request, now, reason);
 	} else if (!request->result) {
+		if (request->tokens.cost_ns && reason != KSEM_REASON_REVOKE)
+			ksem_rate_refund(&sem->queue->rate, request->tokens);
 		ksem_hold_end(&request->hold, reason);
 	} else {
 		return;
 	}
-	WRITE_ONCE(request->result, err);
-	if (request->sleeper.task)
-		ksem_sleeper_interrupt(&request->sleeper);
-	ksem_request_wake_poll(request);
+	ksem_queue_decide(request, err);
 }
 
-void ksem_request_end_all(struct hlist_head *requests, int err, enum ksem_reason reason)
+/* Fail the waiting @request with @err. Its thread will ask again, so its wait is not over. */
+void ksem_queue_suspend(struct ksem_request *request, int err)
+{
+	ksem_queue_leave(request, ktime_get_ns(), KSEM_REASON_CANCEL);
+	ksem_queue_decide(request, err);
+}
+
+void ksem_queue_end_all(struct hlist_head *requests, int err, enum ksem_reason reason)
 {
 	struct ksem_request *request;
 
 	hlist_for_each_entry(request, requests, node) {
-		ksem_request_end(request, err, reason);
+		ksem_queue_end(request, err, reason);
 		cond_resched();
 	}
 }
 
-/* Grant from the front for as long as requests fit. False if that was cut short. */
-bool ksem_queue_advance(struct ksem_sem *sem)
+/* @holder has gained a hold, which its waiting tagged requests may be able to share. */
+void ksem_queue_restart_tagged(struct ksem_holder *holder)
 {
 	struct ksem_request *request;
-	u32 permits;
 
-	lockdep_assert_held(&sem->lock);
-	while (sem->nr_waiters) {
-		request = list_first_entry(&sem->line, struct ksem_request, hold.node);
-		permits = request->hold.permits;
-		if (!ksem_queue_fits(sem, permits))
-			break;
-		/* Allocates only if the labels have changed since it arrived. */
-		if (ksem_request_reserve(request, permits)) {
-			ksem_request_end(request, -ENOMEM, KSEM_REASON_CANCEL);
-			continue;
-		}
-		/* With sleepers, every free permit is spare and there is nothing to cut short. */
-		if (!ksem_count_take(&sem->count, permits))
-			return WARN_ON_ONCE(sem->count.sleepers);
-
-		list_del(&request->hold.node);
-		ksem_request_grant(request, ksem_queue_count_wait(sem, request));
-		if (request->sleeper.task)
-			ksem_count_hand_off(&sem->count, &request->sleeper);
-		ksem_request_wake_poll(request);
-		if (sem->held == sem->limit)
-			break;
+	hlist_for_each_entry(request, &holder->tagged, node) {
+		if (request->result == KSEM_WAITING)
+			ksem_queue_suspend(request, KSEM_AGAIN);
+		else
+			ksem_queue_end(request, KSEM_AGAIN, KSEM_REASON_CANCEL);
 		cond_resched();
 	}
-	return true;
 }
 
-/* After a resize or a removal, end the waits that can no longer succeed. */
+/* Have the waiting requests that carry @tag start again. */
+void ksem_queue_restart_tag(struct ksem_sem *sem, const void *tag)
+{
+	struct ksem_request *request, *next;
+
+	lockdep_assert_held(&sem->lock);
+	if (!sem->nr_waiters)
+		return;
+	ksem_for_each_waiting(request, next, sem) {
+		if (request->tag == tag)
+			ksem_queue_suspend(request, KSEM_AGAIN);
+		cond_resched();
+	}
+}
+
+/* After a change or a removal, end the waits that can no longer succeed. */
 void ksem_queue_refuse_all(struct ksem_sem *sem)
 {
 	struct ksem_request *request, *next;
 	int err;
 
-	list_for_each_entry_safe(request, next, &sem->line, hold.node) {
-		err = ksem_queue_refusal(sem, request->hold.permits);
+	if (!sem->nr_waiters)
+		return;
+	ksem_for_each_waiting(request, next, sem) {
+		err = ksem_queue_refusal(sem, &request->waiter);
 		if (err)
-			ksem_request_end(request, err, KSEM_REASON_CANCEL);
+			ksem_queue_end(request, err, KSEM_REASON_CANCEL);
 		cond_resched();
 	}
 }
 
-/* @door no longer leads to @sem: have the opens that came through it start again. */
-void ksem_queue_recall_door(struct ksem_sem *sem, struct ksem_sem *const *door)
+/* The waiting request with @id, or NULL. */
+struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id)
 {
 	struct ksem_request *request, *next;
 
-	list_for_each_entry_safe(request, next, &sem->line, hold.node) {
-		if (request->door == door)
-			ksem_request_end(request, -ESTALE, KSEM_REASON_CANCEL);
-		cond_resched();
+	lockdep_assert_held(&sem->lock);
+	if (!sem->nr_waiters)
+		return NULL;
+	ksem_for_each_waiting(request, next, sem)
+		if (request->hold.id == id)
+			return request;
+	return NULL;
+}
+
+/* Granting */
+
+static void ksem_queue_advance(struct ksem_queue *queue)
+{
+	u64 now, pass_ns = (u64)READ_ONCE(ksem_pass_ms) * NSEC_PER_MSEC;
+	struct ksem_sem *sem = queue->sem;
+	struct ksem_waiter *next;
+
+	queue->rate_due = KSEM_FOREVER;
+	while (sem->nr_waiters && ksem_sem_free(sem)) {
+		now = ktime_get_ns();
+		next = ksem_policy_next(&queue->policy, ksem_sem_free(sem), now, pass_ns);
+		if (!next)
+			return;
+		if (queue->rate.permits && ksem_rate_due(&queue->rate, next->permits) > now) {
+			queue->rate_due = ksem_rate_due(&queue->rate, next->permits);
+			return;
+		}
+		ksem_queue_grant(sem, container_of(next, struct ksem_request, waiter), now);
+		if (ksem_sem_free(sem))
+			cond_resched();
 	}
+}
+
+/* Why a request that cannot be granted now may not wait either, or 0. */
+static int ksem_queue_no_wait(struct ksem_sem *sem, const struct ksem_request *request,
+			      ktime_t deadline, u64 now)
+{
+	if (deadline != KSEM_NO_WAIT && deadline <= (ktime_t)now) {
+		sem->timeouts++;
+		return -ETIMEDOUT;
+	}
+	/* It is among the waiters already. One that returns to its place was admitted before. */
+	if (deadline != KSEM_NO_WAIT && (sem->nr_waiters <= sem->max_waiters || request->queued_ns))
+		return 0;
+	sem->refusals++;
+	return deadline == KSEM_NO_WAIT ? -EAGAIN : -ENOBUFS;
+}
+
+/* A newcomer is ranked with the waiters, and so is granted exactly if it is next. */
+static int ksem_queue_join(struct ksem_queue *queue, struct ksem_request *request,
+			   struct ksem_group **group, ktime_t deadline)
+{
+	struct ksem_sem *sem = queue->sem;
+	u64 now;
+	int err;
+
+	request->waiter.ticket = request->hold.id;
+	request->waiter.rt_priority = ksem_boost_current_priority();
+	ksem_policy_add(&queue->policy, &request->waiter);
+	if (request->waiter.group == *group)
+		*group = NULL;
+	sem->nr_waiters++;
+	WRITE_ONCE(request->result, KSEM_WAITING);
+	ksem_queue_advance(queue);
+	if (!request->result)
+		return 0;
+
+	now = ktime_get_ns();
+	err = ksem_queue_no_wait(sem, request, deadline, now);
+	if (err) {
+		ksem_queue_remove(queue, request);
+		WRITE_ONCE(request->result, KSEM_FINISHED);
+		return err;
+	}
+	if (!request->queued_ns) {
+		request->queued_ns = now;
+		request->hold.since = get_jiffies_64();
+	}
+	ksem_wake_add(queue, request);
+	if (ksem_events_wanted())
+		ksem_event_wait(&request->hold, now - request->queued_ns);
+	return KSEM_WAITING;
+}
+
+/**
+ * ksem_queue_submit() - grant a request, refuse it or let it wait
+ * @request: with room for its labels, on a semaphore that has a queue if it needs one
+ * @group: what it asks of its labels, or NULL; set to NULL if the queue takes it
+ * @deadline: only to decide whether it may start to wait
+ *
+ * Return: 0, an error or KSEM_WAITING.
+ */
+int ksem_queue_submit(struct ksem_request *request, struct ksem_group **group, ktime_t deadline)
+{
+	struct ksem_waiter *waiter = &request->waiter;
+	struct ksem_hold *hold = &request->hold;
+	struct ksem_sem *sem = hold->holder->sem;
+	int err = 0;
+
+	lockdep_assert_held(&sem->lock);
+	waiter->group = *group;
+	if (*group && !sem->removed)
+		err = ksem_group_look_up(*group, ksem_sem_slots(sem));
+	err = err ?: ksem_queue_refusal(sem, waiter);
+	if (err)
+		return err;
+
+	hold->id = hold->id ?: ksem_sem_new_id(sem);
+	hold->permits = waiter->permits;
+	if (*group || ksem_queue_is_needed(sem, waiter->permits))
+		return ksem_queue_join(sem->queue, request, group, deadline);
+	ksem_queue_grant(sem, request, request->queued_ns ? ktime_get_ns() : 0);
+	return 0;
+}
+
+/* The timer never runs without a waiter, a hold or a cache, each of which pins the module. */
+static void ksem_queue_set_timer(struct ksem_queue *queue)
+{
+	const struct timerqueue_node *expiry = timerqueue_getnext(&queue->expiries);
+	ktime_t due = queue->rate_due;
+
+	if (expiry)
+		due = min(due, expiry->expires);
+	if (!hlist_empty(&queue->sem->caches))
+		due = min(due, queue->cache_due);
+	if (due == queue->timer_due)
+		return;
+	queue->timer_due = due;
+	if (due == KSEM_FOREVER)
+		hrtimer_cancel(&queue->timer);
+	else
+		hrtimer_start(&queue->timer, due, HRTIMER_MODE_ABS);
+}
+
+/* Act on whatever has changed: grant what is next, lend priorities and set the timer. */
+void ksem_queue_update(struct ksem_queue *queue)
+{
+	struct ksem_sem *sem = queue->sem;
+
+	lockdep_assert_held(&sem->lock);
+	if (sem->nr_waiters) {
+		ksem_queue_advance(queue);
+	} else {
+		queue->rate_due = KSEM_FOREVER;
+		if (!sem->held)
+			ksem_policy_forget(&queue->policy);
+	}
+	if (unlikely(queue->policy.inherit || queue->boost))
+		ksem_boost_update(queue, queue->policy.inherit ? ksem_wake_rt_priority(queue) : 0);
+	ksem_queue_set_timer(queue);
 }

@@ -18,33 +18,33 @@ module_param_named(user_label_bytes, ksem_user_label_bytes, uint, 0644);
 MODULE_PARM_DESC(user_label_bytes, "Bytes of slot labels that one user may own");
 
 /* Exists while the user owns a semaphore. */
-struct ksem_user {
+struct ksem_quota {
 	struct hlist_node node;
 	kuid_t uid;
 	unsigned int semaphores;
 	u64 label_bytes;
 };
 
-/* Guards the table and every ksem_user. Innermost. */
-static DEFINE_MUTEX(ksem_users_lock);
-static DEFINE_HASHTABLE(ksem_users, 8);
+/* Guards the table and every ksem_quota. Innermost. */
+static DEFINE_MUTEX(ksem_quotas_lock);
+static DEFINE_HASHTABLE(ksem_quotas, 8);
 
-static struct ksem_user *ksem_user_find(kuid_t uid)
+static struct ksem_quota *ksem_quota_find(kuid_t uid)
 {
-	struct ksem_user *user;
+	struct ksem_quota *user;
 
-	lockdep_assert_held(&ksem_users_lock);
-	hash_for_each_possible(ksem_users, user, node, __kuid_val(uid))
+	lockdep_assert_held(&ksem_quotas_lock);
+	hash_for_each_possible(ksem_quotas, user, node, __kuid_val(uid))
 		if (uid_eq(user->uid, uid))
 			return user;
 	return NULL;
 }
 
-static void ksem_user_uncharge(struct ksem_charge *charge)
+static void ksem_quota_uncharge(struct ksem_charge *charge)
 {
-	struct ksem_user *user = charge->user;
+	struct ksem_quota *user = charge->user;
 
-	lockdep_assert_held(&ksem_users_lock);
+	lockdep_assert_held(&ksem_quotas_lock);
 	if (!user)
 		return;
 	user->label_bytes -= charge->label_bytes;
@@ -56,8 +56,8 @@ static void ksem_user_uncharge(struct ksem_charge *charge)
 }
 
 /* Only growth is refused, so a user who is over a quota can get back under it. */
-static bool ksem_user_has_room(const struct ksem_user *user, const struct ksem_charge *charge,
-			       unsigned int label_bytes)
+static bool ksem_quota_has_room(const struct ksem_quota *user, const struct ksem_charge *charge,
+				unsigned int label_bytes)
 {
 	unsigned int paid = charge->user == user ? charge->label_bytes : 0;
 
@@ -67,36 +67,40 @@ static bool ksem_user_has_room(const struct ksem_user *user, const struct ksem_c
 	       user->label_bytes - paid + label_bytes <= READ_ONCE(ksem_user_label_bytes);
 }
 
-/* Replace @charge with one semaphore and @label_bytes against @uid, or leave it. */
-int ksem_quota_charge(struct ksem_charge *charge, kuid_t uid, unsigned int label_bytes)
+/* A record for ksem_quota_charge(), which may be called where no allocation may. For kfree(). */
+struct ksem_quota *ksem_quota_new(void)
 {
-	struct ksem_user *user, *fresh;
+	return kzalloc(sizeof(struct ksem_quota), GFP_KERNEL_ACCOUNT);
+}
+
+/*
+ * Replace @charge with one semaphore and @label_bytes against @uid, or leave it. Takes *@spare
+ * if the user has no record yet.
+ */
+int ksem_quota_charge(struct ksem_charge *charge, kuid_t uid, unsigned int label_bytes,
+		      struct ksem_quota **spare)
+{
+	struct ksem_quota *user;
 	int err = 0;
 
-	/* Outside the lock: a full cgroup must not stall other users. */
-	fresh = kzalloc(sizeof(*fresh), GFP_KERNEL_ACCOUNT);
-	if (!fresh)
-		return -ENOMEM;
-	fresh->uid = uid;
-
-	mutex_lock(&ksem_users_lock);
-	user = ksem_user_find(uid) ?: fresh;
-	if (!ksem_user_has_room(user, charge, label_bytes) && !capable(CAP_SYS_ADMIN)) {
+	mutex_lock(&ksem_quotas_lock);
+	user = ksem_quota_find(uid) ?: *spare;
+	if (!ksem_quota_has_room(user, charge, label_bytes) && !capable(CAP_SYS_ADMIN)) {
 		err = -EDQUOT;
 		goto unlock;
 	}
-	if (user == fresh) {
-		hash_add(ksem_users, &user->node, __kuid_val(uid));
-		fresh = NULL;
+	if (user == *spare) {
+		user->uid = uid;
+		hash_add(ksem_quotas, &user->node, __kuid_val(uid));
+		*spare = NULL;
 	}
 	user->semaphores++;
 	user->label_bytes += label_bytes;
-	ksem_user_uncharge(charge);
+	ksem_quota_uncharge(charge);
 	charge->user = user;
 	charge->label_bytes = label_bytes;
 unlock:
-	mutex_unlock(&ksem_users_lock);
-	kfree(fresh);
+	mutex_unlock(&ksem_quotas_lock);
 	return err;
 }
 
@@ -104,15 +108,15 @@ void ksem_quota_refund(struct ksem_charge *charge, unsigned int label_bytes)
 {
 	if (!charge->user)
 		return;
-	mutex_lock(&ksem_users_lock);
+	mutex_lock(&ksem_quotas_lock);
 	charge->user->label_bytes -= label_bytes;
 	charge->label_bytes -= label_bytes;
-	mutex_unlock(&ksem_users_lock);
+	mutex_unlock(&ksem_quotas_lock);
 }
 
 void ksem_quota_drop(struct ksem_charge *charge)
 {
-	mutex_lock(&ksem_users_lock);
-	ksem_user_uncharge(charge);
-	mutex_unlock(&ksem_users_lock);
+	mutex_lock(&ksem_quotas_lock);
+	ksem_quota_uncharge(charge);
+	mutex_unlock(&ksem_quotas_lock);
 }

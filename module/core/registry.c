@@ -1,98 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The machine's one set of semaphore names. */
-#include <linux/rhashtable.h>
-#include <linux/string.h>
-#include <linux/xarray.h>
+/* Finding or creating a semaphore by name, and what is done to all of them. */
+#include <linux/cred.h>
 
+#include "core/access.h"
+#include "core/lock.h"
+#include "core/names.h"
+#include "core/registry.h"
 #include "core/sem.h"
 
-#define KSEM_NAME_CHARS \
-	"abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ._@+-"
-
-/*
- * Guards both indexes, which share one reference. Lookups take it too, so a
- * semaphore needs no grace period. Nests inside ksem_sem.lock.
- */
-static DEFINE_MUTEX(ksem_registry_lock);
-static struct rhashtable ksem_names;
-/* A listing walks this one, where nothing moves when others come and go. */
-static DEFINE_XARRAY_ALLOC(ksem_order);
-
-static const struct rhashtable_params ksem_names_params = {
-	.key_offset = offsetof(struct ksem_sem, name),
-	.key_len = KSEM_NAME_SIZE,
-	.head_offset = offsetof(struct ksem_sem, by_name),
-	.automatic_shrinking = true,
-};
-
-/* @name is KSEM_NAME_SIZE bytes that should be a zero-padded name. */
-int ksem_name_check(const char *name)
+static struct ksem_sem *ksem_registry_create(const char *name, u32 flags,
+					     struct ksem_config *config)
 {
-	size_t len = strnlen(name, KSEM_NAME_SIZE);
-
-	if (len == KSEM_NAME_SIZE)
-		return -ENAMETOOLONG;
-	if (!len || name[0] == '.' || name[0] == '-' || strspn(name, KSEM_NAME_CHARS) != len ||
-	    memchr_inv(name + len, 0, KSEM_NAME_SIZE - len))
-		return -EINVAL;
-	return 0;
-}
-
-static int ksem_registry_insert(struct ksem_sem *sem)
-{
+	struct ksem_sem *sem = ksem_sem_new(name, ksem_work);
 	int err;
 
-	lockdep_assert_held(&ksem_registry_lock);
-	err = xa_alloc(&ksem_order, &sem->index, sem, xa_limit_31b, GFP_KERNEL);
-	if (err)
-		return err;
-	if (rhashtable_insert_fast(&ksem_names, &sem->by_name, ksem_names_params)) {
-		xa_erase(&ksem_order, sem->index);
-		return -ENOMEM;
-	}
-	return 0;
-}
-
-/* The semaphore called @name, with a new reference. If none, @fresh, which may be NULL. */
-static struct ksem_sem *ksem_registry_claim(const char *name, struct ksem_sem *fresh)
-{
-	struct ksem_sem *sem;
-	int err = 0;
-
-	mutex_lock(&ksem_registry_lock);
-	sem = rhashtable_lookup_fast(&ksem_names, name, ksem_names_params);
-	if (!sem && fresh) {
-		err = ksem_registry_insert(fresh);
-		sem = err ? NULL : fresh;
-	}
-	if (sem)
-		ksem_sem_get(sem);
-	mutex_unlock(&ksem_registry_lock);
-	return err ? ERR_PTR(err) : sem;
-}
-
-void ksem_registry_delete(struct ksem_sem *sem)
-{
-	mutex_lock(&ksem_registry_lock);
-	rhashtable_remove_fast(&ksem_names, &sem->by_name, ksem_names_params);
-	xa_erase(&ksem_order, sem->index);
-	mutex_unlock(&ksem_registry_lock);
-	/* The caller holds the semaphore's lock, and so a reference of its own. */
-	refcount_dec(&sem->refs);
-}
-
-/* The first semaphore at or after *@index, with a reference; moves *@index past it. */
-struct ksem_sem *ksem_registry_next(unsigned long *index)
-{
-	struct ksem_sem *sem;
-
-	mutex_lock(&ksem_registry_lock);
-	sem = xa_find(&ksem_order, index, ULONG_MAX, XA_PRESENT);
-	if (sem)
-		ksem_sem_get(sem);
-	mutex_unlock(&ksem_registry_lock);
-	++*index;
-	return sem;
+	if (!sem)
+		return ERR_PTR(-ENOMEM);
+	sem->unowned = flags & KSEM_OPEN_UNOWNED;
+	sem->temporary = flags & KSEM_OPEN_TEMPORARY;
+	sem->handles = !!(flags & KSEM_OPEN_USE);
+	sem->uid = flags & KSEM_OPEN_DRIVER ? GLOBAL_ROOT_UID : current_fsuid();
+	sem->gid = flags & KSEM_OPEN_DRIVER ? GLOBAL_ROOT_GID : current_fsgid();
+	sem->mode = 0664;
+	err = ksem_settings_create(sem, config);
+	if (!err)
+		return sem;
+	ksem_sem_put(sem);
+	return ERR_PTR(err);
 }
 
 static int ksem_registry_admit_locked(struct ksem_sem *sem, u32 flags, u32 *rights)
@@ -117,16 +51,15 @@ static int ksem_registry_admit_locked(struct ksem_sem *sem, u32 flags, u32 *righ
 			return -EACCES;
 	}
 	if (flags & KSEM_OPEN_USE)
-		sem->users++;
+		sem->handles++;
 	return 0;
 }
 
 static int ksem_registry_admit(struct ksem_sem *sem, u32 flags, u32 *rights)
 {
-	int err = ksem_lock_killable(sem);
+	int err;
 
-	if (err)
-		return err;
+	ksem_lock_keep_caches(sem);
 	err = ksem_registry_admit_locked(sem, flags, rights);
 	ksem_unlock(sem);
 	return err;
@@ -136,11 +69,11 @@ static int ksem_registry_admit(struct ksem_sem *sem, u32 flags, u32 *rights)
  * ksem_registry_open() - find or create a semaphore, atomically
  * @name: a checked name
  * @flags: KSEM_OPEN_*
- * @config: with KSEM_OPEN_CREATE, checked by ksem_config_check_new()
+ * @config: with KSEM_OPEN_CREATE, checked by ksem_settings_check_new()
  * @rights: out: KSEM_OPEN_LOOK and KSEM_OPEN_USE as granted, and
  *	KSEM_OPEN_CREATE if the semaphore is new
  *
- * Return: A reference to the semaphore, or an ERR_PTR().
+ * Return: The semaphore, for ksem_registry_close(); or an ERR_PTR().
  */
 struct ksem_sem *ksem_registry_open(const char *name, u32 flags, struct ksem_config *config,
 				    u32 *rights)
@@ -149,12 +82,11 @@ struct ksem_sem *ksem_registry_open(const char *name, u32 flags, struct ksem_con
 	int err;
 
 	for (;;) {
-		sem = ksem_registry_claim(name, fresh);
+		sem = ksem_names_find_or_add(name, fresh);
 		if (!sem) {
 			if (!(flags & KSEM_OPEN_CREATE))
 				return ERR_PTR(-ENOENT);
-			/* Outside the lock: a full cgroup must not stall other users. */
-			fresh = ksem_sem_new(name, flags, config);
+			fresh = ksem_registry_create(name, flags, config);
 			if (IS_ERR(fresh))
 				return fresh;
 			*rights = (flags & (KSEM_OPEN_LOOK | KSEM_OPEN_USE | KSEM_OPEN_CREATE)) |
@@ -180,25 +112,46 @@ struct ksem_sem *ksem_registry_open(const char *name, u32 flags, struct ksem_con
 	return sem;
 }
 
-int __init ksem_registry_init(void)
+/* Undo an open that gave @rights. */
+void ksem_registry_close(struct ksem_sem *sem, u32 rights)
 {
-	return rhashtable_init(&ksem_names, &ksem_names_params);
+	if (rights & KSEM_OPEN_USE) {
+		ksem_lock(sem);
+		sem->handles--;
+		ksem_unlock(sem);
+	}
+	ksem_sem_put(sem);
 }
 
-/* Only idle semaphores are left: all else pins the module. */
-void ksem_registry_exit(void)
+/* Recall the cached permits of @all semaphores, or of those that the caller may look at. */
+void ksem_registry_recall(bool all)
 {
 	unsigned long index = 0;
 	struct ksem_sem *sem;
 
-	while ((sem = ksem_registry_next(&index))) {
+	while ((sem = ksem_names_next(&index))) {
+		/* A change of the mode recalls them too. */
+		if (all || data_race(ksem_access_rights(sem)) & KSEM_OPEN_LOOK) {
+			ksem_lock(sem);
+			ksem_unlock(sem);
+		}
+		ksem_sem_put(sem);
+		cond_resched();
+	}
+}
+
+/* For unloading, when only idle semaphores are left: all else pins the module. */
+void ksem_registry_empty(void)
+{
+	unsigned long index = 0;
+	struct ksem_sem *sem;
+
+	while ((sem = ksem_names_next(&index))) {
 		ksem_lock(sem);
 		if (!sem->removed)
-			ksem_sem_unlink(sem);
+			ksem_unlink(sem);
 		ksem_unlock(sem);
 		ksem_sem_put(sem);
 		cond_resched();
 	}
-	rhashtable_destroy(&ksem_names);
-	xa_destroy(&ksem_order);
 }

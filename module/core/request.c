@@ -1,147 +1,283 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A request from its maker's side: waiting for the decision and collecting it. */
+/*
+ * A request from its maker's side. It is made for a holder, prepared, run, collected and
+ * finished. Whatever needs memory on the way drops the lock to get it.
+ */
+#include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "compat.h"
+#include "core/cache.h"
+#include "core/hold.h"
+#include "core/holder.h"
+#include "core/labels.h"
+#include "core/lock.h"
+#include "core/place.h"
+#include "core/process.h"
 #include "core/queue.h"
+#include "core/request.h"
+#include "core/sleep.h"
+#include "core/user.h"
 
-void ksem_request_init(struct ksem_request *request, struct ksem_holder *owner,
-		       struct ksem_sem *const *door)
+/* Is @holder's user still right? One that has or awaits permits keeps the user that it has. */
+static bool ksem_request_user_stands(const struct ksem_holder *holder, kuid_t uid)
 {
-	lockdep_assert_held(&owner->sem->lock);
-	*request = (struct ksem_request){
-		.hold.owner = owner,
-		.hold.kind = KSEM_HOLD_REQUEST,
-		.hold.flags = door ? KSEM_WHO_GATE : 0,
-		.result = KSEM_FINISHED,
-		.door = door,
-	};
-	hlist_add_head(&request->node, door ? &owner->opens : &owner->requests);
+	return ksem_user_is(holder->user, uid) || !ksem_holder_idle(holder);
 }
 
-/* Sleep until @request is decided or the task is interrupted. Drops the lock meanwhile. */
-static inline void ksem_request_sleep(struct ksem_request *request)
+static int ksem_request_set_user(struct ksem_holder *holder, struct ksem_user **spare)
 {
-	struct ksem_sem *sem = request->hold.owner->sem;
-	bool downed;
+	struct ksem_user *old = holder->user;
+	kuid_t uid = ksem_process_uid(holder->pid);
 
-	ksem_unlock(sem);
-	downed = !down_interruptible(&sem->count.sem);
-	ksem_lock(sem);
-	ksem_count_leave(&sem->count, &request->sleeper, downed);
-
-	/*
-	 * It was woken in another's stead. Going back to the semaphore would put
-	 * it behind later waiters there, so that every wake-up after went astray.
-	 */
-	while (unlikely(request->result == KSEM_WAITING) && !signal_pending(current)) {
-		ksem_unlock(sem);
-		schedule_timeout_interruptible(MAX_SCHEDULE_TIMEOUT);
-		ksem_lock(sem);
+	if (holder->dead || !uid_valid(uid))
+		return -ESRCH;
+	ksem_cache_recall(holder);
+	if (!ksem_request_user_stands(holder, uid)) {
+		holder->user = ksem_user_get(holder->sem, uid, spare);
+		ksem_user_put(holder->sem, old);
 	}
-}
-
-struct ksem_alarm {
-	struct hrtimer timer;
-	struct ksem_sleeper *sleeper;
-};
-
-static enum hrtimer_restart ksem_alarm_ring(struct hrtimer *timer)
-{
-	ksem_sleeper_interrupt(container_of(timer, struct ksem_alarm, timer)->sleeper);
-	return HRTIMER_NORESTART;
-}
-
-/* down_timeout() would do, but no signal can end it. */
-static noinline void ksem_request_sleep_until(struct ksem_request *request, ktime_t deadline)
-{
-	struct ksem_alarm alarm = { .sleeper = &request->sleeper };
-
-	hrtimer_setup_on_stack(&alarm.timer, ksem_alarm_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
-	hrtimer_start_range_ns(&alarm.timer, deadline, current->timer_slack_ns, HRTIMER_MODE_ABS);
-	ksem_request_sleep(request);
-	hrtimer_cancel(&alarm.timer);
-	destroy_hrtimer_on_stack(&alarm.timer);
-}
-
-/* Submit @request and wait for its result. May drop the lock meanwhile. */
-int ksem_request_run(struct ksem_request *request, u32 permits, ktime_t deadline)
-{
-	struct ksem_sem *sem = request->hold.owner->sem;
-	int err = ksem_request_submit(request, permits, deadline);
-
-	if (err != KSEM_WAITING)
-		return err;
-
-	if (ksem_count_join(&sem->count, &request->sleeper)) {
-		/* The semaphore has been emptied, so the two books can be compared. */
-		WARN_ON_ONCE(sem->count.spare != (int)sem->limit - (int)sem->held);
-		if (deadline == KSEM_FOREVER)
-			ksem_request_sleep(request);
-		else
-			ksem_request_sleep_until(request, deadline);
-		ksem_sleeper_finish(&request->sleeper);
-	}
-
-	if (request->result == KSEM_WAITING && ktime_get() >= deadline) {
-		sem->stats.timeouts++;
-		ksem_request_end(request, -ETIMEDOUT, KSEM_REASON_CANCEL);
-	} else if (request->result == KSEM_WAITING || fatal_signal_pending(current)) {
-		/* A killed task could tell nobody of a grant, so it takes none. */
-		ksem_request_end(request, -ERESTARTSYS, KSEM_REASON_CANCEL);
-	}
-	return request->result;
-}
-
-/* Hand a granted request's permits to its owner. Otherwise, return its result. */
-int ksem_request_collect(struct ksem_request *request)
-{
-	struct ksem_holder *owner = request->hold.owner;
-	int err = request->result;
-
-	lockdep_assert_held(&owner->sem->lock);
-	if (err)
-		return err;
-	if (owner->sem->unowned)
-		ksem_hold_forget(&request->hold);
-	else
-		err = ksem_hold_merge(&owner->hold, &request->hold);
-	if (err)
-		return err;
-	WRITE_ONCE(request->result, KSEM_FINISHED);
-	ksem_queue_recall_opens(owner);
 	return 0;
 }
 
-/* Give up whatever @request still has or awaits. May free its owner. */
+static struct ksem_holder *ksem_request_make_holder(struct ksem_sem *sem, struct pid *pid)
+{
+	struct ksem_holder *holder, *fresh;
+	struct ksem_user *user;
+	int err;
+
+	ksem_unlock(sem);
+	fresh = ksem_holder_new();
+	user = ksem_user_new();
+	ksem_lock_keep_caches(sem);
+
+	holder = ksem_holder_find(sem, pid);
+	if (!fresh || !user) {
+		err = -ENOMEM;
+	} else if (holder) {
+		err = ksem_request_set_user(holder, &user);
+	} else {
+		swap(holder, fresh);
+		err = ksem_holder_attach(holder, sem, pid, &user);
+	}
+	ksem_holder_discard(fresh);
+	kfree(user);
+	return err ? ERR_PTR(err) : holder;
+}
+
+/* Find or make the holder of the process @pid. Before unlocking, keep it or give it a request. */
+struct ksem_holder *ksem_request_holder(struct ksem_sem *sem, struct pid *pid)
+{
+	struct ksem_holder *holder = ksem_holder_find(sem, pid);
+
+	if (unlikely(!holder || holder->dead))
+		return ksem_request_make_holder(sem, pid);
+	ksem_cache_recall(holder);
+	if (unlikely(!ksem_request_user_stands(holder, ksem_process_uid(pid))))
+		return ksem_request_make_holder(sem, pid);
+	return holder;
+}
+
+/* From here until ksem_request_finish(), @request keeps @holder from being freed. */
+void ksem_request_init(struct ksem_request *request, struct ksem_holder *holder,
+		       struct ksem_ask *ask)
+{
+	lockdep_assert_held(&holder->sem->lock);
+	*request = (struct ksem_request){
+		.hold.holder = holder,
+		.hold.kind = KSEM_HOLD_REQUEST,
+		.hold.flags = ask->flags,
+		.hold.note = ask->note,
+		.waiter.user = holder->user,
+		.waiter.permits = ask->permits,
+		.waiter.priority = ask->priority,
+		.result = KSEM_FINISHED,
+		.sleeper.task = current,
+		.poll = ask->poll,
+		.tag = ask->tag,
+	};
+	ask->note = NULL;
+	INIT_LIST_HEAD(&request->sleeper.node);
+	RB_CLEAR_NODE(&request->by_urgency);
+	hlist_add_head(&request->node, ask->tag ? &holder->tagged : &holder->requests);
+}
+
+static int ksem_request_make_room(struct ksem_request *request, u32 room)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	struct ksem_uses *uses = &request->hold.uses;
+	int err;
+
+	ksem_uses_enlarge(uses, &holder->spare_uses);
+	if (uses->room >= room)
+		return 0;
+	ksem_unlock(holder->sem);
+	err = ksem_uses_alloc(uses, room);
+	ksem_lock_keep_caches(holder->sem);
+	return err;
+}
+
+/* Get all that ksem_request_run() needs. That must follow without an unlock. */
+int ksem_request_prepare(struct ksem_request *request, const struct ksem_ask *ask)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	struct ksem_sem *sem = holder->sem;
+	u32 room;
+	int err;
+
+	for (;;) {
+		if (holder->dead)
+			return -ESRCH;
+		ksem_cache_recall(holder);
+		if (!hlist_empty(&sem->caches) && ksem_queue_is_needed(sem, ask->permits))
+			ksem_cache_recall_all(sem);
+		room = ksem_uses_needed(ksem_sem_slots(sem), ask->group, ask->permits);
+		if (!sem->queue && ksem_queue_is_needed(sem, ask->permits))
+			err = ksem_make_queue(sem);
+		else if (room > request->hold.uses.room)
+			err = ksem_request_make_room(request, room);
+		else
+			return 0;
+		if (err)
+			return err;
+	}
+}
+
+/* End the wait of the current task, which has a signal or other work to see to. */
+static void ksem_request_interrupt(struct ksem_request *request, const struct ksem_ask *ask)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	struct ksem_place *place;
+
+	if (!ksem_place_wanted()) {
+		ksem_queue_end(request, -ERESTARTSYS, KSEM_REASON_CANCEL);
+		return;
+	}
+	ksem_queue_suspend(request, -ERESTARTSYS);
+	ksem_unlock(holder->sem);
+	place = ksem_place_new(request, ask->permits, ask->priority);
+	ksem_lock_keep_caches(holder->sem);
+	/* With no memory for it, the restarted call starts at the back. */
+	if (place)
+		ksem_place_keep(holder, place);
+}
+
+static int ksem_request_wait(struct ksem_request *request, const struct ksem_ask *ask,
+			     ktime_t deadline)
+{
+	ksem_sleep(request, deadline);
+	if (unlikely(fatal_signal_pending(current))) {
+		/* A killed task could tell nobody of a grant, so it takes none. */
+		ksem_queue_end(request, -ERESTARTSYS, KSEM_REASON_EXIT);
+	} else if (request->result == KSEM_WAITING && ktime_get() >= deadline) {
+		request->hold.holder->sem->timeouts++;
+		ksem_queue_end(request, -ETIMEDOUT, KSEM_REASON_TIMEOUT);
+	} else if (request->result == KSEM_WAITING) {
+		ksem_request_interrupt(request, ask);
+	}
+	/* Out of the queue, nothing can interrupt it any more. */
+	ksem_sleeper_clear(&request->sleeper);
+	return request->result;
+}
+
+/* Submit a prepared request. Returns its result, which only for a polled one is KSEM_WAITING. */
+int ksem_request_run(struct ksem_request *request, struct ksem_ask *ask)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	const struct ksem_queue *queue = holder->sem->queue;
+	ktime_t deadline = ask->deadline;
+	int err;
+
+	if (unlikely(!RB_EMPTY_ROOT(&holder->places)) && deadline != KSEM_NO_WAIT && !ask->poll)
+		ksem_place_resume(request);
+	if (ask->max_wait_ns && deadline != KSEM_NO_WAIT)
+		deadline = (request->queued_ns ?: ktime_get_ns()) + ask->max_wait_ns;
+	if (queue && queue->policy.inherit && holder->pid == task_tgid(current))
+		request->hold.thread = get_pid(task_pid(current));
+
+	err = ksem_queue_submit(request, &ask->group, deadline);
+	return err != KSEM_WAITING || ask->poll ? err : ksem_request_wait(request, ask, deadline);
+}
+
+/* Give the hold that a granted @request will join room for the labels of both. */
+static int ksem_request_make_room_in_hold(struct ksem_request *request)
+{
+	struct ksem_sem *sem = request->hold.holder->sem;
+	struct ksem_uses spare = {}, *uses;
+	int err = 0;
+	u32 room;
+
+	/* While the lock is dropped, another thread may finish a polled request. */
+	while (!err && !request->result) {
+		uses = &request->hold.holder->hold.uses;
+		room = uses->nr + request->hold.uses.nr;
+		ksem_uses_enlarge(uses, &spare);
+		if (uses->room >= room)
+			break;
+		ksem_unlock(sem);
+		err = ksem_uses_alloc(&spare, room);
+		ksem_lock_keep_caches(sem);
+	}
+	kvfree(spare.use);
+	return request->result ?: err;
+}
+
+/* Hand a granted request's permits to its holder. */
+int ksem_request_collect(struct ksem_request *request)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	int err;
+
+	lockdep_assert_held(&holder->sem->lock);
+	if (request->hold.uses.nr && holder->hold.uses.nr) {
+		err = ksem_request_make_room_in_hold(request);
+		if (err)
+			return err;
+	}
+	if (holder->sem->unowned) {
+		holder->user->held -= request->hold.permits;
+		ksem_hold_forget(&request->hold);
+	} else {
+		/* Permits in use from the process's word are a hold that this must join. */
+		ksem_cache_recall(holder);
+		ksem_hold_merge(&holder->hold, &request->hold);
+	}
+	WRITE_ONCE(request->result, KSEM_FINISHED);
+	if (!hlist_empty(&holder->tagged))
+		ksem_queue_restart_tagged(holder);
+	return 0;
+}
+
+/* Give up whatever @request still has or awaits. May free its holder. */
 void ksem_request_finish(struct ksem_request *request)
 {
 	struct ksem_hold *hold = &request->hold;
-	struct ksem_holder *owner = hold->owner;
+	struct ksem_holder *holder = hold->holder;
 
 	if (request->result != KSEM_FINISHED) {
-		ksem_request_end(request, KSEM_FINISHED, KSEM_REASON_CANCEL);
+		ksem_queue_end(request, KSEM_FINISHED, KSEM_REASON_CANCEL);
 		WRITE_ONCE(request->result, KSEM_FINISHED);
 	}
 	if (hold->uses.room) {
-		kvfree(owner->spare_uses.use);
-		owner->spare_uses = hold->uses;
+		ksem_uses_enlarge(&holder->spare_uses, &hold->uses);
+		kvfree(hold->uses.use);
 	}
 	ksem_hold_clear(hold);
 	hlist_del(&request->node);
-	hold->owner = NULL;
-	ksem_holder_tidy(owner);
+	hold->holder = NULL;
+	ksem_holder_tidy(holder);
 }
 
-/* A whole blocking request, for callers that want no labels. */
-int ksem_holder_wait(struct ksem_holder *owner, u32 permits, ktime_t deadline)
+/* A whole blocking request with no options. May free a holder that is not kept. */
+int ksem_request_acquire(struct ksem_holder *holder, u32 permits, ktime_t deadline)
 {
+	struct ksem_ask ask = { .permits = permits, .deadline = deadline };
 	struct ksem_request request;
 	int err;
 
-	ksem_request_init(&request, owner, NULL);
-	err = ksem_request_run(&request, permits, deadline) ?: ksem_request_collect(&request);
+	ksem_request_init(&request, holder, &ask);
+	err = ksem_request_prepare(&request, &ask) ?: ksem_request_run(&request, &ask) ?:
+	      ksem_request_collect(&request);
 	ksem_request_finish(&request);
 	return err;
 }

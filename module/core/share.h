@@ -2,22 +2,33 @@
 #ifndef _KSEM_SHARE_H
 #define _KSEM_SHARE_H
 
-#include "core/holder.h"
+#include "core/types.h"
 
-/**
- * struct ksem_share - the gate opens that share one hold
- * @hold: the permits that only these opens keep: the one that the first of them
- *	acquired, or the owner's once it has let go. Empty until then, and once revoked.
- * @opens: how many
- */
-struct ksem_share {
-	struct ksem_hold hold;
-	unsigned int opens;
-};
+struct ksem_share *ksem_share_new(void);
+struct ksem_share *ksem_share_hold(struct ksem_holder *holder, struct ksem_share **spare);
+struct ksem_share *ksem_share_grant(struct ksem_request *request, struct ksem_share **spare);
+struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_share **spare);
+void ksem_share_put(struct ksem_share *share);
 
-struct ksem_share *ksem_share_get(struct ksem_sem *sem, struct ksem_sem *const *door, bool wait);
-void ksem_share_put(struct ksem_share *pin);
-void ksem_share_inherit(struct ksem_holder *owner);
-void ksem_share_end(struct ksem_share *pin, enum ksem_reason reason);
+/* Constant, and safe to use for as long as the caller is a sharer. */
+static inline struct ksem_sem *ksem_share_sem(const struct ksem_share *share)
+{
+	return share->hold.holder->sem;
+}
+
+/* The hold that @share keeps counted, which has no permits if it was revoked. Needs the lock. */
+static inline struct ksem_hold *ksem_share_counted(struct ksem_share *share)
+{
+	struct ksem_holder *holder = share->hold.holder;
+
+	return holder->share == share ? &holder->hold : &share->hold;
+}
+
+/* One more sharer. Needs the lock. */
+static inline struct ksem_share *ksem_share_get(struct ksem_share *share)
+{
+	share->sharers++;
+	return share;
+}
 
 #endif /* _KSEM_SHARE_H */

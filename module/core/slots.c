@@ -1,160 +1,150 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A semaphore's list of labels. */
-#include <linux/bsearch.h>
-#include <linux/sched.h>
-#include <linux/slab.h>
+/* How much each label is used, and by which hold. No locks, tasks or allocation. */
+#include <linux/kernel.h>
 #include <linux/sort.h>
 #include <linux/string.h>
 
 #include "core/slots.h"
 
-static int ksem_slot_compare(const void *a, const void *b)
+static bool ksem_slot_before(const struct ksem_slot *a, const struct ksem_slot *b)
 {
-	const struct ksem_slot *const *x = a, *const *y = b;
-
-	return strcmp((*x)->label, (*y)->label);
+	return a->used != b->used ? a->used < b->used : a->index < b->index;
 }
 
-static struct ksem_slot *ksem_slot_new(const char *label)
+static bool ksem_slot_less(struct rb_node *a, const struct rb_node *b)
 {
-	struct ksem_slot *slot;
-	size_t len;
-
-	for (len = 0; label[len]; len++)
-		if ((u8)label[len] <= ' ' || label[len] == 0x7f)
-			return ERR_PTR(-EINVAL);
-	if (!len || len >= KSEM_LABEL_SIZE)
-		return ERR_PTR(-EINVAL);
-
-	slot = kzalloc(struct_size(slot, label, len + 1), GFP_KERNEL_ACCOUNT);
-	if (!slot)
-		return ERR_PTR(-ENOMEM);
-	slot->size = len + 1;
-	memcpy(slot->label, label, len);
-	return slot;
+	return ksem_slot_before(rb_entry(a, struct ksem_slot, by_use),
+				rb_entry(b, struct ksem_slot, by_use));
 }
 
-/* Free a list that no semaphore has taken. */
-void ksem_slots_free(struct ksem_slots *slots)
+static void ksem_slot_insert(struct ksem_slots *slots, struct ksem_slot *slot)
+{
+	u32 room = ksem_slot_room(slots, slot);
+
+	slots->room += room;
+	slots->nr_open += !!room;
+	rb_add(&slot->by_use, &slots->by_use, ksem_slot_less);
+}
+
+/* Derive all but @slots->draining from the list, which is new or has another @per_slot. */
+void ksem_slots_index(struct ksem_slots *slots, u32 per_slot)
 {
 	u32 i;
 
-	if (!slots)
+	slots->per_slot = per_slot;
+	slots->room = 0;
+	slots->nr_open = 0;
+	slots->by_use = RB_ROOT;
+	for (i = 0; i < slots->nr; i++) {
+		slots->slot[i]->index = i;
+		ksem_slot_insert(slots, slots->slot[i]);
+	}
+}
+
+/* Add @permits, which may be negative, to @slot. @slots may be NULL if it is dropped. */
+void ksem_slot_use(struct ksem_slots *slots, struct ksem_slot *slot, int permits)
+{
+	u32 room = ksem_slot_room(slots, slot);
+
+	slot->used += permits;
+	if (slot->dropped) {
+		if (slots)
+			slots->draining += permits;
 		return;
-	for (i = 0; i < slots->nr; i++)
-		kfree(slots->slot[i]);
-	kvfree(slots);
+	}
+	slots->room -= room;
+	slots->nr_open -= !!room;
+	rb_erase(&slot->by_use, &slots->by_use);
+	ksem_slot_insert(slots, slot);
 }
 
-static bool ksem_slots_sort_distinct(struct ksem_slots *slots)
+static int ksem_use_compare_use(const void *a, const void *b)
 {
-	struct ksem_slot **sorted = slots->slot + slots->nr;
+	const struct ksem_use *x = a, *y = b;
+
+	return ksem_slot_before(y->slot, x->slot) - ksem_slot_before(x->slot, y->slot);
+}
+
+static int ksem_use_compare_index(const void *a, const void *b)
+{
+	const struct ksem_use *x = a, *y = b;
+
+	return (int)x->slot->index - (int)y->slot->index;
+}
+
+void ksem_uses_sort_by_use(struct ksem_uses *uses)
+{
+	if (uses->nr > 1)
+		sort(uses->use, uses->nr, sizeof(*uses->use), ksem_use_compare_use, NULL);
+}
+
+void ksem_uses_sort_by_index(struct ksem_uses *uses)
+{
 	u32 i;
 
-	memcpy(sorted, slots->slot, slots->nr * sizeof(*sorted));
-	sort(sorted, slots->nr, sizeof(*sorted), ksem_slot_compare, NULL);
-	for (i = 1; i < slots->nr; i++)
-		if (!ksem_slot_compare(&sorted[i - 1], &sorted[i]))
-			return false;
-	return true;
-}
-
-/* Make a list from comma-joined @text, which this overwrites. */
-struct ksem_slots *ksem_slots_parse(char *text)
-{
-	struct ksem_slots *slots;
-	struct ksem_slot *slot;
-	const char *comma;
-	u32 nr = 1;
-
-	for (comma = strchr(text, ','); comma; comma = strchr(comma + 1, ','))
-		if (++nr > KSEM_SLOTS_MAX)
-			return ERR_PTR(-E2BIG);
-
-	slots = kvzalloc(struct_size(slots, slot, 2 * nr), GFP_KERNEL_ACCOUNT);
-	if (!slots)
-		return ERR_PTR(-ENOMEM);
-	while (text) {
-		slot = ksem_slot_new(strsep(&text, ","));
-		if (IS_ERR(slot)) {
-			ksem_slots_free(slots);
-			return ERR_CAST(slot);
+	for (i = 1; i < uses->nr; i++) {
+		if (uses->use[i - 1].slot->index > uses->use[i].slot->index) {
+			sort(uses->use, uses->nr, sizeof(*uses->use), ksem_use_compare_index, NULL);
+			return;
 		}
-		slots->slot[slots->nr++] = slot;
 	}
-	if (!ksem_slots_sort_distinct(slots)) {
-		ksem_slots_free(slots);
-		return ERR_PTR(-EINVAL);
-	}
-	return slots;
 }
 
-/* Where @slots, which may be NULL, has @slot's label in its sorted half. */
-static struct ksem_slot **ksem_slots_match(const struct ksem_slots *slots,
-					   const struct ksem_slot *slot)
+/*
+ * Share out @permits as if each in turn took the least used label, without a step for
+ * each. @uses has some labels, least used first, and is left with those that get any,
+ * in list order. The labels' own counts do not change.
+ */
+void ksem_uses_spread(struct ksem_uses *uses, u32 permits)
 {
-	if (!slots)
-		return NULL;
-	return bsearch(&slot, slots->slot + slots->nr, slots->nr, sizeof(slot), ksem_slot_compare);
+	u32 level = uses->use[0].slot->used, nr, i;
+
+	/* Raise the first @nr labels to the level of the next, while the permits last. */
+	for (nr = 1; nr < uses->nr; nr++) {
+		u64 cost = (u64)nr * (uses->use[nr].slot->used - level);
+
+		if (cost > permits)
+			break;
+		permits -= cost;
+		level = uses->use[nr].slot->used;
+	}
+	level += permits / nr;
+	permits %= nr;
+
+	uses->nr = nr;
+	ksem_uses_sort_by_index(uses);
+	for (uses->nr = 0, i = 0; i < nr; i++) {
+		struct ksem_slot *slot = uses->use[i].slot;
+		u32 share = level - slot->used + (i < permits);
+
+		if (share)
+			uses->use[uses->nr++] = (struct ksem_use){ slot, share };
+	}
 }
 
-/* The label bytes that @sem would have with @slots, dropped labels that are held included. */
-unsigned int ksem_slots_bytes_after(struct ksem_sem *sem, const struct ksem_slots *slots)
+/* Empty @from into @to, which has room for both. */
+void ksem_uses_merge(struct ksem_uses *to, struct ksem_uses *from)
 {
-	unsigned int bytes = 0;
-	struct ksem_slot *slot;
+	u32 i, at;
+
+	for (i = 0; i < to->nr; i++)
+		to->use[i].slot->mark = i;
+	for (i = 0; i < from->nr; i++) {
+		at = from->use[i].slot->mark;
+		if (at < to->nr && to->use[at].slot == from->use[i].slot)
+			to->use[at].permits += from->use[i].permits;
+		else
+			to->use[to->nr++] = from->use[i];
+	}
+	from->nr = 0;
+}
+
+struct ksem_use *ksem_uses_find(const struct ksem_uses *uses, const char *label)
+{
 	u32 i;
 
-	for (i = 0; slots && i < slots->nr; i++)
-		bytes += slots->slot[i]->size;
-	list_for_each_entry(slot, &sem->all_slots, node) {
-		if (slot->used && !ksem_slots_match(slots, slot))
-			bytes += slot->size;
-		cond_resched();
-	}
-	return bytes;
-}
-
-/* Give @sem a new list, or none. The caller has charged ksem_slots_bytes_after(). */
-void ksem_slots_replace(struct ksem_sem *sem, struct ksem_slots *slots)
-{
-	struct ksem_slot *old, *next, **match;
-	u32 i;
-
-	for (i = 0; slots && i < slots->nr; i++)
-		slots->slot[i]->mark = i;
-
-	/* Holds point at the labels that are in use, so those take the new ones' places. */
-	list_for_each_entry_safe(old, next, &sem->all_slots, node) {
-		cond_resched();
-		if (!old->used) {
-			list_del(&old->node);
-			kfree(old);
-			continue;
-		}
-		match = ksem_slots_match(slots, old);
-		old->dropped = !match;
-		if (match) {
-			slots->slot[(*match)->mark] = old;
-			kfree(*match);
-			*match = old;
-		}
-	}
-
-	for (i = 0; slots && i < slots->nr; i++)
-		if (!slots->slot[i]->used)
-			list_add_tail(&slots->slot[i]->node, &sem->all_slots);
-	kvfree(sem->slots);
-	sem->slots = slots;
-}
-
-void ksem_slot_put(struct ksem_sem *sem, struct ksem_slot *slot, u32 permits)
-{
-	lockdep_assert_held(&sem->lock);
-	slot->used -= permits;
-	if (slot->used || !slot->dropped)
-		return;
-	ksem_quota_refund(&sem->charge, slot->size);
-	list_del(&slot->node);
-	kfree(slot);
+	for (i = 0; i < uses->nr; i++)
+		if (!strcmp(uses->use[i].slot->label, label))
+			return &uses->use[i];
+	return NULL;
 }

@@ -2,20 +2,29 @@
 #ifndef _KSEM_SLOTS_H
 #define _KSEM_SLOTS_H
 
-#include "core/sem.h"
+#include <linux/list.h>
+#include <linux/rbtree.h>
+#include <linux/types.h>
 
 /**
  * struct ksem_slot - one label of a semaphore
- * @node: in ksem_sem.all_slots
+ * @node: in ksem_queue.all_slots
+ * @by_use: in ksem_slots.by_use, unless it is dropped
+ * @wanted: the ksem_wants of waiting groups that name it
+ * @kept: the last ksem_policy.round in which a waiter kept it from later ones
  * @used: granted permits that carry it
+ * @index: its place in the user's list
  * @mark: scratch for ksem_uses_merge()
  * @size: of @label, with its NUL
- * @dropped: out of the list; freed when @used falls to 0
+ * @dropped: out of the list; it lives on while it is used or wanted
  * @label: the text
  */
 struct ksem_slot {
-	struct list_head node;
-	u32 used, mark;
+	struct hlist_node node;
+	struct rb_node by_use;
+	struct list_head wanted;
+	u64 kept;
+	u32 used, index, mark;
 	u16 size;
 	bool dropped;
 	char label[];
@@ -24,10 +33,17 @@ struct ksem_slot {
 /**
  * struct ksem_slots - a list of labels
  * @nr: its length
+ * @per_slot: permits for each label
+ * @room: permits that the labels can still take
+ * @nr_open: labels that can take any
+ * @draining: granted permits that carry dropped labels
+ * @by_use: the labels, least used first, and then in list order
  * @slot: @nr labels in the user's order, then the same in strcmp() order
  */
 struct ksem_slots {
-	u32 nr;
+	u32 nr, per_slot;
+	u32 room, nr_open, draining;
+	struct rb_root by_use;
 	struct ksem_slot *slot[];
 };
 
@@ -42,19 +58,18 @@ struct ksem_uses {
 	struct ksem_use *use;
 };
 
-/* slots.c */
-struct ksem_slots *ksem_slots_parse(char *text);
-void ksem_slots_free(struct ksem_slots *slots);
-unsigned int ksem_slots_bytes_after(struct ksem_sem *sem, const struct ksem_slots *slots);
-void ksem_slots_replace(struct ksem_sem *sem, struct ksem_slots *slots);
-void ksem_slot_put(struct ksem_sem *sem, struct ksem_slot *slot, u32 permits);
+/* The permits that @slot can still take. @slots may be NULL if it is dropped. */
+static inline u32 ksem_slot_room(const struct ksem_slots *slots, const struct ksem_slot *slot)
+{
+	return slot->dropped || slot->used >= slots->per_slot ? 0 : slots->per_slot - slot->used;
+}
 
-/* uses.c */
-int ksem_uses_reserve(struct ksem_uses *uses, u32 nr);
-void ksem_uses_pick(struct ksem_uses *uses, const struct ksem_slots *slots, u32 permits);
-int ksem_uses_merge(struct ksem_uses *to, struct ksem_uses *from);
+void ksem_slots_index(struct ksem_slots *slots, u32 per_slot);
+void ksem_slot_use(struct ksem_slots *slots, struct ksem_slot *slot, int permits);
+void ksem_uses_sort_by_use(struct ksem_uses *uses);
+void ksem_uses_sort_by_index(struct ksem_uses *uses);
+void ksem_uses_spread(struct ksem_uses *uses, u32 permits);
+void ksem_uses_merge(struct ksem_uses *to, struct ksem_uses *from);
 struct ksem_use *ksem_uses_find(const struct ksem_uses *uses, const char *label);
-void ksem_uses_drop(struct ksem_sem *sem, struct ksem_uses *uses, struct ksem_use *use,
-		    u32 permits);
 
 #endif /* _KSEM_SLOTS_H */

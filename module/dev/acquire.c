@@ -1,48 +1,68 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls that acquire, waiting if need be, and release. */
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
-#include <linux/uaccess.h>
 
-#include "dev/device.h"
+#include "core/access.h"
+#include "core/cache.h"
+#include "core/holder.h"
+#include "core/lock.h"
+#include "core/queue.h"
+#include "core/release.h"
+#include "dev/acquire.h"
 
 /* Too many for any semaphore stays too many when it is cut to 32 bits. */
-static u32 ksem_permits(unsigned long permits)
+static u32 ksem_permits(const struct ksem_call *call)
 {
-	return min_t(unsigned long, permits, U32_MAX);
+	return min_t(unsigned long, call->arg, U32_MAX);
 }
 
-long ksem_ioctl_down(struct ksem_sem *sem, unsigned long permits, ktime_t deadline)
+static int ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 {
-	struct ksem_holder *owner;
-	int err;
+	struct ksem_holder *holder;
+	int err = 0;
 
 	if (!permits)
 		return -EINVAL;
-	if (ksem_lock_killable(sem))
-		return -EINTR;
-	owner = ksem_holder_get(sem, task_tgid(current));
-	if (IS_ERR(owner)) {
-		err = PTR_ERR(owner);
+	ksem_lock_keep_caches(sem);
+	holder = ksem_request_holder(sem, task_tgid(current));
+	if (IS_ERR(holder)) {
+		err = PTR_ERR(holder);
 	} else {
-		ksem_holder_keep(owner);
-		err = ksem_holder_acquire(owner, ksem_permits(permits), deadline);
+		ksem_holder_keep(holder);
+		if (!ksem_queue_take(holder, permits))
+			err = ksem_request_acquire(holder, permits, deadline);
 	}
 	ksem_unlock(sem);
 	return err;
 }
 
-/* Start @request for @ask's process, and move the note there. */
-int ksem_ask_begin(struct ksem_sem *sem, struct ksem_ask *ask, struct ksem_request *request)
+long ksem_ioctl_down(const struct ksem_call *call)
 {
-	struct ksem_holder *owner = ksem_holder_get(sem, ask->pid);
+	return ksem_down(call->sem, ksem_permits(call), KSEM_FOREVER);
+}
 
-	if (IS_ERR(owner))
-		return PTR_ERR(owner);
-	if (ask->pid == task_tgid(current))
-		ksem_holder_keep(owner);
-	ksem_request_init(request, owner, NULL);
-	swap(request->hold.note, ask->note);
-	return 0;
+long ksem_ioctl_try_down(const struct ksem_call *call)
+{
+	return ksem_down(call->sem, ksem_permits(call), KSEM_NO_WAIT);
+}
+
+/* Make and run the zeroed @request. If it has a holder afterwards, it must be finished. */
+int ksem_acquire_start(struct ksem_sem *sem, struct ksem_user_ask *user_ask,
+		       struct ksem_request *request)
+{
+	struct ksem_ask *ask = &user_ask->ask;
+	struct ksem_holder *holder;
+
+	if (ask->priority > 0 && ksem_access_prioritize(sem))
+		return -EPERM;
+	holder = ksem_request_holder(sem, user_ask->pid);
+	if (IS_ERR(holder))
+		return PTR_ERR(holder);
+	if (user_ask->pid == task_tgid(current))
+		ksem_holder_keep(holder);
+	ksem_request_init(request, holder, ask);
+	return ksem_request_prepare(request, ask) ?: ksem_request_run(request, ask);
 }
 
 /*
@@ -51,7 +71,7 @@ int ksem_ask_begin(struct ksem_sem *sem, struct ksem_ask *ask, struct ksem_reque
  * A page fault can take for ever, so each copy runs without the lock. Meanwhile
  * the request may be revoked or, if it is polled, finished by another thread.
  */
-int ksem_request_deliver(struct ksem_sem *sem, struct ksem_request *request,
+int ksem_acquire_deliver(struct ksem_sem *sem, struct ksem_request *request,
 			 const struct ksem_ioc_grant *grant)
 {
 	struct ksem_ioc_slot __user *to = u64_to_user_ptr(grant->slots);
@@ -65,75 +85,59 @@ int ksem_request_deliver(struct ksem_sem *sem, struct ksem_request *request,
 		strscpy_pad(slot.label, uses->use[nr].slot->label, sizeof(slot.label));
 		ksem_unlock(sem);
 		fault = copy_to_user(to + nr, &slot, sizeof(slot));
-		ksem_lock(sem);
+		ksem_lock_keep_caches(sem);
 		if (fault)
 			return -EFAULT;
 	}
 	return request->result ?: ksem_request_collect(request) ?: nr;
 }
 
-long ksem_ioctl_acquire(struct ksem_sem *sem, const void __user *argp)
+long ksem_ioctl_acquire(const struct ksem_call *call)
 {
-	struct ksem_request request;
-	struct ksem_ask ask;
+	struct ksem_sem *sem = call->sem;
+	struct ksem_request request = {};
+	struct ksem_user_ask user_ask;
 	int ret;
 
-	ret = ksem_args_ask(&ask, sem, argp,
-			     KSEM_ACQUIRE_PIDFD | KSEM_ACQUIRE_TRY | KSEM_ACQUIRE_DEADLINE);
+	ret = ksem_ask_read(&user_ask, call,
+			    KSEM_ACQUIRE_PIDFD | KSEM_ACQUIRE_TRY | KSEM_ACQUIRE_DEADLINE);
 	if (ret)
 		return ret;
-
-	ret = ksem_lock_killable(sem);
-	if (ret)
-		goto free_ask;
-	ret = ksem_ask_begin(sem, &ask, &request);
-	if (!ret) {
-		ret = ksem_request_run(&request, ask.permits, ask.deadline) ?:
-		      ksem_request_deliver(sem, &request, &ask.grant);
+	ksem_lock_keep_caches(sem);
+	ret = ksem_acquire_start(sem, &user_ask, &request) ?:
+	      ksem_acquire_deliver(sem, &request, &user_ask.grant);
+	if (request.hold.holder)
 		ksem_request_finish(&request);
-	}
 	ksem_unlock(sem);
-free_ask:
-	ksem_ask_free(&ask);
+	ksem_ask_free(&user_ask);
 	return ret;
 }
 
-static __always_inline int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits,
-					const char *label)
+static int ksem_up(struct ksem_sem *sem, u32 permits)
 {
-	struct ksem_holder *owner;
-	int ret;
+	int ret = permits ? ksem_release(sem, task_tgid(current), permits, NULL) : -EINVAL;
 
-	ksem_lock(sem);
-	if (sem->unowned) {
-		ret = ksem_unowned_release(sem, permits);
-	} else {
-		owner = ksem_holder_find(sem, pid);
-		ret = owner ? ksem_holder_release(owner, permits, label) : -EPERM;
-	}
-	ksem_unlock(sem);
-	return ret;
+	return min(ret, 0);
 }
 
-long ksem_ioctl_up(struct ksem_sem *sem, unsigned long permits)
+long ksem_ioctl_up(const struct ksem_call *call)
 {
-	if (!permits)
-		return -EINVAL;
-	return min(ksem_release(sem, task_tgid(current), ksem_permits(permits), NULL), 0);
+	return ksem_up(call->sem, ksem_permits(call));
 }
 
-long ksem_ioctl_release(struct ksem_sem *sem, const void __user *argp)
+long ksem_ioctl_release(const struct ksem_call *call)
 {
 	struct ksem_ioc_release args;
 	char label[KSEM_LABEL_SIZE];
 	struct pid *pid;
 	int ret;
 
-	if (copy_from_user(&args, argp, sizeof(args)))
-		return -EFAULT;
+	ret = ksem_args_read(call, &args, sizeof(args));
+	if (ret)
+		return ret;
 	if (args.flags & ~(KSEM_RELEASE_PIDFD | KSEM_RELEASE_ALL) || args.reserved ||
 	    !args.permits != !!(args.flags & KSEM_RELEASE_ALL) ||
-	    (sem->unowned && (args.flags || args.label_len)))
+	    (call->sem->unowned && (args.flags || args.label_len)))
 		return -EINVAL;
 	ret = ksem_args_text(label, sizeof(label), args.label, args.label_len);
 	if (ret)
@@ -142,7 +146,40 @@ long ksem_ioctl_release(struct ksem_sem *sem, const void __user *argp)
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 
-	ret = ksem_release(sem, pid, args.permits, args.label_len ? label : NULL);
+	ret = ksem_release(call->sem, pid, args.permits, args.label_len ? label : NULL);
 	put_pid(pid);
 	return ret;
+}
+
+/* A file's page would have to be locked to be written to, which its users could make slow. */
+static struct page *ksem_pin_anonymous(unsigned long address)
+{
+	struct page *page;
+
+	if (pin_user_pages_fast(address, 1, FOLL_WRITE, &page) != 1)
+		return NULL;
+	if (PageAnon(page))
+		return page;
+	unpin_user_page(page);
+	return NULL;
+}
+
+long ksem_ioctl_cache(const struct ksem_call *call)
+{
+	struct ksem_sem *sem = call->sem;
+	struct ksem_ioc_cache args;
+	struct page *page = NULL;
+	int err;
+
+	err = ksem_args_read(call, &args, sizeof(args));
+	if (err)
+		return err;
+	if (!args.permits || args.reserved || !IS_ALIGNED(args.word, sizeof(u64)))
+		return -EINVAL;
+	/* Only to save pinning a page in vain; the core asks again under the lock. */
+	if (data_race(ksem_cache_possible(sem)))
+		page = ksem_pin_anonymous(args.word);
+	if (!page)
+		return ksem_up(sem, args.permits);
+	return ksem_release_to_cache(sem, args.permits, page, offset_in_page(args.word));
 }

@@ -1,22 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/ksem: binding a handle, managing through it, and routing every ioctl. */
+/* /dev/ksem: binding a handle, and routing every ioctl. */
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/nospec.h>
 #include <linux/sched/signal.h>
-#include <linux/seq_file.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "dev/device.h"
-#include "gate/gate.h"
+#include "core/holder.h"
+#include "core/labels.h"
+#include "core/lock.h"
+#include "core/names.h"
+#include "core/registry.h"
+#include "dev/acquire.h"
+#include "dev/gates.h"
+#include "dev/handle.h"
+#include "dev/keep_fd.h"
+#include "dev/manage.h"
+#include "dev/query.h"
+#include "dev/request_fd.h"
+#include "dev/watch_fd.h"
+#include "dev/who.h"
+#include "fdinfo.h"
 
 #define KSEM_OPEN_NEW	(KSEM_OPEN_EXCL | KSEM_OPEN_TEMPORARY | KSEM_OPEN_UNOWNED)
 #define KSEM_OPEN_ALL	(KSEM_OPEN_LOOK | KSEM_OPEN_USE | KSEM_OPEN_CREATE | KSEM_OPEN_NEW)
+#define KSEM_BOUND	BIT(30)
 
 /**
  * struct ksem_handle - an open file of /dev/ksem
- * @sem: a reference, or NULL until it is bound; set once, after @rights
- * @rights: KSEM_OPEN_LOOK and KSEM_OPEN_USE
+ * @sem: a reference once it is bound; set before @rights
+ * @rights: 0 until it is bound; then KSEM_BOUND, and KSEM_OPEN_LOOK and KSEM_OPEN_USE as given
  * @bind_lock: lets only one thread bind it
  */
 struct ksem_handle {
@@ -25,36 +38,43 @@ struct ksem_handle {
 	struct mutex bind_lock;
 };
 
-static struct ksem_sem *ksem_handle_sem(struct ksem_handle *handle)
+static struct ksem_call ksem_handle_call(struct file *file)
 {
+	struct ksem_handle *handle = file->private_data;
 	/* Pairs with the release in ksem_handle_bind(). */
-	return smp_load_acquire(&handle->sem);
+	u32 rights = smp_load_acquire(&handle->rights);
+
+	return (struct ksem_call){ .file = file, .sem = rights ? handle->sem : NULL, .rights = rights };
 }
 
-static int ksem_handle_bind(struct ksem_handle *handle, const struct ksem_ioc_open *args,
+static int ksem_handle_bind(struct ksem_handle *handle, const struct ksem_ioc_open_v2 *args,
 			    struct ksem_config *config)
 {
 	struct ksem_sem *sem;
+	u32 rights;
 
 	lockdep_assert_held(&handle->bind_lock);
-	if (handle->sem)
+	if (handle->rights)
 		return -EISCONN;
-	sem = ksem_registry_open(args->name, args->flags, config, &handle->rights);
+	sem = ksem_registry_open(args->name, args->flags, config, &rights);
 	if (IS_ERR(sem))
 		return PTR_ERR(sem);
-	/* Publishes ->rights to ksem_handle_sem(). */
-	smp_store_release(&handle->sem, sem);
-	return !!(handle->rights & KSEM_OPEN_CREATE);
+	handle->sem = sem;
+	/* Publishes ->sem to ksem_handle_call(). */
+	smp_store_release(&handle->rights, rights | KSEM_BOUND);
+	return !!(rights & KSEM_OPEN_CREATE);
 }
 
-static long ksem_ioctl_open(struct ksem_handle *handle, const void __user *argp)
+static long ksem_ioctl_open(const struct ksem_call *call)
 {
+	struct ksem_handle *handle = call->file->private_data;
 	struct ksem_config config = {};
-	struct ksem_ioc_open args;
+	struct ksem_ioc_open_v2 args;
 	int ret;
 
-	if (copy_from_user(&args, argp, sizeof(args)))
-		return -EFAULT;
+	ret = ksem_args_read(call, &args, sizeof(args));
+	if (ret)
+		return ret;
 	if (args.flags & ~KSEM_OPEN_ALL || args.reserved ||
 	    (args.flags & KSEM_OPEN_TEMPORARY && !(args.flags & KSEM_OPEN_USE)))
 		return -EINVAL;
@@ -63,8 +83,8 @@ static long ksem_ioctl_open(struct ksem_handle *handle, const void __user *argp)
 		return ret;
 
 	if (args.flags & KSEM_OPEN_CREATE)
-		ret = ksem_args_config(&config, &args.config) ?:
-		      ksem_config_check_new(&config, args.flags & KSEM_OPEN_UNOWNED);
+		ret = ksem_config_read(&config, &args.config, call->size >= sizeof(args)) ?:
+		      ksem_settings_check_new(&config, args.flags & KSEM_OPEN_UNOWNED);
 	else if (args.flags & KSEM_OPEN_NEW || ksem_nonzero(args.config))
 		ret = -EINVAL;
 	if (!ret) {
@@ -76,122 +96,56 @@ static long ksem_ioctl_open(struct ksem_handle *handle, const void __user *argp)
 	return ret;
 }
 
-static long ksem_ioctl_set(struct ksem_sem *sem, const void __user *argp)
-{
-	struct ksem_ioc_config args;
-	struct ksem_config config;
-	int err;
+#define KSEM_IOCTL(name, rights, run)	[_IOC_NR(KSEM_IOC_##name)] = { KSEM_IOC_##name, rights, run }
 
-	if (copy_from_user(&args, argp, sizeof(args)))
-		return -EFAULT;
-	err = ksem_args_config(&config, &args);
-	if (err)
-		return err;
-	err = ksem_lock_killable(sem);
-	if (!err) {
-		err = ksem_sem_set(sem, &config);
-		ksem_unlock(sem);
-	}
-	ksem_slots_free(config.slots);
-	return err;
-}
-
-static long ksem_ioctl_revoke(struct ksem_sem *sem, const void __user *argp)
-{
-	struct ksem_ioc_revoke args;
-	int err;
-
-	if (copy_from_user(&args, argp, sizeof(args)))
-		return -EFAULT;
-	if (args.flags || args.reserved)
-		return -EINVAL;
-	if (ksem_lock_killable(sem))
-		return -EINTR;
-	err = ksem_hold_revoke(sem, args.id);
-	ksem_unlock(sem);
-	return err;
-}
-
-static long ksem_ioctl_remove(struct ksem_sem *sem, unsigned long flags)
-{
-	int err;
-
-	if (flags & ~(unsigned long)KSEM_REMOVE_FORCE)
-		return -EINVAL;
-	if (ksem_lock_killable(sem))
-		return -EINTR;
-	err = ksem_sem_remove(sem, flags);
-	ksem_unlock(sem);
-	return err;
-}
-
-/* Why @handle, bound to @sem or to NULL, may not make a call that needs @rights, or 0. */
-static int ksem_handle_check(const struct ksem_handle *handle, const struct ksem_sem *sem,
-			     u32 rights)
-{
-	if (!sem)
-		return -EBADFD;
-	return rights & ~handle->rights ? -EACCES : 0;
-}
-
-/* Apart, so that its stack frame and its switch cost the by-value calls nothing. */
-static noinline long ksem_handle_call(struct ksem_handle *handle, unsigned int cmd,
-				      unsigned long arg)
-{
-	struct ksem_sem *sem = ksem_handle_sem(handle);
-	void __user *argp = (void __user *)arg;
-	int look = ksem_handle_check(handle, sem, KSEM_OPEN_LOOK);
-	int use = ksem_handle_check(handle, sem, KSEM_OPEN_USE);
-	int bound = ksem_handle_check(handle, sem, 0);
-
-	switch (cmd) {
-	case KSEM_IOC_FEATURES:
-		return ksem_ioctl_features(argp);
-	case KSEM_IOC_OPEN:
-		return ksem_ioctl_open(handle, argp);
-	case KSEM_IOC_LIST:
-		return ksem_ioctl_list(argp);
-	case KSEM_IOC_GATE_LIST:
-		return ksem_ioctl_gate_list(argp);
-	case KSEM_IOC_GATE_REMOVE:
-		return ksem_ioctl_gate_remove(argp);
-	case KSEM_IOC_TRY_DOWN:
-		return use ?: ksem_ioctl_down(sem, arg, KSEM_NO_WAIT);
-	case KSEM_IOC_ACQUIRE:
-		return use ?: ksem_ioctl_acquire(sem, argp);
-	case KSEM_IOC_RELEASE:
-		return use ?: ksem_ioctl_release(sem, argp);
-	case KSEM_IOC_REQUEST:
-		return use ?: ksem_ioctl_request(sem, argp);
-	case KSEM_IOC_STAT:
-		return bound ?: ksem_ioctl_stat(sem, argp);
-	case KSEM_IOC_INFO:
-		return look ?: ksem_ioctl_info(sem, argp);
-	case KSEM_IOC_WHO:
-		return look ?: ksem_ioctl_who(sem, argp);
-	case KSEM_IOC_SET:
-		return bound ?: ksem_ioctl_set(sem, argp);
-	case KSEM_IOC_REVOKE:
-		return bound ?: ksem_ioctl_revoke(sem, argp);
-	case KSEM_IOC_REMOVE:
-		return bound ?: ksem_ioctl_remove(sem, arg);
-	case KSEM_IOC_GATE_ADD:
-		return bound ?: ksem_ioctl_gate_add(sem, argp);
-	}
-	return -ENOTTY;
-}
+/* Each call's first version, and the rights that its handle needs. */
+static const struct ksem_ioctl {
+	unsigned int cmd;
+	u32 rights;
+	long (*run)(const struct ksem_call *call);
+} ksem_ioctls[] = {
+	KSEM_IOCTL(FEATURES,	0,		ksem_ioctl_features),
+	KSEM_IOCTL(OPEN,	0,		ksem_ioctl_open),
+	KSEM_IOCTL(LIST,	0,		ksem_ioctl_list),
+	KSEM_IOCTL(GATE_LIST,	0,		ksem_ioctl_gate_list),
+	KSEM_IOCTL(GATE_REMOVE,	0,		ksem_ioctl_gate_remove),
+	KSEM_IOCTL(WATCH,	0,		ksem_ioctl_watch),
+	KSEM_IOCTL(DOWN,	KSEM_OPEN_USE,	ksem_ioctl_down),
+	KSEM_IOCTL(TRY_DOWN,	KSEM_OPEN_USE,	ksem_ioctl_try_down),
+	KSEM_IOCTL(UP,		KSEM_OPEN_USE,	ksem_ioctl_up),
+	KSEM_IOCTL(ACQUIRE,	KSEM_OPEN_USE,	ksem_ioctl_acquire),
+	KSEM_IOCTL(RELEASE,	KSEM_OPEN_USE,	ksem_ioctl_release),
+	KSEM_IOCTL(REQUEST,	KSEM_OPEN_USE,	ksem_ioctl_request),
+	KSEM_IOCTL(KEEP,	KSEM_OPEN_USE,	ksem_ioctl_keep),
+	KSEM_IOCTL(CACHE,	KSEM_OPEN_USE,	ksem_ioctl_cache),
+	KSEM_IOCTL(INFO,	KSEM_OPEN_LOOK,	ksem_ioctl_info),
+	KSEM_IOCTL(WHO,		KSEM_OPEN_LOOK,	ksem_ioctl_who),
+	KSEM_IOCTL(STAT,	KSEM_BOUND,	ksem_ioctl_stat),
+	KSEM_IOCTL(SET,		KSEM_BOUND,	ksem_ioctl_set),
+	KSEM_IOCTL(REVOKE,	KSEM_BOUND,	ksem_ioctl_revoke),
+	KSEM_IOCTL(PRIORITY,	KSEM_BOUND,	ksem_ioctl_priority),
+	KSEM_IOCTL(REMOVE,	KSEM_BOUND,	ksem_ioctl_remove),
+	KSEM_IOCTL(GATE_ADD,	KSEM_BOUND,	ksem_ioctl_gate_add),
+};
 
 static long ksem_handle_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	struct ksem_handle *handle = file->private_data;
-	struct ksem_sem *sem = ksem_handle_sem(handle);
+	struct ksem_call call = ksem_handle_call(file);
+	const struct ksem_ioctl *ioctl;
+	unsigned int nr = _IOC_NR(cmd);
+	int err;
 
-	if (cmd == KSEM_IOC_DOWN)
-		return ksem_handle_check(handle, sem, KSEM_OPEN_USE) ?:
-		       ksem_ioctl_down(sem, arg, KSEM_FOREVER);
-	if (cmd == KSEM_IOC_UP)
-		return ksem_handle_check(handle, sem, KSEM_OPEN_USE) ?: ksem_ioctl_up(sem, arg);
-	return ksem_handle_call(handle, cmd, arg);
+	if (nr >= ARRAY_SIZE(ksem_ioctls))
+		return -ENOTTY;
+	ioctl = &ksem_ioctls[array_index_nospec(nr, ARRAY_SIZE(ksem_ioctls))];
+	err = ioctl->run ? ksem_args_match(cmd, ioctl->cmd) : -ENOTTY;
+	if (err)
+		return err;
+	if (ioctl->rights & ~call.rights)
+		return call.sem ? -EACCES : -EBADFD;
+	call.size = _IOC_SIZE(cmd);
+	call.arg = arg;
+	return ioctl->run(&call);
 }
 
 static int ksem_handle_open(struct inode *inode, struct file *file)
@@ -205,20 +159,19 @@ static int ksem_handle_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* The closing process may have no handle left, so stop keeping its idle owner. */
+/* The closing process may have no handle left, so stop keeping its idle holder. */
 static int ksem_handle_flush(struct file *file, fl_owner_t id)
 {
-	struct ksem_handle *handle = file->private_data;
-	struct ksem_sem *sem = ksem_handle_sem(handle);
-	struct ksem_holder *owner;
+	struct ksem_call call = ksem_handle_call(file);
+	struct ksem_holder *holder;
 
-	if (ksem_handle_check(handle, sem, KSEM_OPEN_USE))
+	if (!(call.rights & KSEM_OPEN_USE))
 		return 0;
-	ksem_lock(sem);
-	owner = ksem_holder_find(sem, task_tgid(current));
-	if (owner)
-		ksem_holder_dismiss(owner);
-	ksem_unlock(sem);
+	ksem_lock_keep_caches(call.sem);
+	holder = ksem_holder_find(call.sem, task_tgid(current));
+	if (holder)
+		ksem_holder_dismiss(holder);
+	ksem_unlock(call.sem);
 	return 0;
 }
 
@@ -226,25 +179,16 @@ static int ksem_handle_release(struct inode *inode, struct file *file)
 {
 	struct ksem_handle *handle = file->private_data;
 
-	if (handle->sem) {
-		if (handle->rights & KSEM_OPEN_USE)
-			ksem_sem_stop_using(handle->sem);
-		ksem_sem_put(handle->sem);
-	}
+	if (handle->sem)
+		ksem_registry_close(handle->sem, handle->rights);
 	mutex_destroy(&handle->bind_lock);
 	kfree(handle);
 	return 0;
 }
 
-void ksem_show_fdinfo(struct seq_file *m, const struct ksem_sem *sem)
-{
-	if (sem)
-		seq_printf(m, "ksem-name:\t%s\n", sem->name);
-}
-
 static void ksem_handle_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	ksem_show_fdinfo(m, ksem_handle_sem(file->private_data));
+	ksem_show_fdinfo(m, ksem_handle_call(file).sem);
 }
 
 static const struct file_operations ksem_handle_fops = {

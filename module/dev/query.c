@@ -1,25 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ioctls that look at semaphores. */
+/* The ioctls that describe the module and its semaphores. */
 #include <linux/cred.h>
-#include <linux/jiffies.h>
-#include <linux/sched/signal.h>
-#include <linux/uaccess.h>
 
-#include "dev/device.h"
+#include "core/access.h"
+#include "core/cache.h"
+#include "core/lock.h"
+#include "core/names.h"
+#include "core/sem.h"
+#include "core/time_limit.h"
+#include "dev/query.h"
 #include "dev/records.h"
 
-long ksem_ioctl_features(void __user *argp)
+long ksem_ioctl_features(const struct ksem_call *call)
 {
 	struct ksem_ioc_features features = {
 		.features = KSEM_FEATURE_SLOTS | KSEM_FEATURE_POLL | KSEM_FEATURE_UNOWNED |
-			    KSEM_FEATURE_PIDFD | KSEM_FEATURE_GATES,
+			    KSEM_FEATURE_PIDFD | KSEM_FEATURE_GATES | KSEM_FEATURE_V2 |
+			    KSEM_FEATURE_KEPT_PLACE | KSEM_FEATURE_ORDER | KSEM_FEATURE_WANTS |
+			    KSEM_FEATURE_KEEP | KSEM_FEATURE_MAX_HOLD | KSEM_FEATURE_RATE |
+			    KSEM_FEATURE_INHERIT | KSEM_FEATURE_WATCH |
+			    (KSEM_CAN_CACHE ? KSEM_FEATURE_CACHE : 0),
 		.limit_max = KSEM_LIMIT_MAX,
 		.slots_max = KSEM_SLOTS_MAX,
 		.user_semaphores = READ_ONCE(ksem_user_semaphores),
 		.user_label_bytes = READ_ONCE(ksem_user_label_bytes),
 	};
 
-	return copy_to_user(argp, &features, sizeof(features)) ? -EFAULT : 0;
+	return ksem_args_write(call, &features, sizeof(features));
 }
 
 static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
@@ -29,145 +36,119 @@ static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
 		.id = sem->id,
 		.kind = (sem->temporary ? KSEM_KIND_TEMPORARY : 0) |
 			(sem->unowned ? KSEM_KIND_UNOWNED : 0) |
-			(sem->gates ? KSEM_KIND_GATED : 0) |
-			(sem->removed ? KSEM_KIND_REMOVED : 0),
+			(sem->claims ? KSEM_KIND_GATED : 0) |
+			(sem->removed ? KSEM_KIND_REMOVED : 0) |
+			(sem->queue && sem->queue->time_limit ? KSEM_KIND_MAX_HOLD : 0),
 		.mode = sem->mode,
 		.owner = from_kuid_munged(current_user_ns(), sem->uid),
 		.group = from_kgid_munged(current_user_ns(), sem->gid),
 	};
 }
 
-long ksem_ioctl_stat(struct ksem_sem *sem, void __user *argp)
+long ksem_ioctl_stat(const struct ksem_call *call)
 {
-	struct ksem_ioc_stat stat;
+	struct ksem_ioc_stat_v2 stat = { .rank = call->sem->rank };
 
-	if (ksem_lock_killable(sem))
-		return -EINTR;
-	stat = ksem_query_stat(sem);
-	ksem_unlock(sem);
-	return copy_to_user(argp, &stat, sizeof(stat)) ? -EFAULT : 0;
+	ksem_lock_keep_caches(call->sem);
+	stat.base = ksem_query_stat(call->sem);
+	ksem_unlock(call->sem);
+	return ksem_args_write(call, &stat, sizeof(stat));
 }
 
-static void ksem_write_info(struct ksem_records *report, void *subject)
+static void ksem_query_options(struct ksem_rec_info_v2 *info, const struct ksem_queue *queue)
 {
-	const struct ksem_sem *sem = subject;
-	struct ksem_rec_info info = {
-		.per_slot = sem->per_slot,
-		.limit = sem->limit,
-		.held = sem->held,
-		.waiters = sem->nr_waiters,
-		.max_waiters = sem->max_waiters,
-		.nr_slots = sem->slots ? sem->slots->nr : 0,
-		.stat = ksem_query_stat(sem),
-		.grants = sem->stats.grants,
-		.timeouts = sem->stats.timeouts,
-		.refusals = sem->stats.refusals,
-		.wait_total_ns = sem->stats.wait_total_ns,
-		.wait_max_ns = sem->stats.wait_max_ns,
+	info->base.wait_total_ns = queue->wait_total_ns;
+	info->base.wait_max_ns = queue->wait_max_ns;
+	info->order = queue->policy.order;
+	info->per_user = queue->policy.per_user;
+	info->inherit = queue->policy.inherit;
+	info->rate = queue->rate.permits;
+	info->rate_period_ns = queue->rate.period_ns;
+	info->burst = queue->rate.burst;
+	info->expiries = queue->nr_expiries;
+	memcpy(info->waits, queue->waits, sizeof(info->waits));
+	if (queue->time_limit) {
+		info->max_hold_ns = queue->time_limit->max_hold_ns;
+		info->grace_ns = queue->time_limit->grace_ns;
+	}
+}
+
+static void ksem_query_write(struct ksem_records *records, const struct ksem_sem *sem)
+{
+	const struct ksem_slots *slots = ksem_sem_slots(sem);
+	struct ksem_rec_info_v2 info = {
+		.base = {
+			.per_slot = slots ? slots->per_slot : 0,
+			.limit = sem->limit,
+			.held = sem->held,
+			.waiters = sem->nr_waiters,
+			.max_waiters = sem->max_waiters,
+			.nr_slots = slots ? slots->nr : 0,
+			.stat = ksem_query_stat(sem),
+			.grants = sem->grants,
+			.timeouts = sem->timeouts,
+			.refusals = sem->refusals,
+		},
+		.free = ksem_sem_free(sem),
+		.per_user = KSEM_UNLIMITED,
+		.rank = sem->rank,
 	};
 	const struct list_head *node;
 	u32 i;
 
+	if (sem->queue)
+		ksem_query_options(&info, sem->queue);
 	list_for_each(node, &sem->holds)
-		info.holders++;
-	ksem_record_begin(report, sizeof(info));
-	info.name = ksem_record_text(report, sem->name);
-	info.slots = ksem_record_text(report, sem->slots ? sem->slots->slot[0]->label : "");
-	for (i = 1; i < info.nr_slots; i++)
-		ksem_record_join(report, sem->slots->slot[i]->label);
-	ksem_record_end(report, &info, sizeof(info));
+		info.base.holders++;
+	ksem_record_begin(records, sizeof(info));
+	info.base.name = ksem_record_text(records, sem->name);
+	info.base.slots = ksem_record_text(records, slots ? slots->slot[0]->label : "");
+	for (i = 1; i < info.base.nr_slots; i++)
+		ksem_record_join(records, slots->slot[i]->label);
+	ksem_record_end(records, &info, sizeof(info));
 }
 
-static void ksem_write_hold(struct ksem_records *report, const struct ksem_hold *hold, u32 flags)
+long ksem_ioctl_info(const struct ksem_call *call)
 {
-	const struct ksem_uses *uses = &hold->uses;
-	const struct ksem_holder *owner = hold->owner;
-	struct ksem_rec_who who = {
-		.flags = flags | hold->flags | (owner->driver ? KSEM_WHO_DRIVER : 0),
-		.id = hold->id,
-		.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
-		.permits = hold->permits,
-		.pid = owner->dead ? 0 : pid_vnr(owner->pid),
-		.uid = from_kuid_munged(current_user_ns(), owner->uid),
-	};
-	u32 i;
-
-	ksem_record_begin(report, sizeof(who));
-	who.command = ksem_record_text(report, owner->driver ?: owner->comm);
-	who.note = ksem_record_text(report, hold->note ?: "");
-	who.slots = ksem_record_text(report, uses->nr ? uses->use[0].slot->label : "");
-	for (i = 1; i < uses->nr; i++)
-		ksem_record_join(report, uses->use[i].slot->label);
-	ksem_record_end(report, &who, sizeof(who));
-	cond_resched();
-}
-
-static void ksem_write_who(struct ksem_records *report, void *subject)
-{
-	struct ksem_sem *sem = subject;
-	struct ksem_hold *hold;
-
-	/* Once, before measuring: no name may change until the last record is written. */
-	if (!report->batch)
-		ksem_holder_refresh_all(sem);
-	list_for_each_entry(hold, &sem->holds, node)
-		ksem_write_hold(report, hold, 0);
-	list_for_each_entry(hold, &sem->line, node)
-		ksem_write_hold(report, hold, KSEM_WHO_WAITING);
-}
-
-static long ksem_query_one(struct ksem_sem *sem, void __user *argp, ksem_records_fn *write)
-{
-	struct ksem_records report;
-	int err = ksem_records_begin(&report, argp, GFP_KERNEL_ACCOUNT) ?: ksem_lock_killable(sem);
+	struct ksem_records records;
+	int err = ksem_records_begin(&records, call, NULL);
 
 	if (err)
 		return err;
-	ksem_records_batch(&report, write, sem);
-	ksem_unlock(sem);
-	ksem_records_flush(&report);
-	return ksem_records_end(&report);
+	do {
+		ksem_lock(call->sem);
+		ksem_query_write(&records, call->sem);
+		ksem_unlock(call->sem);
+	} while (!ksem_records_flush(&records));
+	return ksem_records_end(&records);
 }
 
-long ksem_ioctl_info(struct ksem_sem *sem, void __user *argp)
-{
-	return ksem_query_one(sem, argp, ksem_write_info);
-}
-
-long ksem_ioctl_who(struct ksem_sem *sem, void __user *argp)
-{
-	return ksem_query_one(sem, argp, ksem_write_who);
-}
-
-static void ksem_list_one(struct ksem_records *report, struct ksem_sem *sem)
+static void ksem_query_list_one(struct ksem_records *records, struct ksem_sem *sem)
 {
 	/* Ask before locking too: the users of a private semaphore must delay nobody else. */
 	if (!(data_race(ksem_access_rights(sem)) & KSEM_OPEN_LOOK))
 		return;
-	report->err = ksem_lock_killable(sem);
-	if (report->err)
-		return;
-	if (!sem->removed && ksem_access_rights(sem) & KSEM_OPEN_LOOK)
-		ksem_records_batch(report, ksem_write_info, sem);
-	ksem_unlock(sem);
-	ksem_records_flush(report);
+	do {
+		ksem_lock(sem);
+		if (!sem->removed && ksem_access_rights(sem) & KSEM_OPEN_LOOK)
+			ksem_query_write(records, sem);
+		ksem_unlock(sem);
+	} while (!ksem_records_flush(records));
 }
 
-long ksem_ioctl_list(void __user *argp)
+long ksem_ioctl_list(const struct ksem_call *call)
 {
-	struct ksem_records report;
-	int err = ksem_records_begin(&report, argp, GFP_KERNEL_ACCOUNT);
+	struct ksem_records records;
+	int err = ksem_records_begin(&records, call, NULL);
 	unsigned long index = 0;
 	struct ksem_sem *sem;
 
 	if (err)
 		return err;
-	while (!report.err && (sem = ksem_registry_next(&index))) {
-		ksem_list_one(&report, sem);
+	while (!records.err && (sem = ksem_names_next(&index))) {
+		ksem_query_list_one(&records, sem);
 		ksem_sem_put(sem);
-		if (fatal_signal_pending(current))
-			return -EINTR;
 		cond_resched();
 	}
-	return ksem_records_end(&report);
+	return ksem_records_end(&records);
 }

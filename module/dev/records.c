@@ -1,112 +1,127 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Writing records to a user's buffer. A batch is put together in the kernel
- * under its subject's lock, and copied out after that lock is dropped.
+ * Writing records to a user's buffer. A batch is written under its subject's lock, to memory
+ * that was allocated before, and is copied out after. If that memory proves too small, the
+ * batch is written again:
+ *
+ *	do {
+ *		lock, write records, unlock
+ *	} while (!ksem_records_flush(&records));
  */
-#include <linux/kernel.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "dev/records.h"
 
-int ksem_records_begin(struct ksem_records *report, void __user *argp, gfp_t gfp)
+static void ksem_records_grow(struct ksem_records *records, size_t size)
 {
-	struct ksem_ioc_query args;
+	kvfree(records->batch);
+	records->batch = size <= INT_MAX ? kvmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN) : NULL;
+	records->batch_room = records->batch ? size : 0;
+	if (!records->batch)
+		records->err = -ENOMEM;
+}
 
-	if (copy_from_user(&args, argp, sizeof(args)))
-		return -EFAULT;
-	if (args.flags || args.reserved)
+/* @only is for the KSEM_ONLY_* flags, if the call has any. On success, call ksem_records_end(). */
+int ksem_records_begin(struct ksem_records *records, const struct ksem_call *call, u32 *only)
+{
+	struct ksem_ioc_query_v2 args = {};
+	int err = ksem_args_read(call, &args, only ? sizeof(args) : sizeof(args.base));
+
+	if (err)
+		return err;
+	if (args.base.flags || args.base.reserved || args.only & ~KSEM_ONLY_HOLDERS || args.reserved)
 		return -EINVAL;
-	*report = (struct ksem_records){
-		.argp = argp,
-		.buffer = u64_to_user_ptr(args.buffer),
-		.room = args.size,
-		.gfp = gfp,
+	if (only)
+		*only = args.only;
+	*records = (struct ksem_records){
+		.query = (void __user *)call->arg,
+		.buffer = u64_to_user_ptr(args.base.buffer),
+		.room = args.base.size,
 	};
-	return 0;
+	ksem_records_grow(records, min_t(u64, records->room, PAGE_SIZE));
+	return records->err;
 }
 
-/* Measure what @write writes, and keep it if it fits. Then call ksem_records_flush(). */
-void ksem_records_batch(struct ksem_records *report, ksem_records_fn *write, void *subject)
+/* Not under a lock. False if the batch must be written again. */
+bool ksem_records_flush(struct ksem_records *records)
 {
-	write(report, subject);
-	if (!report->batch_size || report->size + report->batch_size > report->room)
-		return;
+	size_t size = records->batch_size;
+	unsigned int count = records->batch_count;
+	bool fits = records->size + size <= records->room;
 
-	report->batch = kvzalloc(report->batch_size, report->gfp | __GFP_NOWARN);
-	if (!report->batch) {
-		report->err = -ENOMEM;
-		return;
+	records->batch_size = 0;
+	records->batch_count = 0;
+	if (fatal_signal_pending(current))
+		records->err = -EINTR;
+	if (records->err)
+		return true;
+	if (fits && size > records->batch_room) {
+		/* With some to spare, as the subject may grow meanwhile. */
+		ksem_records_grow(records, size + size / 4);
+		return records->err;
 	}
-	report->batch_room = report->batch_size;
-	report->batch_size = 0;
-	write(report, subject);
+	if (fits && copy_to_user(records->buffer + records->size, records->batch, size))
+		records->err = -EFAULT;
+	records->size += size;
+	records->count += count;
+	return true;
 }
 
-void ksem_records_flush(struct ksem_records *report)
+long ksem_records_end(struct ksem_records *records)
 {
-	if (report->batch && !report->err &&
-	    copy_to_user(report->buffer + report->size, report->batch, report->batch_size))
-		report->err = -EFAULT;
-	kvfree(report->batch);
-	report->size += report->batch_size;
-	report->batch = NULL;
-	report->batch_size = 0;
-}
-
-long ksem_records_end(struct ksem_records *report)
-{
-	if (report->err)
-		return report->err;
-	if (put_user(report->size, &report->argp->size))
+	kvfree(records->batch);
+	if (records->err)
+		return records->err;
+	if (put_user(records->size, &records->query->size))
 		return -EFAULT;
-	return report->size > report->room ? -ENOSPC : (long)report->count;
+	return records->size > records->room ? -ENOSPC : (long)records->count;
 }
 
-/* Write to the batch, if there is one, and never past what was measured. */
-static void ksem_records_store(struct ksem_records *report, size_t offset, const void *data,
-			      size_t size)
+static void ksem_records_store(struct ksem_records *records, size_t offset, const void *data,
+			       size_t size)
 {
-	if (!report->batch)
-		return;
-	if (WARN_ON_ONCE(offset + size > report->batch_room))
-		report->err = -EIO;
-	else
-		memcpy(report->batch + offset, data, size);
+	if (offset + size <= records->batch_room)
+		memcpy(records->batch + offset, data, size);
 }
 
-void ksem_record_begin(struct ksem_records *report, size_t header_size)
+static void ksem_records_append(struct ksem_records *records, const void *data, size_t size)
 {
-	report->record = report->batch_size;
-	report->batch_size += header_size;
+	ksem_records_store(records, records->batch_size, data, size);
+	records->batch_size += size;
+}
+
+void ksem_record_begin(struct ksem_records *records, size_t header_size)
+{
+	records->record = records->batch_size;
+	records->batch_size += header_size;
 }
 
 /* Add a string to the record, and return its offset there. */
-u32 ksem_record_text(struct ksem_records *report, const char *text)
+u32 ksem_record_text(struct ksem_records *records, const char *text)
 {
-	u32 offset = report->batch_size - report->record;
-	size_t size = strlen(text) + 1;
+	u32 offset = records->batch_size - records->record;
 
-	ksem_records_store(report, report->batch_size, text, size);
-	report->batch_size += size;
+	ksem_records_append(records, text, strlen(text) + 1);
 	return offset;
 }
 
 /* Add a comma and @text to the latest string. */
-void ksem_record_join(struct ksem_records *report, const char *text)
+void ksem_record_join(struct ksem_records *records, const char *text)
 {
-	ksem_records_store(report, report->batch_size - 1, ",", 1);
-	ksem_record_text(report, text);
+	ksem_records_store(records, records->batch_size - 1, ",", 1);
+	ksem_record_text(records, text);
 }
 
 /* Store @header, filling in the size with which every header starts. */
-void ksem_record_end(struct ksem_records *report, const void *header, size_t header_size)
+void ksem_record_end(struct ksem_records *records, const void *header, size_t header_size)
 {
-	u32 size = ALIGN(report->batch_size - report->record, sizeof(u64));
+	static const char zeros[sizeof(u64)];
+	u32 size;
 
-	report->batch_size = report->record + size;
-	ksem_records_store(report, report->record, header, header_size);
-	ksem_records_store(report, report->record, &size, sizeof(size));
-	if (report->batch)
-		report->count++;
+	ksem_records_append(records, zeros, -records->batch_size % sizeof(u64));
+	size = records->batch_size - records->record;
+	ksem_records_store(records, records->record, header, header_size);
+	ksem_records_store(records, records->record, &size, sizeof(size));
+	records->batch_count++;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Polled requests: a descriptor that stands in the line with no task behind it. */
+/* Polled requests: a descriptor that waits in the queue with no task behind it. */
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
@@ -7,11 +7,15 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "dev/device.h"
+#include "core/lock.h"
+#include "core/sem.h"
+#include "dev/acquire.h"
+#include "dev/request_fd.h"
+#include "fdinfo.h"
 
 /**
  * struct ksem_polled - the file behind a polled request
- * @request: under @sem's lock; has no owner before it begins and once finished
+ * @request: under @sem's lock; has no holder before it begins and once finished
  * @sem: a reference
  * @maker: the process that may collect or cancel it
  * @permits: what it asked for
@@ -28,7 +32,7 @@ struct ksem_polled {
 static int ksem_polled_finish(struct ksem_polled *polled)
 {
 	lockdep_assert_held(&polled->sem->lock);
-	if (!polled->request.hold.owner)
+	if (!polled->request.hold.holder)
 		return -EALREADY;
 	ksem_request_finish(&polled->request);
 	return 0;
@@ -38,25 +42,24 @@ static int ksem_polled_cancel(struct ksem_polled *polled)
 {
 	int err;
 
-	ksem_lock(polled->sem);
+	ksem_lock_keep_caches(polled->sem);
 	err = ksem_polled_finish(polled);
 	ksem_unlock(polled->sem);
 	return err;
 }
 
-static int ksem_polled_collect(struct ksem_polled *polled, const void __user *argp)
+static int ksem_polled_collect(struct ksem_polled *polled, const struct ksem_call *call)
 {
 	struct ksem_ioc_grant grant;
 	int ret;
 
-	if (copy_from_user(&grant, argp, sizeof(grant)))
-		return -EFAULT;
-	ret = ksem_args_grant(&grant, polled->permits);
+	ret = ksem_args_read(call, &grant, sizeof(grant)) ?:
+	      ksem_ask_check_grant(&grant, polled->permits);
 	if (ret)
 		return ret;
 
-	ksem_lock(polled->sem);
-	ret = ksem_request_deliver(polled->sem, &polled->request, &grant);
+	ksem_lock_keep_caches(polled->sem);
+	ret = ksem_acquire_deliver(polled->sem, &polled->request, &grant);
 	if (ret == KSEM_WAITING)
 		ret = -EAGAIN;
 	else
@@ -67,14 +70,16 @@ static int ksem_polled_collect(struct ksem_polled *polled, const void __user *ar
 
 static long ksem_polled_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
+	struct ksem_call call = { .size = _IOC_SIZE(cmd), .arg = arg };
 	struct ksem_polled *polled = file->private_data;
+	int err = cmd == KSEM_IOC_CANCEL ? 0 : ksem_args_match(cmd, KSEM_IOC_COLLECT);
 
-	if (cmd != KSEM_IOC_COLLECT && cmd != KSEM_IOC_CANCEL)
-		return -ENOTTY;
+	if (err)
+		return err;
 	if (polled->maker != task_tgid(current))
 		return -EPERM;
-	if (cmd == KSEM_IOC_COLLECT)
-		return ksem_polled_collect(polled, (void __user *)arg);
+	if (cmd != KSEM_IOC_CANCEL)
+		return ksem_polled_collect(polled, &call);
 	return arg ? -EINVAL : ksem_polled_cancel(polled);
 }
 
@@ -83,6 +88,11 @@ static __poll_t ksem_polled_poll(struct file *file, struct poll_table_struct *ta
 	struct ksem_polled *polled = file->private_data;
 
 	poll_wait(file, &polled->wait, table);
+	/* This may be what ksem_wake_poller() woke it for. */
+	if (READ_ONCE(polled->sem->behind)) {
+		ksem_lock_keep_caches(polled->sem);
+		ksem_unlock(polled->sem);
+	}
 	return READ_ONCE(polled->request.result) == KSEM_WAITING ? 0 : EPOLLIN | EPOLLRDNORM;
 }
 
@@ -132,36 +142,32 @@ static struct file *ksem_polled_new(struct ksem_sem *sem, u32 permits)
 	return file;
 }
 
-static int ksem_polled_submit(struct ksem_polled *polled, struct ksem_ask *ask)
+static int ksem_polled_submit(struct ksem_polled *polled, struct ksem_user_ask *user_ask)
 {
-	struct ksem_request *request = &polled->request;
 	int err;
 
-	ksem_lock(polled->sem);
-	err = ksem_ask_begin(polled->sem, ask, request);
-	if (!err) {
-		request->hold.flags = KSEM_WHO_POLLED;
-		request->poll = &polled->wait;
-		err = ksem_request_submit(request, ask->permits, KSEM_FOREVER);
-	}
+	user_ask->ask.flags = KSEM_WHO_POLLED;
+	user_ask->ask.poll = &polled->wait;
+	ksem_lock_keep_caches(polled->sem);
+	err = ksem_acquire_start(polled->sem, user_ask, &polled->request);
 	ksem_unlock(polled->sem);
 	return err == KSEM_WAITING ? 0 : err;
 }
 
-/* All that can fail comes before the request joins the line. */
-static int ksem_polled_open(struct ksem_sem *sem, struct ksem_ask *ask)
+/* All that can fail comes before the request joins the queue. */
+static int ksem_polled_open(struct ksem_sem *sem, struct ksem_user_ask *user_ask)
 {
 	int err, fd = get_unused_fd_flags(O_CLOEXEC);
 	struct file *file;
 
 	if (fd < 0)
 		return fd;
-	file = ksem_polled_new(sem, ask->permits);
+	file = ksem_polled_new(sem, user_ask->ask.permits);
 	if (IS_ERR(file)) {
 		err = PTR_ERR(file);
 		goto put_fd;
 	}
-	err = ksem_polled_submit(file->private_data, ask);
+	err = ksem_polled_submit(file->private_data, user_ask);
 	if (err)
 		goto put_file;
 	fd_install(fd, file);
@@ -174,15 +180,15 @@ put_fd:
 	return err;
 }
 
-long ksem_ioctl_request(struct ksem_sem *sem, const void __user *argp)
+long ksem_ioctl_request(const struct ksem_call *call)
 {
-	struct ksem_ask ask;
+	struct ksem_user_ask user_ask;
 	int ret;
 
-	ret = ksem_args_ask(&ask, sem, argp, KSEM_ACQUIRE_PIDFD);
+	ret = ksem_ask_read(&user_ask, call, KSEM_ACQUIRE_PIDFD);
 	if (ret)
 		return ret;
-	ret = ask.grant.slots ? -EINVAL : ksem_polled_open(sem, &ask);
-	ksem_ask_free(&ask);
+	ret = user_ask.grant.slots ? -EINVAL : ksem_polled_open(call->sem, &user_ask);
+	ksem_ask_free(&user_ask);
 	return ret;
 }

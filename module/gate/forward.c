@@ -12,7 +12,7 @@
 #include <linux/uio.h>
 
 #include "compat.h"
-#include "dev/device.h"
+#include "fdinfo.h"
 #include "gate/gate.h"
 
 /* What fcntl(F_SETFL) and FIONBIO change without telling a driver */
@@ -234,7 +234,7 @@ static void ksem_forward_show_fdinfo(struct seq_file *m, struct file *file)
 {
 	struct ksem_open *pass = file->private_data;
 
-	ksem_show_fdinfo(m, pass->pin->hold.owner->sem);
+	ksem_show_fdinfo(m, ksem_share_sem(pass->pin));
 }
 
 /* The task runs the real release, and so ends the pass, before close() returns. */

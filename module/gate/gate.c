@@ -9,9 +9,10 @@
 #include <linux/xarray.h>
 
 #include "compat.h"
-#include "dev/device.h"
+#include "core/lock.h"
+#include "core/queue.h"
+#include "core/sem.h"
 #include "gate/gate.h"
-#include "dev/records.h"
 
 #define KSEM_GATE_MINORS	(MINORMASK + 1)
 
@@ -144,9 +145,9 @@ static void ksem_gate_switch(struct ksem_gate *gate, struct ksem_sem *sem)
 	if (!old)
 		return;
 	ksem_lock(old);
-	old->gates--;
+	old->claims--;
 	if (old != sem)
-		ksem_queue_recall_door(old, &gate->route.sem);
+		ksem_queue_restart_tag(old, gate);
 	ksem_unlock(old);
 	ksem_sem_put(old);
 }
@@ -157,8 +158,7 @@ static int ksem_gate_check_target(const struct path *target)
 
 	if (!S_ISCHR(inode->i_mode) || ksem_target_unplugged(target))
 		return -ENODEV;
-	if (imajor(inode) == ksem_gate_major ||
-	    inode->i_rdev == MKDEV(MISC_MAJOR, ksem_device.minor))
+	if (imajor(inode) == ksem_gate_major)
 		return -ELOOP;
 	return target->mnt->mnt_flags & MNT_NODEV ? -EACCES : 0;
 }
@@ -186,16 +186,16 @@ static struct ksem_gate *ksem_gate_claim(struct ksem_sem *sem, struct ksem_gate 
 	else if (!gate)
 		gate = ksem_gate_new(name, real);
 	if (!IS_ERR(gate)) {
-		sem->gates++;
+		sem->claims++;
 		sem->temporary = false;
 	}
 	ksem_unlock(sem);
 	return gate;
 }
 
-static int ksem_gate_add(struct ksem_sem *sem, const struct ksem_ioc_gate *args,
-			 const struct path *target)
+static int ksem_gate_add_locked(struct ksem_sem *sem, const struct ksem_gate_config *args)
 {
+	const struct path *target = args->target;
 	const struct inode *real = d_inode(target->dentry);
 	struct ksem_gate *gate = ksem_gate_find(args->name);
 	char *target_name = NULL;
@@ -235,95 +235,56 @@ static void ksem_gate_remove(struct ksem_gate *gate)
 	device_unregister(&gate->dev);
 }
 
-static int ksem_gate_input(struct ksem_ioc_gate *args, const void __user *argp)
+static int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config)
 {
-	if (!capable(CAP_SYS_ADMIN))
-		return -EPERM;
-	if (copy_from_user(args, argp, sizeof(*args)))
-		return -EFAULT;
-	return args->flags || args->reserved ? -EINVAL : ksem_name_check(args->name);
-}
-
-long ksem_ioctl_gate_add(struct ksem_sem *sem, const void __user *argp)
-{
-	struct ksem_ioc_gate args;
-	struct file *device;
 	int err;
 
-	err = ksem_gate_input(&args, argp);
-	if (err)
-		return err;
-	if (args.block > KSEM_GATE_BLOCK_NEVER || sem->unowned)
-		return -EINVAL;
-	device = fget_raw(args.device_fd);
-	if (!device)
-		return -EBADF;
-
 	mutex_lock(&ksem_gates_lock);
-	err = ksem_gate_add(sem, &args, &device->f_path);
+	err = ksem_gate_add_locked(sem, config);
 	mutex_unlock(&ksem_gates_lock);
-	fput(device);
 	return err;
 }
 
-long ksem_ioctl_gate_remove(const void __user *argp)
+static int ksem_gate_remove_named(const char *name)
 {
-	struct ksem_ioc_gate args;
 	struct ksem_gate *gate;
-	int err;
-
-	err = ksem_gate_input(&args, argp);
-	if (err)
-		return err;
-	if (args.device_fd || args.block)
-		return -EINVAL;
 
 	mutex_lock(&ksem_gates_lock);
-	gate = ksem_gate_find(args.name);
+	gate = ksem_gate_find(name);
 	if (gate)
 		ksem_gate_remove(gate);
 	mutex_unlock(&ksem_gates_lock);
 	return gate ? 0 : -ENOENT;
 }
 
-static void ksem_write_gates(struct ksem_records *report, void *unused)
+static void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data)
 {
 	struct ksem_gate *gate;
 	unsigned long minor;
 
-	lockdep_assert_held(&ksem_gates_lock);
+	mutex_lock(&ksem_gates_lock);
 	xa_for_each(&ksem_gates, minor, gate) {
 		const struct ksem_route *route = &gate->route;
-		struct ksem_rec_gate record = {
+		struct ksem_gate_info info = {
+			.name = gate->name,
+			.semaphore = route->sem->name,
+			.device = gate->target_name,
 			.flags = ksem_target_unplugged(&route->target) ? KSEM_GATE_UNPLUGGED : 0,
 			.block = route->block,
-			.major = imajor(d_inode(route->target.dentry)),
-			.minor = iminor(d_inode(route->target.dentry)),
+			.rdev = d_inode(route->target.dentry)->i_rdev,
 			.opens = atomic_read(&gate->opens),
 		};
 
-		ksem_record_begin(report, sizeof(record));
-		record.name = ksem_record_text(report, gate->name);
-		record.semaphore = ksem_record_text(report, route->sem->name);
-		record.device = ksem_record_text(report, gate->target_name);
-		ksem_record_end(report, &record, sizeof(record));
+		each(&info, data);
 	}
-}
-
-long ksem_ioctl_gate_list(void __user *argp)
-{
-	struct ksem_records report;
-	/* Not charged: a full cgroup must not stall every gate. Only root makes it large. */
-	int err = ksem_records_begin(&report, argp, GFP_KERNEL);
-
-	if (err)
-		return err;
-	mutex_lock(&ksem_gates_lock);
-	ksem_records_batch(&report, ksem_write_gates, NULL);
 	mutex_unlock(&ksem_gates_lock);
-	ksem_records_flush(&report);
-	return ksem_records_end(&report);
 }
+
+const struct ksem_gate_ops ksem_gate_ops = {
+	.add = ksem_gate_add,
+	.remove = ksem_gate_remove_named,
+	.list = ksem_gate_list,
+};
 
 /* Not a misc device: misc_open() holds a global mutex, and these opens wait. */
 static const struct file_operations ksem_gate_fops = {

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 
 #include "core/share.h"
+#include "gate_ops.h"
 
 /**
  * struct ksem_route - where a gate leads
@@ -69,9 +70,7 @@ void ksem_gate_exit(void);
 struct ksem_gate *ksem_gate_get(unsigned int minor);
 int ksem_gate_route(struct ksem_gate *gate, struct ksem_route *route);
 void ksem_route_put(struct ksem_route *route);
-long ksem_ioctl_gate_add(struct ksem_sem *sem, const void __user *argp);
-long ksem_ioctl_gate_remove(const void __user *argp);
-long ksem_ioctl_gate_list(void __user *argp);
+extern const struct ksem_gate_ops ksem_gate_ops;
 
 /* pass.c */
 int ksem_gate_open(struct inode *inode, struct file *file);

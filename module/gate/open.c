@@ -5,6 +5,10 @@
 #include <linux/slab.h>
 
 #include "compat.h"
+#include "core/sem.h"
+#include "core/holder.h"
+#include "core/lock.h"
+#include "core/request.h"
 #include "gate/gate.h"
 
 /* ksem_gate_route(), if the opener's cgroup may use the device: ksem_open_as() never asks. */
@@ -25,6 +29,58 @@ static int ksem_open_route(struct ksem_gate *gate, const struct file *file,
 	return err;
 }
 
+static struct ksem_share *ksem_open_request(struct ksem_request *request, struct ksem_ask *ask,
+					    struct ksem_share **spare)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	const struct ksem_gate *gate = ask->tag;
+	struct ksem_share *share;
+	int err;
+
+	do {
+		err = ksem_request_prepare(request, ask);
+		if (err)
+			break;
+		if (READ_ONCE(gate->route.sem) != holder->sem)
+			return ERR_PTR(-ESTALE);
+		if (holder->hold.permits)
+			return ksem_share_hold(holder, spare);
+		hlist_for_each_entry(share, &holder->shares, node)
+			if (share->hold.permits && share->hold.flags & KSEM_WHO_GATE)
+				return ksem_share_get(share);
+		err = ksem_request_run(request, ask);
+	} while (err == KSEM_AGAIN);
+	return err ? ERR_PTR(err == -EAGAIN ? -EBUSY : err) : ksem_share_grant(request, spare);
+}
+
+static struct ksem_share *ksem_open_share(struct ksem_gate *gate, struct ksem_sem *sem, bool wait)
+{
+	struct ksem_ask ask = {
+		.permits = 1,
+		.flags = KSEM_WHO_GATE,
+		.deadline = wait ? KSEM_FOREVER : KSEM_NO_WAIT,
+		.tag = gate,
+	};
+	struct ksem_share *share, *spare = ksem_share_new();
+	struct ksem_request request;
+	struct ksem_holder *holder;
+
+	if (!spare)
+		return ERR_PTR(-ENOMEM);
+	ksem_lock(sem);
+	holder = ksem_request_holder(sem, task_tgid(current));
+	if (IS_ERR(holder)) {
+		share = ERR_CAST(holder);
+	} else {
+		ksem_request_init(&request, holder, &ask);
+		share = ksem_open_request(&request, &ask, &spare);
+		ksem_request_finish(&request);
+	}
+	ksem_unlock(sem);
+	kfree(spare);
+	return share;
+}
+
 /* Get a pin, and the route as it is by then. -ESTALE to start again. */
 static struct ksem_share *ksem_open_admit(struct ksem_gate *gate, const struct file *file,
 					struct ksem_route *route)
@@ -38,13 +94,13 @@ static struct ksem_share *ksem_open_admit(struct ksem_gate *gate, const struct f
 		return ERR_PTR(err);
 	wait = route->block == KSEM_GATE_BLOCK_ALWAYS ||
 	       (route->block == KSEM_GATE_BLOCK_AUTO && !(file->f_flags & O_NONBLOCK));
-	pin = ksem_share_get(route->sem, &gate->route.sem, wait);
+	pin = ksem_open_share(gate, route->sem, wait);
 	ksem_route_put(route);
 	if (IS_ERR(pin))
 		return pin;
 
 	err = ksem_open_route(gate, file, route);
-	if (!err && route->sem != pin->hold.owner->sem) {
+	if (!err && route->sem != ksem_share_sem(pin)) {
 		ksem_route_put(route);
 		err = -ESTALE;
 	}

@@ -91,7 +91,7 @@ int __must_check ksem_client_try_acquire(struct ksem_client *client, unsigned in
  * @client: the client
  * @permits: how many
  *
- * Every later try or query finds them returned; a worker admits the waiters.
+ * Every later try or query finds them returned, and a waiter is woken to take them.
  *
  * Context: Any context but NMI.
  * Return: 0; -EINVAL for no permits; or -EPERM, changing nothing, if the

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Kept places. A restarted system call looks like a new one, so a thread that is interrupted
+ * leaves a note of its request, and its next request takes that up if it looks like the restart.
+ * Meanwhile the request is out of the queue and holds up nobody.
+ */
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/slab.h>
+
+#include "core/place.h"
+
+/* More CPU time than this is not a signal handler on its way back to the call. */
+#define KSEM_PLACE_RUNTIME_NS	NSEC_PER_SEC
+
+/**
+ * struct ksem_place - an interrupted request
+ * @node: in ksem_holder.places
+ * @thread: who made it; a reference
+ * @frame: that thread's user stack pointer
+ * @runtime_ns: its CPU time when it was interrupted
+ * @permits: as asked for
+ * @asked_priority: as asked for
+ * @priority: as it had become
+ * @id: and the rest as they were in the request
+ * @since: likewise
+ * @queued_ns: likewise
+ * @passed_ns: likewise
+ */
+struct ksem_place {
+	struct rb_node node;
+	struct pid *thread;
+	unsigned long frame;
+	u64 runtime_ns;
+	u32 permits;
+	s16 asked_priority, priority;
+	u64 id, since, queued_ns, passed_ns;
+};
+
+/* Will the current system call be restarted if it returns -ERESTARTSYS now? */
+bool ksem_place_wanted(void)
+{
+	struct sighand_struct *sighand = current->sighand;
+	bool restarts = true;
+	sigset_t pending;
+	int signal;
+
+	if (current->flags & PF_KTHREAD || fatal_signal_pending(current))
+		return false;
+	spin_lock_irq(&sighand->siglock);
+	sigorsets(&pending, &current->pending.signal, &current->signal->shared_pending.signal);
+	sigandnsets(&pending, &pending, &current->blocked);
+	for (signal = 1; restarts && signal <= _NSIG; signal++) {
+		const struct sigaction *action = &sighand->action[signal - 1].sa;
+
+		restarts = !sigismember(&pending, signal) || action->sa_flags & SA_RESTART ||
+			   action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN;
+	}
+	spin_unlock_irq(&sighand->siglock);
+	return restarts;
+}
+
+/* The place of the current thread's @request, which has ended; or NULL. Not under a lock. */
+struct ksem_place *ksem_place_new(const struct ksem_request *request, u32 permits, int priority)
+{
+	struct ksem_place *place = kmalloc(sizeof(*place), GFP_KERNEL_ACCOUNT);
+
+	if (place)
+		*place = (struct ksem_place){
+			.thread = get_pid(task_pid(current)),
+			.frame = user_stack_pointer(current_pt_regs()),
+			.runtime_ns = current->se.sum_exec_runtime,
+			.permits = permits,
+			.asked_priority = priority,
+			.priority = request->waiter.priority,
+			.id = request->hold.id,
+			.since = request->hold.since,
+			.queued_ns = request->queued_ns,
+			.passed_ns = request->waiter.passed_ns,
+		};
+	return place;
+}
+
+static int ksem_place_match(const void *thread, const struct rb_node *node)
+{
+	const void *other = rb_entry(node, struct ksem_place, node)->thread;
+
+	return (thread > other) - (thread < other);
+}
+
+static bool ksem_place_less(struct rb_node *a, const struct rb_node *b)
+{
+	return ksem_place_match(rb_entry(a, struct ksem_place, node)->thread, b) < 0;
+}
+
+static struct ksem_place *ksem_place_find(struct ksem_holder *holder)
+{
+	return rb_entry_safe(rb_find(task_pid(current), &holder->places, ksem_place_match),
+			     struct ksem_place, node);
+}
+
+static void ksem_place_free(struct ksem_holder *holder, struct ksem_place *place)
+{
+	rb_erase(&place->node, &holder->places);
+	put_pid(place->thread);
+	kfree(place);
+}
+
+static void ksem_place_prune(struct ksem_holder *holder, struct rb_node *node)
+{
+	struct ksem_place *place = rb_entry_safe(node, struct ksem_place, node);
+
+	if (place && !pid_has_task(place->thread, PIDTYPE_PID))
+		ksem_place_free(holder, place);
+}
+
+/* Nothing tells of a thread's exit, so each new place clears away dead neighbours. */
+void ksem_place_keep(struct ksem_holder *holder, struct ksem_place *place)
+{
+	lockdep_assert_held(&holder->sem->lock);
+	rb_add(&place->node, &holder->places, ksem_place_less);
+	ksem_place_prune(holder, rb_prev(&place->node));
+	ksem_place_prune(holder, rb_next(&place->node));
+	if (holder->dead || holder->sem->removed)
+		ksem_place_free(holder, place);
+}
+
+/* Give the current thread's place to its new @request if that is the restart, or drop it. */
+void ksem_place_resume(struct ksem_request *request)
+{
+	struct ksem_holder *holder = request->hold.holder;
+	struct ksem_place *place = ksem_place_find(holder);
+
+	if (!place)
+		return;
+	if (place->permits == request->waiter.permits &&
+	    place->asked_priority == request->waiter.priority &&
+	    place->frame == user_stack_pointer(current_pt_regs()) &&
+	    current->se.sum_exec_runtime - place->runtime_ns < KSEM_PLACE_RUNTIME_NS) {
+		request->hold.id = place->id;
+		request->hold.since = place->since;
+		request->queued_ns = place->queued_ns;
+		request->waiter.priority = place->priority;
+		request->waiter.passed_ns = place->passed_ns;
+	}
+	ksem_place_free(holder, place);
+}
+
+/* The current thread has no need to ask again. */
+void ksem_place_drop(struct ksem_holder *holder)
+{
+	struct ksem_place *place = ksem_place_find(holder);
+
+	if (place)
+		ksem_place_free(holder, place);
+}
+
+void ksem_place_drop_all(struct ksem_holder *holder)
+{
+	while (!RB_EMPTY_ROOT(&holder->places))
+		ksem_place_free(holder, rb_entry(holder->places.rb_node, struct ksem_place, node));
+}

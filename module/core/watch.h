@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _KSEM_WATCH_H
+#define _KSEM_WATCH_H
+
+#include <linux/kfifo.h>
+
+#include "core/types.h"
+
+/**
+ * struct ksem_watcher - a buffer of events
+ * @node: in ksem_queue.watchers, or among the watchers of all semaphores
+ * @sem: a reference, or NULL for all semaphores
+ * @cred: its maker's
+ * @pid_ns: its maker's
+ * @admin: its maker may look at every semaphore
+ * @wait: woken when there is something to read
+ * @lock: guards @lost and writing to @ring
+ * @read_lock: lets one task at a time read from @ring
+ * @lost: events dropped since the reader was last told; while not 0, all are dropped
+ * @ring: whole struct ksem_rec_event records
+ */
+struct ksem_watcher {
+	struct hlist_node node;
+	struct ksem_sem *sem;
+	const struct cred *cred;
+	struct pid_namespace *pid_ns;
+	bool admin;
+	struct wait_queue_head wait;
+	spinlock_t lock;
+	struct mutex read_lock;
+	u64 lost;
+	struct kfifo ring;
+};
+
+/**
+ * struct ksem_event - something that has just happened
+ * @type: KSEM_EVENT_*
+ * @flags: KSEM_WHO_*, beyond those of @hold
+ * @permits: asked for, granted or returned
+ * @duration_ns: waited or held
+ * @hold: what it happened to, or NULL if it is the current process's doing
+ * @use: the labels granted or returned
+ * @nr_uses: how many
+ */
+struct ksem_event {
+	u32 type, flags, permits;
+	u64 duration_ns;
+	const struct ksem_hold *hold;
+	const struct ksem_use *use;
+	u32 nr_uses;
+};
+
+/* Watchers and enabled tracepoints, on any semaphore. */
+extern atomic_t ksem_listeners;
+
+struct ksem_watcher *ksem_watcher_new(u32 size);
+int ksem_watcher_start(struct ksem_watcher *watcher, struct ksem_sem *sem);
+void ksem_watcher_stop(struct ksem_watcher *watcher);
+void ksem_watcher_free(struct ksem_watcher *watcher);
+unsigned int ksem_watcher_ready(struct ksem_watcher *watcher);
+bool ksem_watched(const struct ksem_sem *sem);
+void ksem_watch_event(struct ksem_sem *sem, const struct ksem_event *event);
+
+#endif /* _KSEM_WATCH_H */

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading a request for permits. */
+#include <linux/slab.h>
+#include <linux/time_namespace.h>
+
+#include "core/labels.h"
+#include "dev/ask.h"
+
+/* timens_ktime_to_host() is not exported. */
+static ktime_t ksem_ask_deadline(const struct ksem_ioc_acquire *args)
+{
+	ktime_t deadline = min_t(u64, args->deadline_ns, KTIME_MAX);
+	struct timespec64 ahead = {};
+	s64 offset;
+
+	if (!(args->flags & KSEM_ACQUIRE_DEADLINE))
+		return args->flags & KSEM_ACQUIRE_TRY ? KSEM_NO_WAIT : KSEM_FOREVER;
+	timens_add_monotonic(&ahead);
+	offset = timespec64_to_ns(&ahead);
+	return offset >= 0 ? deadline - offset : ktime_add_safe(deadline, -offset);
+}
+
+int ksem_ask_check_grant(const struct ksem_ioc_grant *grant, u32 permits)
+{
+	if (grant->reserved)
+		return -EINVAL;
+	if (!grant->slots)
+		return grant->room ? -EINVAL : 0;
+	return grant->room < min_t(u32, permits, KSEM_SLOTS_MAX) ? -EINVAL : 0;
+}
+
+static int ksem_ask_check(const struct ksem_ioc_acquire_v2 *args, u32 allowed)
+{
+	const struct ksem_ioc_acquire *base = &args->base;
+
+	if (!base->permits || base->flags & ~allowed || ksem_nonzero(base->reserved) ||
+	    args->want_flags & ~KSEM_WANT_DISTINCT || args->priority < -KSEM_PRIORITY_MAX ||
+	    args->priority > KSEM_PRIORITY_MAX)
+		return -EINVAL;
+	if (base->flags & KSEM_ACQUIRE_DEADLINE ? base->flags & KSEM_ACQUIRE_TRY : base->deadline_ns)
+		return -EINVAL;
+	return ksem_ask_check_grant(&base->grant, base->permits);
+}
+
+static int ksem_ask_read_note(struct ksem_ask *ask, const struct ksem_ioc_acquire *args)
+{
+	char note[KSEM_NOTE_SIZE];
+	int err = ksem_args_text(note, sizeof(note), args->note, args->note_len);
+
+	if (err || !*note)
+		return err;
+	ask->note = kstrdup(note, GFP_KERNEL_ACCOUNT);
+	return ask->note ? 0 : -ENOMEM;
+}
+
+static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acquire_v2 *args)
+{
+	char *wants, with[KSEM_LABEL_SIZE];
+	struct ksem_group *group;
+	int err;
+
+	if (!args->wants_len && !args->with_len && !args->want_flags)
+		return 0;
+	err = ksem_args_text(with, sizeof(with), args->with, args->with_len);
+	if (err)
+		return err;
+	wants = ksem_args_labels(args->wants, args->wants_len);
+	if (IS_ERR(wants))
+		return PTR_ERR(wants);
+	group = ksem_group_parse(wants ?: "", with, args->want_flags & KSEM_WANT_DISTINCT);
+	kvfree(wants);
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	ask->group = group;
+	return 0;
+}
+
+/* Read a request that may have the @allowed flags. On success, call ksem_ask_free(). */
+int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, u32 allowed)
+{
+	struct ksem_ask *ask = &user_ask->ask;
+	struct ksem_ioc_acquire_v2 args;
+	struct pid *pid;
+	int err;
+
+	if (call->sem->unowned)
+		allowed &= ~KSEM_ACQUIRE_PIDFD;
+	err = ksem_args_read(call, &args, sizeof(args)) ?: ksem_ask_check(&args, allowed);
+	if (err)
+		return err;
+
+	*user_ask = (struct ksem_user_ask){
+		.ask.permits = args.base.permits,
+		.ask.priority = args.priority,
+		.ask.deadline = ksem_ask_deadline(&args.base),
+		.grant = args.base.grant,
+	};
+	err = ksem_ask_read_note(ask, &args.base) ?: ksem_ask_read_group(ask, &args);
+	pid = err ? ERR_PTR(err) :
+		    ksem_args_process(args.base.flags & KSEM_ACQUIRE_PIDFD, args.base.pidfd);
+	if (IS_ERR(pid)) {
+		ksem_ask_free(user_ask);
+		return PTR_ERR(pid);
+	}
+	user_ask->pid = pid;
+	return 0;
+}
+
+void ksem_ask_free(struct ksem_user_ask *user_ask)
+{
+	put_pid(user_ask->pid);
+	kfree(user_ask->ask.note);
+	kvfree(user_ask->ask.group);
+}

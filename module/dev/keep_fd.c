@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The descriptor of KSEM_IOC_KEEP, which shares a hold. */
+#include <linux/anon_inodes.h>
+#include <linux/fs.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "core/lock.h"
+#include "core/share.h"
+#include "dev/keep_fd.h"
+#include "fdinfo.h"
+
+static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
+{
+	ksem_show_fdinfo(m, ksem_share_sem(file->private_data));
+}
+
+static int ksem_keep_release(struct inode *inode, struct file *file)
+{
+	ksem_share_put(file->private_data);
+	return 0;
+}
+
+static const struct file_operations ksem_keep_fops = {
+	.owner = THIS_MODULE,
+	.show_fdinfo = ksem_keep_show_fdinfo,
+	.release = ksem_keep_release,
+};
+
+long ksem_ioctl_keep(const struct ksem_call *call)
+{
+	struct ksem_share *share, *spare;
+	struct ksem_ioc_keep args;
+	int ret;
+
+	ret = ksem_args_read(call, &args, sizeof(args));
+	if (ret)
+		return ret;
+	if (args.flags || args.reserved)
+		return -EINVAL;
+	spare = ksem_share_new();
+	if (!spare)
+		return -ENOMEM;
+	ksem_lock(call->sem);
+	share = ksem_share_by_id(call->sem, args.id, &spare);
+	ksem_unlock(call->sem);
+	kfree(spare);
+	if (IS_ERR(share))
+		return PTR_ERR(share);
+
+	ret = anon_inode_getfd("[ksem-keep]", &ksem_keep_fops, share, O_RDONLY | O_CLOEXEC);
+	if (ret < 0)
+		ksem_share_put(share);
+	return ret;
+}

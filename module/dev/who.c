@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* KSEM_IOC_WHO: a semaphore's holds and waiters. */
+#include <linux/cred.h>
+#include <linux/jiffies.h>
+
+#include "core/forecast.h"
+#include "core/lock.h"
+#include "core/process.h"
+#include "core/queue.h"
+#include "core/time_limit.h"
+#include "dev/records.h"
+#include "dev/who.h"
+
+static void ksem_who_write_uses(struct ksem_records *records, struct ksem_rec_who_v2 *who,
+				const struct ksem_uses *uses)
+{
+	char number[sizeof("4294967295")] = "";
+	u32 i;
+
+	who->base.slots = ksem_record_text(records, uses->nr ? uses->use[0].slot->label : "");
+	for (i = 1; i < uses->nr; i++)
+		ksem_record_join(records, uses->use[i].slot->label);
+	if (uses->nr)
+		sprintf(number, "%u", uses->use[0].permits);
+	who->slot_permits = ksem_record_text(records, number);
+	for (i = 1; i < uses->nr; i++) {
+		sprintf(number, "%u", uses->use[i].permits);
+		ksem_record_join(records, number);
+	}
+}
+
+/* @waiter is NULL for a hold that has been granted. */
+static void ksem_who_write_wants(struct ksem_records *records, struct ksem_rec_who_v2 *who,
+				 const struct ksem_waiter *waiter)
+{
+	static const struct ksem_group nothing;
+	const struct ksem_group *group = waiter ? waiter->group : &nothing;
+	u32 i;
+
+	if (waiter) {
+		who->base.flags |= KSEM_WHO_WAITING | (group->distinct ? KSEM_WHO_DISTINCT : 0);
+		who->priority = waiter->priority;
+	}
+	who->wants = ksem_record_text(records, group->nr ? group->want[0].label : "");
+	for (i = 1; i < group->nr; i++)
+		ksem_record_join(records, group->want[i].label);
+	who->with = ksem_record_text(records, group->with.label ?: "");
+}
+
+static void ksem_who_write(struct ksem_records *records, const struct ksem_hold *hold,
+			   const struct ksem_waiter *waiter)
+{
+	struct ksem_holder *holder = hold->holder;
+	struct ksem_rec_who_v2 who = {
+		.base = {
+			.flags = hold->flags | (holder->driver ? KSEM_WHO_DRIVER : 0) |
+				 (hold->time_limit ? KSEM_WHO_MAX_HOLD : 0) |
+				 (ksem_process_stopped(holder->pid) ? KSEM_WHO_STOPPED : 0),
+			.id = hold->id,
+			.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
+			.permits = hold->permits,
+			.pid = holder->dead ? 0 : pid_vnr(holder->pid),
+		},
+		.expires_ns = ksem_time_limit_left(hold),
+	};
+
+	ksem_process_refresh(holder);
+	who.base.uid = from_kuid_munged(current_user_ns(), holder->uid);
+	ksem_record_begin(records, sizeof(who));
+	who.base.command = ksem_record_text(records, holder->driver ?: holder->comm);
+	who.base.note = ksem_record_text(records, hold->note ?: "");
+	ksem_who_write_uses(records, &who, &hold->uses);
+	ksem_who_write_wants(records, &who, waiter);
+	ksem_record_end(records, &who, sizeof(who));
+	cond_resched();
+}
+
+static void ksem_who_write_all(struct ksem_records *records, struct ksem_sem *sem, u32 only)
+{
+	struct ksem_request *request, *next;
+	struct ksem_hold *hold;
+
+	list_for_each_entry(hold, &sem->holds, node)
+		ksem_who_write(records, hold, NULL);
+	if (!sem->nr_waiters || only & KSEM_ONLY_HOLDERS)
+		return;
+	ksem_forecast_sort(&sem->queue->policy);
+	ksem_for_each_waiting(request, next, sem)
+		ksem_who_write(records, &request->hold, &request->waiter);
+}
+
+long ksem_ioctl_who(const struct ksem_call *call)
+{
+	struct ksem_records records;
+	u32 only;
+	int err = ksem_records_begin(&records, call, &only);
+
+	if (err)
+		return err;
+	do {
+		ksem_lock(call->sem);
+		ksem_who_write_all(&records, call->sem, only);
+		ksem_unlock(call->sem);
+	} while (!ksem_records_flush(&records));
+	return ksem_records_end(&records);
+}
