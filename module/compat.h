@@ -8,6 +8,8 @@
 #include <linux/hrtimer.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
+#include <linux/mount.h>
+#include <linux/posix_acl.h>
 #ifdef KSEM_HAVE_BACKING_FILE
 #include <linux/backing-file.h>
 #endif
@@ -60,6 +62,58 @@ static inline struct fown_struct *file_f_owner(struct file *file)
 }
 #endif
 
+#ifdef KSEM_HAVE_IDMAP_OPS
+#define ksem_idmap(path)	mnt_idmap((path)->mnt)
+#else
+#define mnt_idmap		user_namespace
+#define ksem_idmap(path)	mnt_user_ns((path)->mnt)
+#endif
+
+#ifndef KSEM_HAVE_DEFAULT_D_OP
+static inline void set_default_d_op(struct super_block *sb, const struct dentry_operations *ops)
+{
+	sb->s_d_op = ops;
+}
+#endif
+
+#ifdef CONFIG_FS_POSIX_ACL
+/* Also true if that cannot be found out. */
+static inline bool ksem_may_have_acl(struct inode *inode)
+{
+#ifdef KSEM_HAVE_VFS_SET_ACL
+	struct posix_acl *acl = get_inode_acl(inode, ACL_TYPE_ACCESS);
+#else
+	struct posix_acl *acl = get_acl(inode, ACL_TYPE_ACCESS);
+#endif
+	bool may = acl;
+
+	if (!IS_ERR(acl))
+		posix_acl_release(acl);
+	return may;
+}
+
+static inline void ksem_dont_cache_acl(struct inode *inode)
+{
+	inode->i_acl = ACL_DONT_CACHE;
+	inode->i_default_acl = ACL_DONT_CACHE;
+}
+#else
+static inline bool ksem_may_have_acl(struct inode *inode)
+{
+	return false;
+}
+
+static inline void ksem_dont_cache_acl(struct inode *inode)
+{
+}
+#endif
+
+/* Only while @file is being opened. Later kernels declare the path const. */
+static inline struct path *ksem_file_path(struct file *file)
+{
+	return (struct path *)&file->f_path;
+}
+
 /* The kernel's pidfd_pid() is not exported. Returns NULL for any other file. */
 static inline struct pid *ksem_pidfd_pid(struct file *file)
 {
@@ -76,22 +130,22 @@ static inline struct pid *ksem_pidfd_pid(struct file *file)
 }
 
 /*
- * Open @real. The new file keeps @token's path until its driver's release has run,
+ * Open @real. The new file keeps @hook's path until its driver's release has run,
  * and the caller must keep @real for as long.
  */
-static inline struct file *ksem_open_as(struct file *token, int flags, const struct path *real)
+static inline struct file *ksem_open_as(struct file *hook, int flags, const struct path *real)
 {
 #if defined(KSEM_HAVE_BACKING_USER_FILE)
-	return backing_file_open(token, flags, real, current_cred());
+	return backing_file_open(hook, flags, real, current_cred());
 #elif defined(KSEM_HAVE_BACKING_FILE)
-	return backing_file_open(&token->f_path, flags, real, current_cred());
+	return backing_file_open(&hook->f_path, flags, real, current_cred());
 #else
 	/* Not open_with_fake_path(): a pseudo-terminal's open finds its device by the path. */
 	struct file *file = dentry_open(real, flags, current_cred());
 
 	if (!IS_ERR(file)) {
 		path_put(&file->f_path);
-		file->f_path = token->f_path;
+		file->f_path = hook->f_path;
 		path_get(&file->f_path);
 	}
 	return file;

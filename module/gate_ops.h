@@ -3,20 +3,34 @@
 #define _KSEM_GATE_OPS_H
 
 #include <linux/types.h>
+#include <uapi/linux/ksem.h>
 
 struct ksem_sem;
 struct path;
 
 /**
+ * struct ksem_gate_terms - how a gate's opens wait and are counted
+ * @block: KSEM_GATE_BLOCK_*
+ * @options: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ * @wait_ns: the longest wait, or 0
+ * @slot: the device's label, or ""
+ */
+struct ksem_gate_terms {
+	u32 block, options;
+	u64 wait_ns;
+	char slot[KSEM_LABEL_SIZE];
+};
+
+/**
  * struct ksem_gate_config - a gate to add or re-point
  * @name: checked
  * @target: the real node
- * @block: KSEM_GATE_BLOCK_*
+ * @terms: checked, but for the label
  */
 struct ksem_gate_config {
 	const char *name;
 	const struct path *target;
-	u32 block;
+	struct ksem_gate_terms terms;
 };
 
 /**
@@ -24,14 +38,15 @@ struct ksem_gate_config {
  * @name: the gate
  * @semaphore: its semaphore
  * @device: the real node's path
- * @flags: KSEM_GATE_*
- * @block: KSEM_GATE_BLOCK_*
+ * @terms: its terms
+ * @state: the KSEM_GATE_* flags that are only listed
  * @rdev: the real device's number
  * @opens: real files open through it
  */
 struct ksem_gate_info {
 	const char *name, *semaphore, *device;
-	u32 flags, block;
+	const struct ksem_gate_terms *terms;
+	u32 state;
 	dev_t rdev;
 	u32 opens;
 };

@@ -8,7 +8,7 @@
 #include "core/sem.h"
 #include "dev/gates.h"
 #include "dev/handle.h"
-#include "gate/gate.h"
+#include "gate/manage.h"
 
 static int __init ksem_init(void)
 {

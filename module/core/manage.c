@@ -39,6 +39,19 @@ int ksem_revoke(struct ksem_sem *sem, u64 id)
 	return 0;
 }
 
+/* Whoever could kill a waiting process may end its wait instead. */
+int ksem_end_wait(struct ksem_sem *sem, u64 id)
+{
+	struct ksem_request *request = ksem_queue_find(sem, id);
+
+	if (!request)
+		return -ENOENT;
+	if (ksem_access_process(request->hold.holder->pid) && ksem_access_change(sem))
+		return -EPERM;
+	ksem_queue_end(request, -ECANCELED, KSEM_REASON_REVOKE);
+	return 0;
+}
+
 int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority)
 {
 	struct ksem_request *request = ksem_queue_find(sem, id);

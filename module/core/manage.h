@@ -6,6 +6,7 @@
 
 /* All need the semaphore's lock, and check the current task's rights. */
 int ksem_revoke(struct ksem_sem *sem, u64 id);
+int ksem_end_wait(struct ksem_sem *sem, u64 id);
 int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority);
 int ksem_remove(struct ksem_sem *sem, bool force);
 

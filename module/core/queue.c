@@ -142,7 +142,7 @@ static void ksem_queue_decide(struct ksem_request *request, int result)
 {
 	WRITE_ONCE(request->result, result);
 	if (request->poll)
-		wake_up_poll(request->poll, EPOLLIN | EPOLLRDNORM);
+		wake_up_poll(request->poll, EPOLLIN | EPOLLRDNORM | EPOLLPRI);
 	else if (!ksem_sleeper_joined(&request->sleeper))
 		return;
 	else if (result)
@@ -200,7 +200,7 @@ void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reas
 		ksem_queue_count_wait(sem->queue, request, now);
 		ksem_queue_leave(request, now, reason);
 	} else if (!request->result) {
-		if (request->tokens.cost_ns && reason != KSEM_REASON_REVOKE)
+		if (request->tokens.permits && reason != KSEM_REASON_REVOKE)
 			ksem_rate_refund(&sem->queue->rate, request->tokens);
 		ksem_hold_end(&request->hold, reason);
 	} else {
@@ -240,8 +240,9 @@ void ksem_queue_restart_tagged(struct ksem_holder *holder)
 	}
 }
 
-/* Have the waiting requests that carry @tag start again. */
-void ksem_queue_restart_tag(struct ksem_sem *sem, const void *tag)
+/* Have the waiting requests whose tags @match start again. */
+void ksem_queue_restart_if(struct ksem_sem *sem, bool (*match)(const void *tag, const void *data),
+			   const void *data)
 {
 	struct ksem_request *request, *next;
 
@@ -249,7 +250,7 @@ void ksem_queue_restart_tag(struct ksem_sem *sem, const void *tag)
 	if (!sem->nr_waiters)
 		return;
 	ksem_for_each_waiting(request, next, sem) {
-		if (request->tag == tag)
+		if (request->tag && match(request->tag, data))
 			ksem_queue_suspend(request, KSEM_AGAIN);
 		cond_resched();
 	}

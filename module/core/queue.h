@@ -16,7 +16,8 @@ void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reas
 void ksem_queue_suspend(struct ksem_request *request, int err);
 void ksem_queue_end_all(struct hlist_head *requests, int err, enum ksem_reason reason);
 void ksem_queue_restart_tagged(struct ksem_holder *holder);
-void ksem_queue_restart_tag(struct ksem_sem *sem, const void *tag);
+void ksem_queue_restart_if(struct ksem_sem *sem, bool (*match)(const void *tag, const void *data),
+			   const void *data);
 void ksem_queue_refuse_all(struct ksem_sem *sem);
 struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id);
 void ksem_queue_update(struct ksem_queue *queue);

@@ -34,7 +34,11 @@ void ksem_rate_set(struct ksem_rate *rate, u32 permits, u64 period_ns, u32 burst
 	rate->burst = burst;
 	rate->period_ns = period_ns;
 	rate->token_ns = token_ns;
-	rate->full_ns = now + min(lacks_ns, burst * token_ns);
+	rate->spent_ns = min(lacks_ns, burst * token_ns);
+	rate->full_ns = now + rate->spent_ns;
+	rate->last_ns = now;
+	if (!lacks_ns)
+		rate->start_ns = now;
 }
 
 /* The time from which there are tokens for @permits, which is at most the burst. */
@@ -49,23 +53,30 @@ struct ksem_tokens ksem_rate_spend(struct ksem_rate *rate, u32 permits, u64 now)
 {
 	u64 cost_ns = permits * rate->token_ns;
 
-	rate->full_ns = max(rate->full_ns, now) + cost_ns;
-	rate->last_ns = now;
+	if (rate->full_ns <= now) {
+		rate->full_ns = now;
+		rate->start_ns = now;
+		rate->spent_ns = 0;
+	}
+	rate->full_ns += cost_ns;
 	rate->spent_ns += cost_ns;
-	return (struct ksem_tokens){ cost_ns, rate->spent_ns };
+	rate->last_ns = now;
+	return (struct ksem_tokens){ permits, now };
 }
 
 /*
- * Undo a grant. Without it the bucket might have been full, and gaining nothing, when the later
- * grants came, so it must go on lacking what those spent.
+ * Undo a grant. Without it the bucket might have been full, and gaining nothing, from then until
+ * the latest grant. But it never lacks more than the other grants have spent.
  */
 void ksem_rate_refund(struct ksem_rate *rate, struct ksem_tokens tokens)
 {
-	u64 later_ns = rate->spent_ns - tokens.spent_ns;
+	u64 cost_ns = min(tokens.permits * rate->token_ns, rate->spent_ns);
+	u64 since_ns = rate->last_ns - tokens.time_ns;
 
-	if (rate->full_ns <= rate->last_ns || later_ns >= rate->full_ns - rate->last_ns)
+	if (tokens.time_ns < rate->start_ns)
 		return;
-	rate->full_ns -= min(tokens.cost_ns, rate->full_ns - rate->last_ns - later_ns);
-	if (!later_ns)
-		rate->spent_ns -= tokens.cost_ns;
+	rate->spent_ns -= cost_ns;
+	if (since_ns < cost_ns)
+		rate->full_ns -= min(cost_ns - since_ns, rate->full_ns);
+	rate->full_ns = min(rate->full_ns, rate->last_ns + rate->spent_ns);
 }

@@ -12,17 +12,19 @@
  * @token_ns: the time that one token takes
  * @full_ns: when it will have @burst tokens
  * @last_ns: when tokens were last spent
- * @spent_ns: the time of all tokens spent, which may wrap
+ * @start_ns: when it was last known to be full
+ * @spent_ns: the time of the tokens that were spent since then, and not given back
  */
 struct ksem_rate {
 	u32 permits, burst;
 	u64 period_ns, token_ns;
-	u64 full_ns, last_ns, spent_ns;
+	u64 full_ns, last_ns, start_ns, spent_ns;
 };
 
-/* What a grant spent, and ksem_rate.spent_ns just after. */
+/* What a grant spent, and when. */
 struct ksem_tokens {
-	u64 cost_ns, spent_ns;
+	u32 permits;
+	u64 time_ns;
 };
 
 bool ksem_rate_valid(u32 permits, u64 period_ns, u32 burst);

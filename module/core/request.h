@@ -14,7 +14,7 @@
  * @note: or NULL; the request takes it, and leaves NULL
  * @group: from ksem_group_parse(); the queue may take it, and then leaves NULL
  * @tag: if not NULL, the request ends with KSEM_AGAIN when its process gains a hold, and at
- *	ksem_queue_restart_tag(). It may then be prepared and run again, and keeps its place.
+ *	ksem_queue_restart_if(). It may then be prepared and run again, and keeps its place.
  *	Only for a blocking request of the current process.
  * @poll: for a request that no task waits for, what to wake when it is decided
  */

@@ -83,6 +83,7 @@ void ksem_share_put(struct ksem_share *share)
 		ksem_hold_end(&share->hold, KSEM_REASON_CLOSE);
 		hlist_del(&share->node);
 		kvfree(share->hold.uses.use);
+		put_pid(share->session);
 		kfree(share);
 		ksem_holder_tidy(holder);
 	}

@@ -24,6 +24,14 @@ static inline struct ksem_hold *ksem_share_counted(struct ksem_share *share)
 	return holder->share == share ? &holder->hold : &share->hold;
 }
 
+/* The share that keeps the listed @hold counted, or NULL. Needs the lock. */
+static inline struct ksem_share *ksem_share_of(struct ksem_hold *hold)
+{
+	if (hold->kind == KSEM_HOLD_SHARE)
+		return container_of(hold, struct ksem_share, hold);
+	return hold->kind == KSEM_HOLD_HOLDER ? hold->holder->share : NULL;
+}
+
 /* One more sharer. Needs the lock. */
 static inline struct ksem_share *ksem_share_get(struct ksem_share *share)
 {

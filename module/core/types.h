@@ -262,11 +262,13 @@ struct ksem_holder {
  *	or the holder's once that has let go. Empty until then, and once revoked.
  * @node: in ksem_holder.shares
  * @sharers: how many
+ * @session: the session whose processes may join them, or NULL; a reference
  */
 struct ksem_share {
 	struct ksem_hold hold;
 	struct hlist_node node;
 	unsigned int sharers;
+	struct pid *session;
 };
 
 /**

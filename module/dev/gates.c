@@ -10,35 +10,48 @@
 
 const struct ksem_gate_ops *ksem_dev_gate_ops __ro_after_init;
 
-static int ksem_gates_read(struct ksem_ioc_gate *args, const struct ksem_call *call)
+/* @size is that of the structure that starts with @args. */
+static int ksem_gates_read(struct ksem_ioc_gate *args, size_t size, const struct ksem_call *call)
 {
-	int err = capable(CAP_SYS_ADMIN) ? ksem_args_read(call, args, sizeof(*args)) : -EPERM;
+	int err = capable(CAP_SYS_ADMIN) ? ksem_args_read(call, args, size) : -EPERM;
 
 	if (err)
 		return err;
 	return args->flags || args->reserved ? -EINVAL : ksem_name_check(args->name);
 }
 
+static int ksem_gates_read_terms(struct ksem_gate_terms *terms, const struct ksem_ioc_gate_v2 *args)
+{
+	int err;
+
+	if (args->base.block > KSEM_GATE_BLOCK_NEVER || args->wait_ns > KSEM_DURATION_MAX_NS ||
+	    args->options & ~(KSEM_GATE_IN_PLACE | KSEM_GATE_SHARE_SESSION))
+		return -EINVAL;
+	terms->block = args->base.block;
+	terms->options = args->options;
+	terms->wait_ns = args->wait_ns;
+	err = ksem_args_text(terms->slot, sizeof(terms->slot), args->slot, args->slot_len);
+	return err ?: strchr(terms->slot, ',') ? -EINVAL : 0;
+}
+
 long ksem_ioctl_gate_add(const struct ksem_call *call)
 {
-	struct ksem_gate_config config;
-	struct ksem_ioc_gate args;
+	struct ksem_gate_config config = {};
+	struct ksem_ioc_gate_v2 args;
 	struct file *device;
 	int err;
 
-	err = ksem_gates_read(&args, call);
+	err = ksem_gates_read((struct ksem_ioc_gate *)&args, sizeof(args), call) ?:
+	      ksem_gates_read_terms(&config.terms, &args);
 	if (err)
 		return err;
-	if (args.block > KSEM_GATE_BLOCK_NEVER || call->sem->unowned)
+	if (call->sem->unowned)
 		return -EINVAL;
-	device = fget_raw(args.device_fd);
+	device = fget_raw(args.base.device_fd);
 	if (!device)
 		return -EBADF;
-	config = (struct ksem_gate_config){
-		.name = args.name,
-		.target = &device->f_path,
-		.block = args.block,
-	};
+	config.name = args.base.name;
+	config.target = &device->f_path;
 	if (S_ISCHR(file_inode(device)->i_mode) &&
 	    file_inode(device)->i_rdev == file_inode(call->file)->i_rdev)
 		err = -ELOOP;
@@ -51,7 +64,7 @@ long ksem_ioctl_gate_add(const struct ksem_call *call)
 long ksem_ioctl_gate_remove(const struct ksem_call *call)
 {
 	struct ksem_ioc_gate args;
-	int err = ksem_gates_read(&args, call);
+	int err = ksem_gates_read(&args, sizeof(args), call);
 
 	if (err)
 		return err;
@@ -63,19 +76,20 @@ static void ksem_gates_write(const struct ksem_gate_info *info, void *data)
 	struct ksem_records *records = data;
 	struct ksem_rec_gate_v2 record = {
 		.base = {
-			.flags = info->flags,
-			.block = info->block,
+			.flags = info->state | info->terms->options,
+			.block = info->terms->block,
 			.major = MAJOR(info->rdev),
 			.minor = MINOR(info->rdev),
 			.opens = info->opens,
 		},
+		.wait_ns = info->terms->wait_ns,
 	};
 
 	ksem_record_begin(records, sizeof(record));
 	record.base.name = ksem_record_text(records, info->name);
 	record.base.semaphore = ksem_record_text(records, info->semaphore);
 	record.base.device = ksem_record_text(records, info->device);
-	record.slot = ksem_record_text(records, "");
+	record.slot = ksem_record_text(records, info->terms->slot);
 	ksem_record_end(records, &record, sizeof(record));
 }
 

@@ -123,6 +123,7 @@ static const struct ksem_ioctl {
 	KSEM_IOCTL(STAT,	KSEM_BOUND,	ksem_ioctl_stat),
 	KSEM_IOCTL(SET,		KSEM_BOUND,	ksem_ioctl_set),
 	KSEM_IOCTL(REVOKE,	KSEM_BOUND,	ksem_ioctl_revoke),
+	KSEM_IOCTL(END_WAIT,	KSEM_BOUND,	ksem_ioctl_end_wait),
 	KSEM_IOCTL(PRIORITY,	KSEM_BOUND,	ksem_ioctl_priority),
 	KSEM_IOCTL(REMOVE,	KSEM_BOUND,	ksem_ioctl_remove),
 	KSEM_IOCTL(GATE_ADD,	KSEM_BOUND,	ksem_ioctl_gate_add),

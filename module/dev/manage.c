@@ -99,7 +99,7 @@ long ksem_ioctl_set(const struct ksem_call *call)
 	return err;
 }
 
-long ksem_ioctl_revoke(const struct ksem_call *call)
+static long ksem_end_by_id(const struct ksem_call *call, int (*end)(struct ksem_sem *sem, u64 id))
 {
 	struct ksem_ioc_revoke args;
 	int err = ksem_args_read(call, &args, sizeof(args));
@@ -109,9 +109,19 @@ long ksem_ioctl_revoke(const struct ksem_call *call)
 	if (args.flags || args.reserved)
 		return -EINVAL;
 	ksem_lock(call->sem);
-	err = ksem_revoke(call->sem, args.id);
+	err = end(call->sem, args.id);
 	ksem_unlock(call->sem);
 	return err;
+}
+
+long ksem_ioctl_revoke(const struct ksem_call *call)
+{
+	return ksem_end_by_id(call, ksem_revoke);
+}
+
+long ksem_ioctl_end_wait(const struct ksem_call *call)
+{
+	return ksem_end_by_id(call, ksem_end_wait);
 }
 
 long ksem_ioctl_priority(const struct ksem_call *call)

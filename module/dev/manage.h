@@ -8,6 +8,7 @@
 int ksem_config_read(struct ksem_config *config, const struct ksem_ioc_config_v2 *args, bool v2);
 long ksem_ioctl_set(const struct ksem_call *call);
 long ksem_ioctl_revoke(const struct ksem_call *call);
+long ksem_ioctl_end_wait(const struct ksem_call *call);
 long ksem_ioctl_priority(const struct ksem_call *call);
 long ksem_ioctl_remove(const struct ksem_call *call);
 

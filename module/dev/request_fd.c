@@ -86,6 +86,7 @@ static long ksem_polled_ioctl(struct file *file, unsigned int cmd, unsigned long
 static __poll_t ksem_polled_poll(struct file *file, struct poll_table_struct *table)
 {
 	struct ksem_polled *polled = file->private_data;
+	int result;
 
 	poll_wait(file, &polled->wait, table);
 	/* This may be what ksem_wake_poller() woke it for. */
@@ -93,7 +94,10 @@ static __poll_t ksem_polled_poll(struct file *file, struct poll_table_struct *ta
 		ksem_lock_keep_caches(polled->sem);
 		ksem_unlock(polled->sem);
 	}
-	return READ_ONCE(polled->request.result) == KSEM_WAITING ? 0 : EPOLLIN | EPOLLRDNORM;
+	result = READ_ONCE(polled->request.result);
+	if (result == KSEM_WAITING)
+		return 0;
+	return EPOLLIN | EPOLLRDNORM | (result && result != KSEM_FINISHED ? EPOLLPRI : 0);
 }
 
 static void ksem_polled_show_fdinfo(struct seq_file *m, struct file *file)

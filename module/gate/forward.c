@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An open gate: every operation goes to the real file.
+ * An open file of a gate's node: every operation goes to the real file.
  *
  * The real file's operations are looked up on each call, and only once, because
  * a terminal that hangs up swaps them. The gate's file keeps the position.
@@ -12,8 +12,9 @@
 #include <linux/uio.h>
 
 #include "compat.h"
+#include "core/share.h"
 #include "fdinfo.h"
-#include "gate/gate.h"
+#include "gate/forward.h"
 
 /* What fcntl(F_SETFL) and FIONBIO change without telling a driver */
 #define KSEM_SHARED_FLAGS	(O_APPEND | O_NONBLOCK | O_NDELAY | O_DIRECT | O_NOATIME)
@@ -37,25 +38,25 @@ static void ksem_copy_flags(struct file *to, const struct file *from, unsigned i
 	spin_unlock(&to->f_lock);
 }
 
-static noinline void ksem_update_flags(struct ksem_open *pass, const struct file *file)
+static noinline void ksem_update_flags(struct ksem_open *open, const struct file *file)
 {
 	unsigned int flags;
 
-	spin_lock(&pass->real->f_lock);
+	spin_lock(&open->real->f_lock);
 	flags = READ_ONCE(file->f_flags);
-	ksem_set_flags(pass->real, flags, (flags ^ pass->flags) & KSEM_SHARED_FLAGS);
-	WRITE_ONCE(pass->flags, flags);
-	spin_unlock(&pass->real->f_lock);
+	ksem_set_flags(open->real, flags, (flags ^ open->flags) & KSEM_SHARED_FLAGS);
+	WRITE_ONCE(open->flags, flags);
+	spin_unlock(&open->real->f_lock);
 }
 
 /* The real file, after passing on flags that have changed. Its driver may set others. */
 static struct file *ksem_real(struct file *file)
 {
-	struct ksem_open *pass = file->private_data;
+	struct ksem_open *open = file->private_data;
 
-	if (unlikely(READ_ONCE(file->f_flags) != READ_ONCE(pass->flags)))
-		ksem_update_flags(pass, file);
-	return pass->real;
+	if (unlikely(READ_ONCE(file->f_flags) != READ_ONCE(open->flags)))
+		ksem_update_flags(open, file);
+	return open->real;
 }
 
 #define ksem_op(real, op)	(READ_ONCE((real)->f_op)->op)
@@ -148,20 +149,38 @@ static loff_t ksem_forward_llseek(struct file *file, loff_t offset, int whence)
 	return ret;
 }
 
+typedef long ksem_ioctl_fn(struct file *file, unsigned int cmd, unsigned long arg);
+
+/* A driver's ioctl may read or set the position. */
+static long ksem_forward_call(struct file *file, struct file *real, ksem_ioctl_fn *op,
+			      unsigned int cmd, unsigned long arg)
+{
+	loff_t pos = file->f_pos;
+	long ret;
+
+	if (!op)
+		return -ENOTTY;
+	real->f_pos = pos;
+	ret = op(real, cmd, arg);
+	if (real->f_pos != pos)
+		file->f_pos = real->f_pos;
+	return ret;
+}
+
 static long ksem_forward_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct file *real = ksem_real(file);
-	typeof(real->f_op->unlocked_ioctl) op = ksem_op(real, unlocked_ioctl);
 
-	return security_file_ioctl(real, cmd, arg) ?: op ? op(real, cmd, arg) : -ENOTTY;
+	return security_file_ioctl(real, cmd, arg) ?:
+	       ksem_forward_call(file, real, ksem_op(real, unlocked_ioctl), cmd, arg);
 }
 
 static long ksem_forward_compat_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct file *real = ksem_real(file);
-	typeof(real->f_op->compat_ioctl) op = ksem_op(real, compat_ioctl);
 
-	return security_file_ioctl_compat(real, cmd, arg) ?: op ? op(real, cmd, arg) : -ENOTTY;
+	return security_file_ioctl_compat(real, cmd, arg) ?:
+	       ksem_forward_call(file, real, ksem_op(real, compat_ioctl), cmd, arg);
 }
 
 static __poll_t ksem_forward_poll(struct file *file, struct poll_table_struct *table)
@@ -232,12 +251,12 @@ static int ksem_forward_flush(struct file *file, fl_owner_t id)
 
 static void ksem_forward_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	struct ksem_open *pass = file->private_data;
+	struct ksem_open *open = file->private_data;
 
-	ksem_show_fdinfo(m, ksem_share_sem(pass->pin));
+	ksem_show_fdinfo(m, ksem_share_sem(open->share));
 }
 
-/* The task runs the real release, and so ends the pass, before close() returns. */
+/* The task runs the real release, and so frees the open, before close() returns. */
 static int ksem_forward_release(struct inode *inode, struct file *file)
 {
 	fput(ksem_real(file));
@@ -272,17 +291,25 @@ static const struct file_operations ksem_forward_fops[2][2] = {
 	[true][true] = KSEM_FORWARD_FOPS(ksem_forward_read_iter, ksem_forward_write_iter),
 };
 
-/* Make @file, which is being opened, stand for @pass's real file. */
-void ksem_forward_start(struct file *file, struct ksem_open *pass)
+/* Make @file, which is being opened, stand for @open's real file. */
+void ksem_forward_start(struct file *file, struct ksem_open *open)
 {
-	const struct file *real = pass->real;
+	const struct file *real = open->real;
 	const struct file_operations *fops = READ_ONCE(real->f_op);
 
-	file->private_data = pass;
+	file->private_data = open;
 	file->f_mode = (file->f_mode & ~KSEM_SHARED_MODES) | (real->f_mode & KSEM_SHARED_MODES);
 	file->f_pos = real->f_pos;
 	/* The real file was opened without O_DIRECT, and gets it with the first call. */
 	ksem_copy_flags(file, real, KSEM_SHARED_FLAGS & ~O_DIRECT);
-	pass->flags = file->f_flags & ~O_DIRECT;
+	open->flags = file->f_flags & ~O_DIRECT;
 	replace_fops(file, fops_get(&ksem_forward_fops[!!fops->read_iter][!!fops->write_iter]));
+}
+
+/* The open that @file, which may be any, stands for; or NULL. */
+struct ksem_open *ksem_forward_open(const struct file *file)
+{
+	const struct file_operations *fops = READ_ONCE(file->f_op);
+
+	return fops->release == ksem_forward_release ? file->private_data : NULL;
 }

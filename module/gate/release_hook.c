@@ -2,13 +2,13 @@
 /*
  * Learning when the real driver's release has finished.
  *
- * Mappings and polls pin the real file, not the gate's, and fput() is deferred,
- * so the gate's own release comes too early. Instead the real file is opened
- * under the path of a token: a dentry on a pseudo file system. The VFS drops that
- * path after the driver's release, and the token's d_release then ends the pass.
+ * The VFS drops a file's path just after its driver's release, however the last reference to the
+ * file goes: a close, an exit, the end of a mapping or of an io_uring. So each real file gets
+ * a dentry of its own, the hook, whose d_release frees the open.
  *
- * The file system is mounted only while tokens exist. Its superblock pins the
- * module, and the VFS lets go of that after d_release has returned.
+ * Behind a gate's node the hook is on a pseudo file system, which is mounted only while it has
+ * any. In place it is on the cover. Either superblock pins the module, and the VFS lets go of
+ * that after d_release has returned.
  */
 #include <linux/file.h>
 #include <linux/fs_context.h>
@@ -16,10 +16,14 @@
 #include <linux/mount.h>
 #include <linux/pseudo_fs.h>
 
-#include "gate/gate.h"
+#include "compat.h"
+#include "gate/open.h"
+#include "gate/release_hook.h"
 
 #define KSEM_HOOK_MAGIC	0x6b73656d	/* "ksem" */
-#define KSEM_GATE_DIR		"/dev/ksem-gate/"
+#define KSEM_GATE_DIR	"/dev/ksem-gate/"
+
+/* Behind a gate's node */
 
 /* Both belong to simple_pin_fs(). */
 static struct vfsmount *ksem_hook_mount;
@@ -62,20 +66,20 @@ static int ksem_hook_init_fs_context(struct fs_context *fc)
 }
 
 static struct file_system_type ksem_hook_fs = {
-	.name = "ksem",
+	.name = "ksem-gate",
 	.owner = THIS_MODULE,
 	.init_fs_context = ksem_hook_init_fs_context,
 	.kill_sb = kill_anon_super,
 };
 
-/* Nobody reads or writes a token's file, which only carries its path. */
+/* Nobody reads or writes a hook's file, which only carries its path. */
 static const struct file_operations ksem_hook_fops;
 
-/* A file whose path frees @pass when its last user drops it. On failure, @pass stays. */
-struct file *ksem_hook_new(struct ksem_open *pass)
+/* A file whose path frees @open when its last user drops it. On failure, @open stays. */
+struct file *ksem_hook_new(struct ksem_open *open)
 {
 	struct inode *inode;
-	struct file *token;
+	struct file *hook;
 	int err;
 
 	err = simple_pin_fs(&ksem_hook_fs, &ksem_hook_mount, &ksem_hook_count);
@@ -83,19 +87,67 @@ struct file *ksem_hook_new(struct ksem_open *pass)
 		return ERR_PTR(err);
 	inode = alloc_anon_inode(ksem_hook_mount->mnt_sb);
 	if (IS_ERR(inode)) {
-		token = ERR_CAST(inode);
+		hook = ERR_CAST(inode);
 		goto release_fs;
 	}
-	token = alloc_file_pseudo(inode, ksem_hook_mount, pass->gate->name, O_RDONLY,
-				  &ksem_hook_fops);
-	if (IS_ERR(token))
+	hook = alloc_file_pseudo(inode, ksem_hook_mount, open->gate->name, O_RDONLY,
+				 &ksem_hook_fops);
+	if (IS_ERR(hook))
 		goto put_inode;
-	token->f_path.dentry->d_fsdata = pass;
-	return token;
+	hook->f_path.dentry->d_fsdata = open;
+	return hook;
 
 put_inode:
 	iput(inode);
 release_fs:
 	simple_release_fs(&ksem_hook_mount, &ksem_hook_count);
-	return token;
+	return hook;
+}
+
+/* In place */
+
+static void ksem_hook_in_place_release(struct dentry *dentry)
+{
+	if (dentry->d_fsdata)
+		ksem_open_free(dentry->d_fsdata);
+}
+
+/* The real node's name. d_path() never asks for that of a mount's root, which has no open. */
+static char *ksem_hook_in_place_name(struct dentry *dentry, char *buffer, int room)
+{
+	const struct ksem_open *open = dentry->d_fsdata;
+
+	return d_path(&open->target, buffer, room);
+}
+
+const struct dentry_operations ksem_hook_in_place_dops = {
+	.d_release = ksem_hook_in_place_release,
+	.d_dname = ksem_hook_in_place_name,
+};
+
+/*
+ * Give @file, which is being opened on a cover, a hook for the same inode. On failure, @open
+ * stays. An fsnotify mark could leave the path alone, but would slow every read and write.
+ */
+int ksem_hook_in_place(struct file *file, struct ksem_open *open)
+{
+	struct inode *inode = file_inode(file);
+	struct dentry *hook = d_alloc_anon(inode->i_sb);
+
+	if (!hook)
+		return -ENOMEM;
+	hook->d_fsdata = open;
+	ihold(inode);
+	d_instantiate(hook, inode);
+	swap(ksem_file_path(file)->dentry, hook);
+	dput(hook);
+	return 0;
+}
+
+/* The open in place that the path of @file, which may be any, keeps; or NULL. */
+struct ksem_open *ksem_hook_in_place_open(const struct file *file)
+{
+	const struct dentry *dentry = file->f_path.dentry;
+
+	return dentry->d_op == &ksem_hook_in_place_dops ? dentry->d_fsdata : NULL;
 }

@@ -61,5 +61,7 @@ struct witness_state {
 #define WITNESS_IOC_ECHO	_IO(0xBD, 0x01)
 /* The driver sets O_NONBLOCK on the file itself, as OSS sound drivers do. */
 #define WITNESS_IOC_NONBLOCK	_IO(0xBD, 0x02)
+/* Moves the position on by its argument, which is taken by value. */
+#define WITNESS_IOC_SKIP	_IO(0xBD, 0x03)
 
 #endif /* WITNESS_H */

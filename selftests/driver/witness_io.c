@@ -32,6 +32,9 @@ static long witness_do_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return copy_to_user((void __user *)arg, &state, sizeof(state)) ? -EFAULT : 0;
 	case WITNESS_IOC_ECHO:
 		return arg;
+	case WITNESS_IOC_SKIP:
+		file->f_pos += arg;
+		return 0;
 	case WITNESS_IOC_NONBLOCK:
 		spin_lock(&file->f_lock);
 		file->f_flags |= O_NONBLOCK;

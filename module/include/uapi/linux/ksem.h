@@ -39,7 +39,7 @@
 #define KSEM_FEATURE_KEPT_PLACE	(1U << 6)
 #define KSEM_FEATURE_ORDER	(1U << 7)	/* orders, priorities, per_user, ranks */
 #define KSEM_FEATURE_WANTS	(1U << 8)	/* requests that choose labels */
-#define KSEM_FEATURE_KEEP	(1U << 9)
+#define KSEM_FEATURE_KEEP	(1U << 9)	/* KSEM_IOC_KEEP and KSEM_IOC_END_WAIT */
 #define KSEM_FEATURE_MAX_HOLD	(1U << 10)
 #define KSEM_FEATURE_RATE	(1U << 11)
 #define KSEM_FEATURE_INHERIT	(1U << 12)
@@ -707,6 +707,7 @@ struct ksem_rec_gate_v2 {
 #define KSEM_IOC_PRIORITY	_IOW(KSEM_IOC_TYPE, 0x1d, struct ksem_ioc_priority)
 #define KSEM_IOC_KEEP		_IOW(KSEM_IOC_TYPE, 0x1e, struct ksem_ioc_keep)
 #define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
+#define KSEM_IOC_END_WAIT	_IOW(KSEM_IOC_TYPE, 0x20, struct ksem_ioc_revoke)
 #define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Adding, changing, removing and listing gates. */
+#include <linux/device.h>
+#include <linux/mount.h>
+#include <linux/slab.h>
+
+#include "core/labels.h"
+#include "core/lock.h"
+#include "core/sem.h"
+#include "gate/cover.h"
+#include "gate/job.h"
+#include "gate/manage.h"
+#include "gate/node.h"
+#include "gate/table.h"
+
+/* Count a gate against @sem, which must have @label unless that is "". For ksem_gate_unclaim(). */
+static int ksem_gate_claim(struct ksem_sem *sem, const char *label)
+{
+	struct ksem_group *group = ksem_group_parse(label, "", false);
+	int err = 0;
+
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	ksem_lock(sem);
+	if (sem->removed)
+		err = -EIDRM;
+	else if (group)
+		err = ksem_group_look_up(group, ksem_sem_slots(sem));
+	if (!err) {
+		ksem_sem_get(sem);
+		sem->claims++;
+	}
+	ksem_unlock(sem);
+	kvfree(group);
+	return err;
+}
+
+/* If @changed is not NULL, the opens of that gate that wait for @sem start again. */
+static void ksem_gate_unclaim(struct ksem_sem *sem, const struct ksem_gate *changed)
+{
+	ksem_lock(sem);
+	sem->claims--;
+	if (changed)
+		ksem_job_restart_all(sem, changed);
+	ksem_unlock(sem);
+	ksem_sem_put(sem);
+}
+
+/* Lead @gate to @sem, which has been claimed for it, or to nothing. */
+static void ksem_gate_switch(struct ksem_gate *gate, struct ksem_sem *sem,
+			     const struct ksem_gate_terms *terms)
+{
+	struct ksem_route *route = &gate->route;
+	bool changed = sem != route->sem || strcmp(terms->slot, route->terms.slot);
+	struct ksem_sem *old = route->sem;
+
+	lockdep_assert_held(&ksem_gates_lock);
+	route->sem = sem;
+	route->terms = *terms;
+	WRITE_ONCE(route->version, route->version + changed);
+	if (old)
+		ksem_gate_unclaim(old, changed ? gate : NULL);
+}
+
+static void ksem_gate_remove(struct ksem_gate *gate)
+{
+	ksem_gate_switch(gate, NULL, &gate->route.terms);
+	path_put(&gate->route.target);
+	kfree(gate->target_name);
+	if (gate->node)
+		device_unregister(gate->node);
+	ksem_table_delete(gate);
+}
+
+static int ksem_gate_check_target(const struct path *target, bool in_place)
+{
+	const struct inode *inode = d_inode(target->dentry);
+
+	if (ksem_target_unplugged(target))
+		return -ENODEV;
+	if (ksem_is_node(inode))
+		return -ELOOP;
+	if (in_place)
+		return ksem_cover_check(target);
+	if (!S_ISCHR(inode->i_mode))
+		return -ENODEV;
+	return target->mnt->mnt_flags & MNT_NODEV ? -EACCES : 0;
+}
+
+static char *ksem_gate_target_name(const struct path *target)
+{
+	char *name, *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
+
+	if (!buffer)
+		return ERR_PTR(-ENOMEM);
+	name = d_path(target, buffer, PATH_MAX);
+	if (!IS_ERR(name))
+		name = kstrdup(name, GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+	kfree(buffer);
+	return name;
+}
+
+/* @old if it can lead to @real, or else a new gate. A gate in place has one node for life. */
+static struct ksem_gate *ksem_gate_for(struct ksem_gate *old, const char *name, struct inode *real,
+				       bool in_place)
+{
+	struct ksem_gate *gate;
+	int err;
+
+	if (in_place) {
+		gate = ksem_table_by_inode(real);
+		if (!gate)
+			return ksem_table_add(name, real);
+		return gate == old ? old : ERR_PTR(-EEXIST);
+	}
+	if (old && old->node)
+		return old;
+	gate = ksem_table_add(name, NULL);
+	if (IS_ERR(gate))
+		return gate;
+	err = ksem_node_add(gate, real);
+	if (!err)
+		return gate;
+	ksem_table_delete(gate);
+	return ERR_PTR(err);
+}
+
+/* On success, the gate has taken the claim on @sem. */
+static int ksem_gate_add_locked(struct ksem_sem *sem, const struct ksem_gate_config *config)
+{
+	const struct path *target = ksem_cover_unwrap(config->target);
+	struct ksem_gate *gate, *old = ksem_table_by_name(config->name);
+	bool in_place = config->terms.options & KSEM_GATE_IN_PLACE;
+	struct inode *real = d_inode(target->dentry);
+	char *target_name;
+	int err;
+
+	/* With a gate's node mounted over the real node, the real node's path names the gate. */
+	if (old && old->node && !in_place && ksem_is_node(real) && iminor(real) == old->index) {
+		ksem_gate_switch(old, sem, &config->terms);
+		return 0;
+	}
+	err = ksem_gate_check_target(target, in_place);
+	if (err)
+		return err;
+	target_name = ksem_gate_target_name(target);
+	if (IS_ERR(target_name))
+		return PTR_ERR(target_name);
+
+	gate = ksem_gate_for(old, config->name, real, in_place);
+	if (!IS_ERR(gate)) {
+		path_put(&gate->route.target);
+		gate->route.target = *target;
+		path_get(target);
+		swap(gate->target_name, target_name);
+		ksem_gate_switch(gate, sem, &config->terms);
+		if (old && old != gate)
+			ksem_gate_remove(old);
+	}
+	kfree(target_name);
+	return PTR_ERR_OR_ZERO(gate);
+}
+
+static int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config)
+{
+	int err = ksem_gate_claim(sem, config->terms.slot);
+
+	if (err)
+		return err;
+	mutex_lock(&ksem_gates_lock);
+	err = ksem_gate_add_locked(sem, config);
+	if (!err) {
+		ksem_lock(sem);
+		sem->temporary = false;
+		ksem_unlock(sem);
+	}
+	mutex_unlock(&ksem_gates_lock);
+	if (err)
+		ksem_gate_unclaim(sem, NULL);
+	return err;
+}
+
+static int ksem_gate_remove_named(const char *name)
+{
+	struct ksem_gate *gate;
+
+	mutex_lock(&ksem_gates_lock);
+	gate = ksem_table_by_name(name);
+	if (gate)
+		ksem_gate_remove(gate);
+	mutex_unlock(&ksem_gates_lock);
+	return gate ? 0 : -ENOENT;
+}
+
+static u32 ksem_gate_state(const struct ksem_gate *gate)
+{
+	const struct path *target = &gate->route.target;
+	u32 flags = S_ISBLK(d_inode(target->dentry)->i_mode) ? KSEM_GATE_BLOCK_DEVICE : 0;
+
+	if (ksem_target_unplugged(target))
+		return flags | KSEM_GATE_UNPLUGGED;
+	return flags | (!gate->node && ksem_is_covered(target) ? KSEM_GATE_COVERING : 0);
+}
+
+static void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data)
+{
+	struct ksem_gate *gate;
+	unsigned long index;
+
+	mutex_lock(&ksem_gates_lock);
+	xa_for_each(&ksem_gates, index, gate) {
+		const struct ksem_route *route = &gate->route;
+		struct ksem_gate_info info = {
+			.name = gate->name,
+			.semaphore = route->sem->name,
+			.device = gate->target_name,
+			.terms = &route->terms,
+			.state = ksem_gate_state(gate),
+			.rdev = d_inode(route->target.dentry)->i_rdev,
+			.opens = atomic_read(&gate->opens),
+		};
+
+		each(&info, data);
+	}
+	mutex_unlock(&ksem_gates_lock);
+}
+
+const struct ksem_gate_ops ksem_gate_ops = {
+	.add = ksem_gate_add,
+	.remove = ksem_gate_remove_named,
+	.list = ksem_gate_list,
+};
+
+int __init ksem_gate_init(void)
+{
+	int err = ksem_node_init();
+
+	if (err)
+		return err;
+	err = register_filesystem(&ksem_cover_fs);
+	if (err)
+		ksem_node_exit();
+	return err;
+}
+
+/* No cover is left, as each pins the module. */
+void ksem_gate_exit(void)
+{
+	struct ksem_gate *gate;
+	unsigned long index;
+
+	unregister_filesystem(&ksem_cover_fs);
+	mutex_lock(&ksem_gates_lock);
+	xa_for_each(&ksem_gates, index, gate)
+		ksem_gate_remove(gate);
+	mutex_unlock(&ksem_gates_lock);
+	xa_destroy(&ksem_gates);
+	ksem_node_exit();
+}
