@@ -219,4 +219,18 @@ LIB_TEST(acting_for_another_process)
 	EXPECT_FAILS(ESRCH, ksem_acquire_with(self->a, 1, &options, NULL, 0));
 }
 
+/* Some of these ask to cache, which a module without KSEM_FEATURE_CACHE refuses. */
+LIB_TEST(pairs_in_a_loop_are_all_counted_and_keep_errno)
+{
+	errno = EDOM;
+	for (int i = 0; i < 600; i++) {
+		ASSERT_EQ(0, ksem_acquire(self->a, 2));
+		ASSERT_EQ(0, ksem_release(self->a, 2));
+	}
+	EXPECT_EQ(EDOM, errno);
+	EXPECT_FAILS(EPERM, ksem_release(self->a, 1));
+	EXPECT_EQ(600U, raw_info(self->raw_a).grants);
+	EXPECT_EQ(0, raw_held(self->raw_a));
+}
+
 TEST_HARNESS_MAIN

@@ -7,7 +7,7 @@ LIBRARY_HEADERS := userspace/include/ksem.h module/include/uapi/linux/ksem.h
 LIBRARY_STRICT := -pedantic -Wall -Wextra -Werror -Iuserspace/include -Imodule/include/uapi
 
 SELFTESTS += $(addprefix $(LIBRARY_TESTS)/,consumer header-c99.o header-c11.o header-c++11.o \
-	deadline-time32 deadline-time64)
+	deadline-time32 deadline-time64 cache32)
 
 $(LIBRARY_TESTS)/guard_test: private override CFLAGS += -fexceptions
 
@@ -21,9 +21,16 @@ $(LIBRARY_TESTS)/consumer: selftests/library/consumer.cc $(LIBRARY_HEADERS) buil
 	$(CXX) -std=c++11 $(LIBRARY_STRICT) $(CXXFLAGS) $(LDFLAGS) -o $@ $< -Lbuild/lib -lksem \
 		-Wl,-rpath,'$$ORIGIN/../../lib'
 
-$(LIBRARY_TESTS)/deadline-time%: selftests/library/deadline_test.c selftests/library/fixture.h \
-		$(LIBRARY_HEADERS) $(wildcard selftests/include/*.h userspace/lib/*.[ch]) \
+LIBRARY_SOURCES32 := $(LIBRARY_HEADERS) \
+	$(wildcard selftests/library/*.h selftests/include/*.h userspace/lib/*.[ch])
+LIBRARY_LINK32 = i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -static \
+	-pthread -D_FILE_OFFSET_BITS=64 -o $@ $(filter %.c,$^)
+
+$(LIBRARY_TESTS)/deadline-time%: selftests/library/deadline_test.c $(LIBRARY_SOURCES32) \
 		| build/kselftest
 	@mkdir -p $(@D)
-	i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -static -DTIME_T_BITS=$* \
-		-D_TIME_BITS=$* -D_FILE_OFFSET_BITS=64 -o $@ $(filter %.c,$^)
+	$(LIBRARY_LINK32) -DTIME_T_BITS=$* -D_TIME_BITS=$*
+
+$(LIBRARY_TESTS)/cache32: selftests/library/cache_test.c $(LIBRARY_SOURCES32) | build/kselftest
+	@mkdir -p $(@D)
+	$(LIBRARY_LINK32)

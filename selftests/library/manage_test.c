@@ -97,6 +97,36 @@ LIB_TEST(gate_add_list_remove)
 	ksem_free(gates);
 }
 
+LIB_TEST(the_options_of_a_gate_come_back)
+{
+	struct ksem_gate_options options = {
+		.flags = KSEM_GATE_SHARE_SESSION, .block = KSEM_GATE_BLOCK_ALWAYS,
+		.wait_ns = 5 * SEC, .slot = "",
+	};
+	struct ksem_gate **gates, *gate;
+	char name[KSEM_NAME_SIZE];
+
+	unique_name(name, "gate");
+	ASSERT_EQ(0, ksem_set(self->a, SLOTS("x,y")));
+	EXPECT_FAILS(EINVAL, ksem_gate_add_with(self->a, name, "/dev/zero", &options));
+	options.slot = "y";
+	options.flags |= KSEM_GATE_COVERING;
+	EXPECT_FAILS(EINVAL, ksem_gate_add_with(self->a, name, "/dev/zero", &options));
+	options.flags &= ~KSEM_GATE_COVERING;
+	ASSERT_EQ(0, ksem_gate_add_with(self->a, name, "/dev/zero", &options));
+	gates = ksem_gate_list();
+	EXPECT_EQ(0, ksem_gate_remove(name));
+
+	ASSERT_NE(NULL, gates);
+	gate = find_gate(gates, name);
+	ASSERT_NE(NULL, gate);
+	EXPECT_EQ(options.flags, gate->flags);
+	EXPECT_EQ(options.block, gate->block);
+	EXPECT_EQ(options.wait_ns, gate->wait_ns);
+	EXPECT_STREQ("y", gate->slot);
+	ksem_free(gates);
+}
+
 LIB_TEST(gate_add_does_not_open_the_device)
 {
 	long opens = witness_get("opens");

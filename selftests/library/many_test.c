@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem_acquire_many() */
+#include <limits.h>
 #include <sched.h>
 
 #include "fixture.h"
@@ -129,7 +130,7 @@ LIB_TEST(the_rollback_returns_the_labels_that_it_got)
 LIB_TEST(the_rollback_acts_for_the_named_process)
 {
 	struct child child = child_holding(self->raw_b, 2);
-	struct ksem_options options = { KSEM_TRY | KSEM_PIDFD, child_pidfd(&child), NULL, NULL };
+	struct ksem_options options = { KSEM_TRY | KSEM_PIDFD, .pidfd = child_pidfd(&child) };
 
 	ASSERT_EQ(0, ksem_acquire(self->a, 1));
 	EXPECT_FAILS(EAGAIN, ksem_acquire_many(B_AND_A(1, 1), 2, &options, NULL));
@@ -216,6 +217,88 @@ LIB_TEST(opposite_orders_do_not_deadlock)
 	ASSERT_EQ(0, child_result(&backwards));
 	EXPECT_EQ(0, child_wait(&forwards));
 	EXPECT_EQ(0, child_wait(&backwards));
+}
+
+static struct ksem *ranked(const char *suffix, int rank)
+{
+	return temporary(suffix, SETTINGS(.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_RANK, .limit = 0,
+					  .rank = rank));
+}
+
+/* All four are paused, and each is awaited only once those before it have been resumed. */
+LIB_TEST(rank_goes_before_name)
+{
+	struct ksem *order[] = {
+		ranked("f", INT_MIN), ranked("d", 0), ranked("e", 0), ranked("c", INT_MAX),
+	};
+	struct ksem_claim claims[] = {
+		CLAIM(order[2], 1), CLAIM(order[3], 1), CLAIM(order[1], 1), CLAIM(order[0], 1),
+	};
+	struct child child;
+
+	CHILD(&child)
+		child_report(&child, ksem_acquire_many(claims, 4, NULL, NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++) {
+		int raw = raw_open(ksem_name(order[i]));
+
+		ASSERT_TRUE(wait_for_waiters(raw, 1));
+		ASSERT_EQ(0, raw_resize(raw, 1));
+	}
+	EXPECT_EQ(0, child_result(&child));
+	EXPECT_EQ(0, child_wait(&child));
+}
+
+LIB_TEST(a_choice_of_labels_applies_where_there_are_labels)
+{
+	const struct ksem_options *options = OPTIONS(.flags = KSEM_WANTS, .wants = "y");
+
+	EXPECT_FAILS(ENXIO, ksem_acquire_many(B_AND_A(1, 2), 2, options, NULL));
+	ASSERT_EQ(0, ksem_set(self->b, SLOTS("x,y")));
+	ASSERT_EQ(0, ksem_acquire_many(B_AND_A(1, 2), 2, options, NULL));
+	EXPECT_STREQ("y", raw_who(self->raw_b, 0).slots);
+	EXPECT_EQ(2, raw_held(self->raw_a));
+}
+
+/* The library finds these by itself, so each must be what the module says of the claim alone. */
+LIB_TEST(an_impossible_claim_is_found_before_any_is_taken)
+{
+	const struct {
+		int error;
+		unsigned int permits, flags;
+		const char *wants, *with;
+		struct ksem_config config;
+	} cases[] = {
+		{ EINVAL, 1, .wants = "x,x" },
+		{ EINVAL, 1, .wants = "x," },
+		{ EINVAL, 1, .wants = "q,a b" },
+		{ EINVAL, 1, .wants = "x", .with = "y" },
+		{ EINVAL, 1, .with = "x,y" },
+		{ ENXIO, 1, .wants = "x,q" },
+		{ ENXIO, 1, .with = "q" },
+		{ ERANGE, 3, .wants = "x" },
+		{ ERANGE, 3, .flags = KSEM_DISTINCT },
+		{ ERANGE, 4, .config = { KSEM_CONFIG_PER_USER, .per_user = 3 } },
+		{ ERANGE, 3, .config = { KSEM_CONFIG_RATE, .rate = 2, .rate_period_ns = SEC } },
+	};
+
+	ASSERT_EQ(0, ksem_set(self->b, SETTINGS(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
+						.slots = "x,y", .per_slot = 2)));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct ksem_options options = {
+			.flags = KSEM_TRY | KSEM_WANTS | cases[i].flags,
+			.wants = cases[i].wants,
+			.with = cases[i].with,
+		};
+		unsigned int permits = cases[i].permits;
+		size_t failed = 7;
+
+		ASSERT_EQ(0, ksem_set(self->b, &cases[i].config));
+		EXPECT_FAILS(cases[i].error, ksem_acquire_with(self->b, permits, &options, NULL, 0));
+		EXPECT_FAILS(cases[i].error,
+			     ksem_acquire_many(B_AND_A(permits, 1), 2, &options, &failed));
+		EXPECT_EQ(0U, failed);
+	}
+	EXPECT_EQ(0U, raw_info(self->raw_a).grants);
 }
 
 TEST_HARNESS_MAIN

@@ -172,6 +172,7 @@ int ksem_release(struct ksem *sem, unsigned int permits);
 #define KSEM_PRIORITY	(1U << 3)	/* acquiring: read priority */
 #define KSEM_WANTS	(1U << 4)	/* acquiring: read wants and with */
 #define KSEM_DISTINCT	(1U << 5)	/* acquiring: each permit on another label */
+#define KSEM_TOGETHER	(1U << 6)	/* ksem_acquire_many(): hand over all at the end */
 
 /**
  * struct ksem_options - how to acquire or release; all zero for the defaults
@@ -359,6 +360,15 @@ int ksem_remove(struct ksem *sem, unsigned int flags);
  * Return: 0, or -1. ENOENT means that it has already ended.
  */
 int ksem_revoke(struct ksem *sem, uint64_t id);
+
+/**
+ * ksem_end_wait() - end a request only if it still waits
+ * @sem: the handle
+ * @id: from ksem_who(), of a process that the caller may signal or a request that it may revoke
+ *
+ * Return: 0, or -1. ENOENT means that no such request waits.
+ */
+int ksem_end_wait(struct ksem *sem, uint64_t id);
 
 /**
  * ksem_set_priority() - change the priority of a waiting request

@@ -5,8 +5,10 @@
 #include <sys/ioctl.h>
 
 #include "internal.h"
+#include "word.h"
 
-#define ACQUIRE_FLAGS (KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT)
+#define ACQUIRE_FLAGS \
+	(KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT | KSEM_TOGETHER)
 
 /* The module writes straight into the caller's array. */
 static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
@@ -17,17 +19,23 @@ static const struct ksem_options no_options;
 
 int ksem_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_DOWN, (unsigned long)permits);
+	if (word_take(word_of(sem), permits))
+		return 0;
+	return ksem__acquire_uncached(sem, permits, KSEM_IOC_DOWN);
 }
 
 int ksem_try_acquire(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_TRY_DOWN, (unsigned long)permits);
+	if (word_take(word_of(sem), permits))
+		return 0;
+	return ksem__acquire_uncached(sem, permits, KSEM_IOC_TRY_DOWN);
 }
 
 int ksem_release(struct ksem *sem, unsigned int permits)
 {
-	return ioctl(sem->fd, KSEM_IOC_UP, (unsigned long)permits);
+	if (word_return(word_of(sem), permits))
+		return 0;
+	return ksem__release_uncached(sem, permits);
 }
 
 static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)
@@ -118,18 +126,21 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 	return ioctl(sem->fd, KSEM_IOC_RELEASE, &args);
 }
 
+int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how)
+{
+	how->base.permits = permits;
+	if (request_needs_v2(how))
+		return ioctl_v2(sem->fd, KSEM_IOC_REQUEST_V2, how);
+	return ioctl(sem->fd, KSEM_IOC_REQUEST, how);
+}
+
 int ksem_request(struct ksem *sem, unsigned int permits, const struct ksem_options *options)
 {
 	struct ksem_ioc_acquire_v2 args;
 
 	if (options && options->deadline)
 		return fail(EINVAL);
-	if (ksem__pack_acquire(&args, options))
-		return -1;
-	args.base.permits = permits;
-	if (request_needs_v2(&args))
-		return ioctl_v2(sem->fd, KSEM_IOC_REQUEST_V2, &args);
-	return ioctl(sem->fd, KSEM_IOC_REQUEST, &args);
+	return ksem__pack_acquire(&args, options) ?: ksem__request(sem, permits, &args);
 }
 
 int ksem_collect(int request, struct ksem_slot *slots, size_t room)

@@ -9,6 +9,7 @@
 #endif
 
 #include "internal.h"
+#include "word.h"
 
 #define NS_PER_SECOND 1000000000
 
@@ -21,6 +22,11 @@ static int64_t saturated_ns(int64_t seconds, int64_t ns)
 	return seconds * NS_PER_SECOND + ns;
 }
 
+static bool is_valid(const struct timespec *deadline)
+{
+	return !deadline || (deadline->tv_nsec >= 0 && deadline->tv_nsec < NS_PER_SECOND);
+}
+
 static int pack_options(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options)
 {
 	const struct timespec *deadline = options ? options->deadline : NULL;
@@ -29,7 +35,7 @@ static int pack_options(struct ksem_ioc_acquire_v2 *packed, const struct ksem_op
 		return -1;
 	if (!deadline)
 		return 0;
-	if (deadline->tv_nsec < 0 || deadline->tv_nsec >= NS_PER_SECOND)
+	if (!is_valid(deadline))
 		return fail(EINVAL);
 	packed->base.flags |= KSEM_ACQUIRE_DEADLINE;
 	packed->base.deadline_ns = saturated_ns(deadline->tv_sec, deadline->tv_nsec);
@@ -46,20 +52,32 @@ int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_
 	return ksem__acquire(sem, permits, &how, slots, room);
 }
 
-int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline)
+/* Out of line, because its stack frame would add a fifth to a cached pair. */
+static __attribute__((noinline)) int until_uncached(struct ksem *sem, unsigned int permits,
+						    const struct timespec *deadline)
 {
 	struct ksem_options options = { .deadline = deadline };
 
+	ksem__missed(sem);
 	return ksem_acquire_with(sem, permits, &options, NULL, 0);
+}
+
+int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct timespec *deadline)
+{
+	if (is_valid(deadline) && word_take(word_of(sem), permits))
+		return 0;
+	return until_uncached(sem, permits, deadline);
 }
 
 int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_options *options,
 		      size_t *failed)
 {
 	struct ksem_ioc_acquire_v2 how;
+	bool together = options && (options->flags & KSEM_TOGETHER);
 	size_t at_fault = 0;
 
-	if (!pack_options(&how, options) && !ksem__acquire_many(claims, count, &how, &at_fault))
+	if (!pack_options(&how, options) &&
+	    !ksem__acquire_many(claims, count, &how, together, &at_fault))
 		return 0;
 	if (failed)
 		*failed = at_fault;

@@ -1,10 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* Adding and removing gates. */
+/* Adding and removing gates, and the two parts of that which a module cannot do itself. */
+#define _FILE_OFFSET_BITS 64
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
 
 #include "internal.h"
+
+#define NODES	"/dev/ksem-gate/"
+#define ACL	"system.posix_acl_access"
 
 static int pack_options(struct ksem_ioc_gate_v2 *packed, const struct ksem_gate_options *options)
 {
@@ -21,10 +33,117 @@ static int pack_options(struct ksem_ioc_gate_v2 *packed, const struct ksem_gate_
 	return 0;
 }
 
+static const struct ksem_gate *find(struct ksem_gate *const *gates, const char *name)
+{
+	while (*gates && strcmp((*gates)->name, name))
+		gates++;
+	return *gates;
+}
+
+static bool is_covered(const char *path)
+{
+	struct statfs fs;
+
+	return !statfs(path, &fs) && fs.f_type == KSEM_COVER_MAGIC;
+}
+
+/* Two callers that cover a node at the same time may both succeed, hence the loop. */
+static int uncover(const char *path)
+{
+	while (is_covered(path))
+		if (umount2(path, MNT_DETACH) && is_covered(path))
+			return -1;
+	return 0;
+}
+
+/* Once its node is unplugged, the path of @gate may lead to another gate's device. */
+static bool may_have_cover(const struct ksem_gate *gate)
+{
+	return gate && (gate->flags & KSEM_GATE_IN_PLACE) && !(gate->flags & KSEM_GATE_UNPLUGGED);
+}
+
+static bool is_same_node(const char *path, int fd)
+{
+	struct stat named, opened;
+
+	return !stat(path, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
+static int call_add(struct ksem *sem, struct ksem_ioc_gate_v2 *args)
+{
+	if (args->options || args->wait_ns || args->slot_len)
+		return ioctl_v2(sem->fd, KSEM_IOC_GATE_ADD_V2, args);
+	return ioctl(sem->fd, KSEM_IOC_GATE_ADD, args);
+}
+
+/* The mount comes first, since it changes nothing until the gate is there. */
+static int add_in_place(struct ksem *sem, struct ksem_ioc_gate_v2 *args, const char *device)
+{
+	bool covered = is_covered(device);
+	struct ksem_ioc_features module;
+	char option[32];
+	int error;
+
+	if (ioctl(sem->fd, KSEM_IOC_FEATURES, &module))
+		return -1;
+	if (!(module.features & KSEM_FEATURE_IN_PLACE))
+		return fail(EOPNOTSUPP);
+
+	snprintf(option, sizeof(option), "fd=%d", args->base.device_fd);
+	if (!covered && mount("ksem", device, KSEM_COVER_TYPE, 0, option)) {
+		covered = errno == EBUSY;
+		if (!covered)
+			return -1;
+	}
+	if (!call_add(sem, args))
+		return 0;
+	error = errno;
+	if (!covered)
+		uncover(device);
+	return fail(error);
+}
+
+/* Until this has run, the module opens the node of a device with an ACL to its owner alone. */
+static int copy_acl(const char *device, const char *gate)
+{
+	char node[sizeof(NODES) + KSEM_NAME_SIZE], *acl = malloc(XATTR_SIZE_MAX);
+	ssize_t size;
+	int ret;
+
+	if (!acl)
+		return -1;
+	snprintf(node, sizeof(node), NODES "%s", gate);
+	size = getxattr(device, ACL, acl, XATTR_SIZE_MAX);
+	if (size >= 0)
+		ret = setxattr(node, ACL, acl, size, 0);
+	else
+		ret = errno == ENODATA || errno == EOPNOTSUPP ? 0 : -1;
+	ksem_free(acl);
+	return ret;
+}
+
+/* @old is the gate as it was before, or NULL. */
+static int add(struct ksem *sem, struct ksem_ioc_gate_v2 *args, const char *device,
+	       const struct ksem_gate *old)
+{
+	bool in_place = args->options & KSEM_GATE_IN_PLACE;
+
+	if (in_place ? add_in_place(sem, args, device) : call_add(sem, args))
+		return -1;
+	if (may_have_cover(old) && !(in_place && is_same_node(old->device, args->base.device_fd)) &&
+	    uncover(old->device))
+		return -1;
+	if (in_place || (old && !(old->flags & KSEM_GATE_IN_PLACE)))
+		return 0;
+	return copy_acl(device, args->base.name);
+}
+
 int ksem_gate_add_with(struct ksem *sem, const char *gate, const char *device,
 		       const struct ksem_gate_options *options)
 {
 	struct ksem_ioc_gate_v2 args = { 0 };
+	struct ksem_gate **gates;
 	int ret;
 
 	if (!device)
@@ -36,10 +155,9 @@ int ksem_gate_add_with(struct ksem *sem, const char *gate, const char *device,
 	args.base.device_fd = open(device, O_PATH | O_CLOEXEC);
 	if (args.base.device_fd < 0)
 		return -1;
-	if (args.options || args.wait_ns || args.slot_len)
-		ret = ioctl_v2(sem->fd, KSEM_IOC_GATE_ADD_V2, &args);
-	else
-		ret = ioctl(sem->fd, KSEM_IOC_GATE_ADD, &args);
+	gates = ksem_gate_list();
+	ret = gates ? add(sem, &args, device, find(gates, gate)) : -1;
+	ksem_free(gates);
 	ksem__close(args.base.device_fd);
 	return ret;
 }
@@ -54,8 +172,19 @@ int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsign
 int ksem_gate_remove(const char *gate)
 {
 	struct ksem_ioc_gate args = { 0 };
+	const struct ksem_gate *old;
+	struct ksem_gate **gates;
+	int ret;
 
 	if (ksem__pack_name(args.name, gate))
 		return -1;
-	return ksem__call_unbound(KSEM_IOC_GATE_REMOVE, &args);
+	gates = ksem_gate_list();
+	if (!gates)
+		return -1;
+	old = find(gates, gate);
+	ret = ksem__call_unbound(KSEM_IOC_GATE_REMOVE, &args);
+	if (!ret && may_have_cover(old))
+		ret = uncover(old->device);
+	ksem_free(gates);
+	return ret;
 }

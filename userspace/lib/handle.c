@@ -64,6 +64,7 @@ struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct k
 	sem = malloc(sizeof(*sem));
 	if (!sem)
 		return NULL;
+	ksem__cache_init(&sem->cache);
 	sem->flags = flags;
 	memcpy(sem->name, args.name, sizeof(sem->name));
 
@@ -105,6 +106,7 @@ void ksem_close(struct ksem *sem)
 	if (!sem)
 		return;
 	ksem__close(sem->fd);
+	ksem__cache_destroy(&sem->cache);
 	ksem_free(sem);
 }
 

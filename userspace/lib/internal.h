@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <ksem.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/ioctl.h>
 
@@ -12,13 +13,27 @@
 
 #define CONFIG_V1_FIELDS (KSEM_CONFIG_ORDER - 1)
 
-/* Never changes after ksem_open_with(), so threads and forked children need no lock. */
+struct cache {
+	_Atomic(atomic_ullong *) word;
+	atomic_uint skip;	/* releases to make before the next KSEM_IOC_CACHE */
+	atomic_uint backoff;	/* grows with each one that was not worthwhile */
+	atomic_uint pid;	/* the process whose releases these count, or 0 */
+	atomic_uint callers;	/* threads in an ioctl that acquires or releases */
+};
+
+/* Only @cache changes after ksem_open_with(), so threads and forked children need no lock. */
 struct ksem {
+	struct cache cache;
 	int fd;
 	int created;
 	unsigned int flags;	/* KSEM_OPEN_* */
 	char name[KSEM_NAME_SIZE];
 };
+
+static inline atomic_ullong *word_of(struct ksem *sem)
+{
+	return atomic_load_explicit(&sem->cache.word, memory_order_relaxed);
+}
 
 static inline int fail(int error)
 {
@@ -64,12 +79,19 @@ int ksem__pack_name(char packed[KSEM_NAME_SIZE], const char *name);
 int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config);
 int ksem__stat(struct ksem *sem, struct ksem_stat *stat);
 
+void ksem__cache_init(struct cache *cache);
+void ksem__cache_destroy(struct cache *cache);
+void ksem__missed(struct ksem *sem);
+int ksem__acquire_uncached(struct ksem *sem, unsigned int permits, unsigned long call);
+int ksem__release_uncached(struct ksem *sem, unsigned int permits);
+
 /* Leaves out the deadline, whose layout only deadline.c knows. */
 int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options);
 int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
 		  struct ksem_slot *slots, size_t room);
+int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how);
 int ksem__acquire_many(struct ksem_claim *claims, size_t count,
-		       const struct ksem_ioc_acquire_v2 *how, size_t *failed);
+		       const struct ksem_ioc_acquire_v2 *how, bool together, size_t *failed);
 int ksem__check_possible(struct ksem *sem, unsigned int permits,
 			 const struct ksem_ioc_acquire_v2 *how);
 

@@ -74,6 +74,13 @@ int ksem_revoke(struct ksem *sem, uint64_t id)
 	return ioctl(sem->fd, KSEM_IOC_REVOKE, &args);
 }
 
+int ksem_end_wait(struct ksem *sem, uint64_t id)
+{
+	struct ksem_ioc_revoke args = { .id = id };
+
+	return ioctl_v2(sem->fd, KSEM_IOC_END_WAIT, &args);
+}
+
 int ksem_set_priority(struct ksem *sem, uint64_t id, int priority)
 {
 	struct ksem_ioc_priority args = { .id = id, .priority = priority };

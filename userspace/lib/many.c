@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Several semaphores in one request. Every caller takes them in one order, so none deadlock. */
+#include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +13,8 @@ struct step {
 	struct ksem_stat stat;
 	struct ksem_slot *slots;	/* the claim's, or our own to roll back with */
 	unsigned int nr_slots;
+	int request;			/* granted and not collected, or -1 */
+	bool held;
 };
 
 static int by_name(const void *left, const void *right)
@@ -157,26 +161,86 @@ static void give_back(const struct step *step)
 	errno = error;
 }
 
-/* Nothing is held after a failure. */
-static struct step *take_all(struct step *steps, size_t count)
+static int taken(struct step *step, int labels)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct ksem_claim *claim = steps[i].claim;
-		int labels = ksem__acquire(claim->sem, claim->permits, &steps[i].how,
-					   steps[i].slots, room_for(claim->permits));
+	step->held = labels >= 0;
+	step->nr_slots = step->held ? labels : 0;
+	return step->held ? 0 : -1;
+}
 
-		if (labels < 0) {
-			for (size_t taken = i; taken--;)
-				give_back(&steps[taken]);
-			return &steps[i];
-		}
-		steps[i].nr_slots = labels;
+static int take(struct step *step)
+{
+	unsigned int permits = step->claim->permits;
+
+	return taken(step, ksem__acquire(step->claim->sem, permits, &step->how, step->slots,
+					 room_for(permits)));
+}
+
+static int collect(struct step *step)
+{
+	return taken(step, ksem_collect(step->request, step->slots, room_for(step->claim->permits)));
+}
+
+/* For poll(): the time to the deadline, rounded up, or -1 for none. */
+static int milliseconds_left(const struct ksem_ioc_acquire *how)
+{
+	struct timespec now;
+	int64_t left;
+
+	if (!(how->flags & KSEM_ACQUIRE_DEADLINE))
+		return -1;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	left = (int64_t)how->deadline_ns - (now.tv_sec * 1000000000LL + now.tv_nsec);
+	return left <= 0 ? 0 : left / 1000000 >= INT_MAX ? INT_MAX : left / 1000000 + 1;
+}
+
+/* Get a grant, but leave it with a polled request, which ends if this process does. */
+static int reserve(struct step *step)
+{
+	struct pollfd decided = { .events = POLLIN | POLLPRI };
+	struct ksem_ioc_acquire_v2 how = step->how;
+	int ready, left;
+
+	how.base.flags &= ~KSEM_ACQUIRE_DEADLINE;
+	how.base.deadline_ns = 0;
+	step->request = ksem__request(step->claim->sem, step->claim->permits, &how);
+	if (step->request < 0)
+		return -1;
+	decided.fd = step->request;
+	do {
+		left = milliseconds_left(&step->how.base);
+		ready = poll(&decided, 1, left);
+	} while (!ready && left);
+	if (ready)
+		return ready < 0 ? -1 : decided.revents & POLLPRI ? collect(step) : 0;
+
+	/* Only a blocking call has a deadline, so that the module counts the time-out. */
+	ksem_request_close(step->request);
+	step->request = -1;
+	return take(step);
+}
+
+/* Nothing is held after a failure. */
+static struct step *take_all(struct step *steps, size_t count, bool together)
+{
+	struct step *step, *end = steps + count, *at_fault = NULL;
+
+	for (step = steps; !at_fault && step < end; step++)
+		if (together && step + 1 < end ? reserve(step) : take(step))
+			at_fault = step;
+	for (step = steps; !at_fault && step < end; step++)
+		if (!step->held && collect(step))
+			at_fault = step;
+	for (step = end; step-- > steps;) {
+		ksem_request_close(step->request);
+		if (at_fault && step->held)
+			give_back(step);
 	}
-	return NULL;
+	return at_fault;
 }
 
 int ksem__acquire_many(struct ksem_claim *claims, size_t count,
-		       const struct ksem_ioc_acquire_v2 *how, size_t *failed)
+		       const struct ksem_ioc_acquire_v2 *how, bool together, size_t *failed)
 {
 	struct step *steps, *at_fault;
 	int ret = 0;
@@ -196,12 +260,12 @@ int ksem__acquire_many(struct ksem_claim *claims, size_t count,
 	if (!steps)
 		return -1;
 	for (size_t i = 0; i < count; i++)
-		steps[i] = (struct step){ &claims[i], *how, .slots = claims[i].slots };
+		steps[i] = (struct step){ &claims[i], *how, .slots = claims[i].slots, .request = -1 };
 
 	/* A single claim has no earlier name to wait for, so the module's own checks will do. */
 	at_fault = count > 1 ? prepare(steps, count) : NULL;
 	if (!at_fault)
-		at_fault = take_all(steps, count);
+		at_fault = take_all(steps, count, together && !(how->base.flags & KSEM_ACQUIRE_TRY));
 	if (at_fault) {
 		*failed = at_fault->claim - claims;
 		ret = -1;
