@@ -13,6 +13,18 @@ applies() {
 	ok ksem apply conf
 }
 
+# changes TEXT: a dry run of conf prints TEXT and changes nothing; then a real one prints it too.
+changes() {
+	local before
+
+	ok ksem list -J
+	before=$out
+	prints "$1" ksem apply --dry-run conf
+	prints "$before" ksem list -J
+	prints "$1" ksem apply conf
+	prints '' ksem apply conf
+}
+
 test_creates_then_updates() {
 	ok ksem create "$S.other" --limit 9
 	applies "create $S --limit 2 --mode 0660 --owner $ALICE --group $TEAM --max-waiters 3" \
@@ -57,7 +69,7 @@ test_the_way_a_file_is_saved_changes_nothing() {
 test_quotes_work_as_in_a_shell() {
 	local word='"a\"\\\b$c"'\''\d"'\''\#'
 
-	applies "create $S --slots $word"
+	expect 0 ksem apply - <<<"create $S --slots $word"
 	prints 'a"\\b$c\d"#' ksem run "$S" printenv KSEM_SLOTS
 }
 
@@ -75,19 +87,112 @@ test_a_bad_line_stops_the_whole_file() {
 		an entry starts with|gate remove a
 		a: --limit must be a whole number|create a --limit two
 		a: the size is missing|create a # --limit 1
-		a: no such user 'no-one'|create a --limit 1 --owner no-one
+		a: --grace needs --max-hold|create a --limit 1 --grace 5
+		--private has no place|create a --limit 1 --private
+		--slots ends at the space|create a --slots 0, 1, 2
+		write 'create' and 'gate add' in lower case|gate ADD a a /dev/null
 		$S: already on line 3|create $S --limit 1
 		a " quote is not closed|create a --slots "x
 		the line ends in|create a \\x5c
 		--help has no place|create --help
 		a NUL byte|create a\\0 --limit 1
 		more than 64 words|create $(seq -s ' ' 64)
-		$S.none: no such semaphore|gate add $S $S.none /dev/null
 		gate $S: $S is unowned|gate add $S $S /dev/null
-		gate $S: conf is a regular file|gate add $S $S.old conf
 	EOF
 	shows "$S.old" limit 1
 	expect 1 ksem list "$S"
+}
+
+test_an_entry_that_cannot_be_applied_stops_only_itself() {
+	printf '%s\n' "create $S.a --limit 1 --group no-one" "create $S --limit 2" \
+		"create $S.b --limit 1 --owner no-one" "gate add $S.a $S.a /dev/null" \
+		"gate add $S.b $S conf" "gate add $S $S /dev/null" >conf
+	expect 1 ksem apply --dry-run conf
+	contains "$err" '4 of its entries would fail'
+	expect 1 ksem list "$S"
+	expect 1 ksem apply conf
+	contains "$err" "conf:1: $S.a: no such group 'no-one'" "conf:3: $S.b: no such user" \
+		"conf:4: $S.a: no such semaphore" "conf:5: gate $S.b: conf is a regular file" \
+		'4 of its entries failed; the others were applied'
+	shows "$S" limit,gated '2 yes'
+}
+
+test_a_failed_entry_does_not_gate_a_taken_name() {
+	ok as "$BOB" ksem create "$S" --limit 1
+	printf '%s\n' "create $S --limit 1 --group no-one" "gate add $S $S /dev/null" >conf
+	refuses 1 "conf:2: gate $S: not added, since line 1" ksem apply conf
+	shows "$S" gated no
+}
+
+test_says_what_it_changes() {
+	printf '%s\n' "create $S --slots 0,1,2" "create $S.b --limit 1" >conf
+	changes "$S: create"$'\n'"$S.b: create"
+	ok ksem set "$S" --slots 0,1 --mode 0600
+	changes "$S: slots '0,1' -> '0,1,2'"$'\n'"$S: mode 0600 -> 0664"
+}
+
+test_queue_and_time_settings_come_and_go() {
+	local columns=order,per_user,max_hold,grace,rate,rate_period,burst,inherit
+
+	ok ksem create "$S" --limit 4
+	echo "create $S --limit 4 --order fair --per-user 2 --max-hold 1.5h --grace 1m" \
+		'--rate 3/m --burst 5 --inherit' >conf
+	changes "$S: order fifo -> fair
+$S: per-user unlimited -> 2
+$S: max-hold unlimited -> 90m
+$S: grace 10s -> 1m
+$S: rate unlimited -> 3/1m
+$S: burst the rate's N -> 5
+$S: inherit no -> yes"
+	shows "$S" $columns 'fair 2 5400.000 60.000 3 60.000 5 yes'
+	applies "create $S --limit 4 --max-hold 1.5h --rate 3/m"
+	shows "$S" $columns 'fifo  5400.000 10.000 3 60.000 3 no'
+	applies "create $S --limit 4"
+	shows "$S" $columns 'fifo       no'
+}
+
+test_a_change_of_rank_waits_until_it_is_idle() {
+	ok ksem create "$S" --limit 1
+	hold "$S"
+	echo "create $S --limit 2 --rank -3" >conf
+	expect 1 ksem apply conf
+	contains "$err" 'a change of --rank means making it anew, but it is in use'
+	shows "$S" limit,rank '2 0'
+	stop "$job"
+	changes "$S: remove, for a change of --rank"$'\n'"$S: create"
+	shows "$S" limit,rank '2 -3'
+}
+
+test_labels_that_nobody_meant_get_a_warning() {
+	local label number=0
+
+	for label in 0-3 4 '{0..3}' '0;1;2' '$GPUS' '[0,1]' '“0,1”' gpu0-3 0-3,6 '$(gpus)' '0，1'; do
+		echo "create $S.$((++number)) --slots $label"
+	done >conf
+	for label in 0 0,1,2,3 4,5 1-2,1-3 cuda:0 '[::1]:80' /dev/ttyUSB0 ../a 0000:3b:00.0 \
+		GPU-8f6c-12 r3; do
+		echo "create $S.$((++number)) --slots $label"
+	done >>conf
+	expect 0 ksem apply conf
+	for number in {1..11}; do contains "$err" "conf:$number: warning: $S.$number: --slots makes"; done
+	equal "$(wc -l <<<"$err")" 11
+	contains "$err" "one label, '0-3': ksem expands no range" "2 labels, among them '[0'" \
+		'as in --slots 0,1,2,3'
+	shows "$S.1" slots,limit '0-3 1'
+}
+
+# The files are frozen: the second is what release 1.0.0 made of the first.
+test_a_file_for_1_0_0_means_the_same() {
+	local old=$KSEM_TOP/selftests/command/1.0.0 names
+
+	sed "s/NAME/$S/g" "$old.conf" >conf
+	mapfile -t names < <(sed "s/NAME/$S/; s/ .*//" "$old.list")
+	ok ksem apply conf
+	ok ksem list -rno name,limit,free,slots,per_slot,owner,group,mode,max_waiters,unowned,gated \
+		"${names[@]}"
+	equal "${out//$S/NAME}" "$(<"$old.list")"
+	ok ksem list -rno options "${names[@]}"
+	equal "${out//$'\n'/}" ''
 }
 
 test_every_bad_line_is_reported() {
@@ -117,7 +222,8 @@ test_a_taken_name_is_made_anew() {
 test_a_change_of_kind_waits_until_it_is_idle() {
 	hold --limit 1 "$S"
 	printf '%s\n' "create $S --limit 2 --unowned" "create $S.next --limit 1" >conf
-	refuses 1 "conf:1: $S: a change of --unowned" ksem apply conf
+	expect 1 ksem apply conf
+	contains "$err" "conf:1: $S: a change of --unowned"
 	shows "$S.next" limit 1
 	ok ksem create "$S" --limit 1
 	stop "$job"

@@ -13,6 +13,7 @@
 PATIENCE=${KSEM_TEST_PATIENCE:-60} # seconds before a condition is given up on
 ALICE=61001 BOB=61002 CAROL=61003 TEAM=61100 # ids that need no account
 
+SLEEP=$(command -v sleep)
 out='' err='' status=''
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -168,9 +169,14 @@ queue() {
 	start exec ksem run "$@" sleep infinity
 }
 
+# A waiting run has its job's name already.
+is_sleep() {
+	[ "/proc/$1/exe" -ef "$SLEEP" ]
+}
+
 # admitted PID: wait until a job from `queue` has its permits.
 admitted() {
-	await is_named "$1" sleep
+	await is_sleep "$1"
 }
 
 # hold RUN_ARGUMENT..

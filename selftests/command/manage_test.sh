@@ -1,11 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# create, set and remove.
+# create, set, remove, wait and priority.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
+
+# is_asleep PID: it has looked at the semaphore, and waits for its next event.
+is_asleep() {
+	[[ $(<"/proc/$1/wchan") = *poll* ]]
+}
 
 test_create_has_defaults_and_ignores_the_umask() {
 	umask 077
@@ -128,6 +133,157 @@ test_set_explains_a_size_that_does_not_suit() {
 	refuses 1 'unowned semaphore has no slots' ksem set "$S.u" --slots a
 }
 
+test_queue_and_time_settings() {
+	local settings=(--order fair --per-user 2 --rank -1 --max-hold 2h --grace 500ms --rate 6/1m
+		--burst 3 --inherit) columns=order,per_user,rank,max_hold,grace,rate,rate_period,burst
+
+	ok ksem create "$S" --limit 4 "${settings[@]}"
+	shows "$S" $columns,inherit 'fair 2 -1 7200.000 0.500 6 60.000 3 yes'
+	ok ksem list "$S"
+	contains "$out" OPTIONS \
+		order=fair,per-user=2,rank=-1,max-hold=2h,grace=500ms,rate=6/1m,burst=3,inherit=yes
+	ok ksem create "$S" --limit 4 "${settings[@]}"
+	refuses 1 'order is fair, not fifo' ksem create "$S" --limit 4
+	contains "$err" 'rank is -1, not 0' 'max-hold is 2h, not unlimited' "'ksem remove' it first"
+	ok ksem set "$S" --order any --max-hold 1d --burst 4
+	shows "$S" $columns 'any 2 -1 86400.000 0.500 6 60.000 4'
+	ok ksem set "$S" --per-user unlimited --max-hold unlimited --rate unlimited --no-inherit
+	shows "$S" options order=any,rank=-1
+}
+
+test_set_explains_a_setting_that_does_not_suit() {
+	ok as "$ALICE" ksem create "$S" --limit 2
+	refuses 1 'its rank, 0, is fixed' ksem set "$S" --limit 9 --rank 1
+	refuses 1 'it has no time limit' ksem set "$S" --limit 9 --grace 5
+	refuses 1 'it has no rate' ksem set "$S" --limit 9 --burst 5
+	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem set "$S" --limit 9 --inherit
+	refuses 1 "it belongs to $ALICE" as "$BOB" ksem set "$S" --limit 9 --inherit
+	shows "$S" limit,options '2 '
+	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem create "$S.u" --limit 1 --inherit
+	ok ksem create "$S.u" --limit 1 --unowned
+	refuses 1 'no holders, so no --per-user' ksem set "$S.u" --per-user 1
+}
+
+test_labels_that_nobody_meant_get_a_warning() {
+	expect 0 ksem create "$S" --slots 0-3
+	contains "$err" "warning: $S: --slots makes one label, '0-3'"
+	expect 0 ksem set "$S" --slots 4
+	contains "$err" "one label, '4': it is not a count"
+	ok ksem set "$S" --slots 3,4
+	ok ksem set "$S" --slots 3
+}
+
+test_set_waits_for_a_dropped_label() {
+	local first second
+
+	ok ksem create "$S" --slots 0,1,2
+	hold "$S"
+	first=$job
+	hold "$S"
+	second=$job
+	refuses 75 'timed out before its holders fit' ksem set "$S" --slots 0,2 -w 50ms
+	shows "$S" slots 0,2
+	start exec ksem set "$S" --slots 0,3 --wait
+	await is_asleep "$job"
+	stop "$second"
+	finish "$job" 0
+	is_gone "$first" && fail 'the other holder has gone'
+	shows "$S" slots,held '0,3 1'
+}
+
+test_set_waits_for_each_bound() {
+	ok ksem create "$S" --slots a,b --per-slot 3
+	hold --slot a "$S:2"
+	expect 75 ksem set "$S" --per-slot 1 -w 0
+	ok ksem set "$S" --per-slot 2 -w 0
+	expect 75 ksem set "$S" --per-user 1 -w 0
+	ok ksem set "$S" --per-user 2 -w 0
+	stop "$job"
+	ok ksem set "$S" --slots '' --limit 2
+	hold "$S:2"
+	start exec ksem set "$S" --limit 1 --wait
+	await is_asleep "$job"
+	ok ksem remove --force "$S"
+	finish "$job" 1
+	contains "$out" 'the semaphore was removed'
+}
+
+test_wait_returns_when_nobody_holds_or_awaits() {
+	local holder waiter
+
+	ok ksem create "$S" --limit 1
+	ok as "$BOB" ksem wait "$S"
+	hold "$S"
+	holder=$job
+	refuses 75 "still in use: 1 of 1 held by sleep (pid $holder" ksem wait -w 50ms "$S"
+	ok ksem set "$S" --limit 0
+	queue "$S"
+	waiter=$job
+	await_counts "$S" 1 1
+	stop "$holder"
+	expect 75 ksem wait -qw 0 "$S"
+	equal "$err" ''
+	start become "$BOB" ksem wait "$S"
+	await is_asleep "$job"
+	stop "$waiter"
+	finish "$job" 0
+	ok ksem set "$S" --mode 0600
+	refuses 1 'looking needs r' as "$BOB" ksem wait "$S"
+}
+
+test_wait_outlasts_a_temporary_semaphore() {
+	local holder
+
+	hold --limit 1 "$S"
+	holder=$job
+	start exec ksem wait "$S"
+	await is_asleep "$job"
+	stop "$holder"
+	finish "$job" 0
+	expect 0 ksem wait "$S"
+	contains "$err" "warning: $S: no such semaphore"
+}
+
+test_priority_reorders_the_queue() {
+	local first second
+
+	ok as "$CAROL" ksem create "$S" --limit 0 --mode 0666
+	start become "$ALICE" ksem run "$S" true
+	await_counts "$S" 0 1
+	id_of "$S" "$job"
+	first=$id
+	start become "$BOB" ksem run "$S" true
+	await_counts "$S" 0 2
+	id_of "$S" "$job"
+	second=$id
+	refuses 1 "the rest is for its owner, $CAROL" as "$BOB" ksem priority "$S" "$second" 1
+	refuses 1 'permission denied' as "$BOB" ksem priority "$S" "$first" -1
+	ok as "$ALICE" ksem priority "$S" "$first" -10
+	prints "$second 0"$'\n'"$first -10" ksem who -rno id,priority "$S"
+	ok as "$CAROL" ksem priority "$S" "$first" 100
+	prints "$first 100"$'\n'"$second 0" ksem who -rno id,priority "$S"
+	refuses 1 'no waiting request has id 0' ksem priority "$S" 0 1
+}
+
+test_private_names_are_each_user_s_own() {
+	ok as "$ALICE" ksem create --private "$S" --slots a,b
+	ok as "$BOB" ksem create --private "$S" --limit 1
+	ok as "$BOB" ksem set --private "$S" --limit 5
+	prints "$S@$ALICE 2 0644" as "$ALICE" ksem list --private -rno name,limit,mode
+	prints 5 as "$BOB" ksem list --private -rno limit "$S"
+	prints $'a\nb' as "$ALICE" ksem slots --private -rno slot "$S"
+	start become "$BOB" ksem run --private "$S" sleep infinity
+	admitted "$job"
+	prints "$job" as "$BOB" ksem who --private -rno pid "$S"
+	expect 75 as "$BOB" ksem wait --private -w 0 "$S"
+	ok as "$ALICE" ksem metrics --private
+	[[ $out = *"$S@$ALICE"* && $out != *"$S@$BOB"* ]] || fail "$out"
+	ok as "$ALICE" ksem remove --private "$S"
+	ok as "$BOB" ksem create "$S@$ALICE" --limit 1 --mode 0666
+	refuses 1 "it belongs to $BOB, so it is not private" as "$ALICE" ksem create --private "$S" \
+		--limit 1 --mode 0666
+}
+
 test_remove_is_refused_while_in_use() {
 	local holder
 
@@ -152,7 +308,7 @@ test_a_missing_name_is_a_failure() {
 	local words
 
 	for words in "set $S --limit 1" "who $S" "acquire --pid $$ $S" "release --pid $$ $S" \
-		"revoke $S 1" "gate add $S $S /dev/null"; do
+		"revoke $S 1" "priority $S 1 1" "slots $S" "gate add $S $S /dev/null"; do
 		# shellcheck disable=SC2086 # several words
 		refuses 1 "$S: no such semaphore" ksem $words
 	done

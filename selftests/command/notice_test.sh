@@ -1,8 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# What a waiting run says: on a terminal, and nested in a job.
-# shellcheck disable=SC2016 # the jobs expand their own variables
+# What a waiting run says on a terminal.
 
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -62,56 +61,18 @@ test_the_notice_names_the_awaited_one() {
 	finish "$job" 0
 }
 
-test_a_nested_run_that_cannot_fit_fails() {
-	ok ksem create "$S" --limit 2
-	refuses 125 "$S: nested in a job" ksem run "$S" ksem run "$S:2" true
-	contains "$err" 'holds 1 of 2' deadlock
-	refuses 125 'holds 2 of 2' ksem run "$S" ksem run --limit 1 "$S.other" \
-		sh -c 'ksem run "$1" sh -c "ksem run -q $1 true; exit"; exit' - "$S"
-	ok ksem run "$S" ksem run "$S" true
-	refuses 75 busy ksem run "$S:2" ksem run -n "$S" true
-	refuses 75 "warning: $S: nested" ksem run "$S:2" ksem run -w 0.01 "$S" true
-}
+test_background_jobs_say_nothing() {
+	local control
 
-test_a_nested_run_behind_a_stuck_waiter_fails() {
-	local outer
-
-	ok ksem create "$S" --limit 2
-	mkfifo go
-	start exec ksem run "$S" sh -c 'read -r _ <go; exec ksem run "$1" true' - "$S"
-	outer=$job
-	await_counts "$S" 1 0
-	queue "$S:2"
-	await_counts "$S" 1 1
-	echo >go
-	finish "$outer" 125
-	contains "$out" 'the queue ahead cannot move'
-	admitted "$job"
-}
-
-test_a_nested_run_waits_for_strangers() {
-	local stranger
-
-	ok ksem create "$S" --limit 2
-	hold "$S"
-	stranger=$job
-	queue "$S" ksem run "$S"
-	await_counts "$S" 2 1
-	stop "$stranger"
-	admitted "$job"
-	equal "$(<"$job.log")" ''
-}
-
-test_a_shell_that_may_yet_release_gets_a_warning() {
-	local shell=$BASHPID
-
-	ok ksem create "$S" --limit 1
-	ok ksem acquire --pid $shell "$S"
-	start exec ksem run "$S" true
-	await_counts "$S" 1 1
-	ok ksem release --pid $shell "$S"
+	ok ksem create "$S" --limit 0
+	for control in +m -m; do
+		on_terminal "sh $control -c 'ksem run -w 2.5 $S true 2>/dev/tty & wait'"
+	done
+	await_counts "$S" 0 2
 	finish "$job" 0
-	contains "$out" "warning: $S: nested in a job (pid $shell)"
+	contains "$out" 'timed out'
+	await_counts "$S" 0 0
+	! grep waiting: ./*.log || fail 'a background job spoke'
 }
 
 run_tests "$@"

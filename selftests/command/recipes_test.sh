@@ -40,29 +40,58 @@ test_every_section_has_a_test() {
 }
 
 test_gpu_server() {
-	local member
+	local users bob
 
 	recipe 'A shared GPU server' gpu
-	program train 'echo "$CUDA_VISIBLE_DEVICES"'
-	program launch '(sleep 0.2; echo "$CUDA_VISIBLE_DEVICES") &'
-	member=$ALICE:$(getent group users | cut -d: -f3)
+	program train 'echo "$CUDA_VISIBLE_DEVICES"; exec sleep infinity'
+	users=$(getent group users | cut -d: -f3)
 	ok sh 1
-	hold "$S"
-	prints $'1\n1,2' as "$member" sh -e 2
-	expect 125 as "$BOB" sh -e 2
-	ok sh 3
-	prints $'1\n1,3' as "$member" sh -e 2
+	expect 125 as "$BOB" sh 3
+	ok as "$ALICE:$users" sh -c 'sh 2 >sweep 2>&1'
+	await_counts "$S" 3 3
+	start become "$BOB:$users" sh 3
+	bob=$job
+	await_counts "$S" 4 3
+	start become "$CAROL:$users" sh 4
+	await_counts "$S" 4 4
+	ok ksem who -rno state,uid "$S"
+	contains "$out" $'holding '"$BOB"$'\nwaiting '"$CAROL"
+	ok as "$ALICE:$users" sh 5
+	await test -s "$job.log"
+	await test -s "$bob.log"
+	contains "$(<"$job.log")" 0,
+	equal "$(<"$bob.log")" 3
+
+	ok as "$CAROL:$users" sh 5
+	queue --slot 2 "$S"
+	await_counts "$S" 2 0
+	start exec sh 6
+	await eval 'capture ksem slots -rno state "$S"; [[ $out = *draining* ]]'
+	ok ksem kill --user 0 "$S"
+	finish "$job" 0
+	ok as "$BOB:$users" sh 5
 }
 
 test_cron_job() {
-	local command
+	local path command
 
 	recipe 'A cron job that skips if it is running' backup
-	read -r _ _ _ _ _ command <./1
+	{ read -r path; read -r _ _ _ _ _ command; } <./1
+	contains "$path" /usr/local/bin
 	program sync-home 'echo ran'
-	prints ran sh -c "$command"
-	hold --limit 1 "$S"
-	prints '' sh -c "$command"
+	prints ran as "$ALICE" sh -c "$command"
+	start become "$ALICE" ksem run --limit 1 --private "$S" sleep infinity
+	admitted "$job"
+	prints '' as "$ALICE" sh -c "$command"
+	prints ran as "$BOB" sh -c "$command"
+}
+
+test_rate() {
+	recipe 'So many in a period' api
+	program call-api 'echo called'
+	ok sh 1
+	prints called as "$ALICE" sh 2
+	shows "$S" rate,rate_period,burst '100 60.000 5'
 }
 
 test_shell_script() {
@@ -71,9 +100,9 @@ test_shell_script() {
 	program test-board "echo test \$1; ksem who -rno slots $S"
 	program write-report "ksem list -rno held $S"
 	ok sh 1
-	prints $'flash /dev/ttyUSB0\ntest /dev/ttyUSB0\n/dev/ttyUSB0\n0' sh 2
+	prints $'flash /dev/ttyUSB0\ntest /dev/ttyUSB0\n/dev/ttyUSB0\n0' as "$ALICE" sh 2
 	program test-board 'exit 3'
-	expect 3 sh 2
+	expect 3 as "$ALICE" sh 2
 	shows "$S" held 0
 }
 
@@ -83,10 +112,10 @@ test_fan_out() {
 	recipe 'So many at a time' encoders
 	echo 3 >$parameters/capacity
 	touch {a..f}.mov
-	mkfifo go
+	mkfifo -m 666 go
 	program encode 'exec 3</dev/ksem-witness; read -r _ <>go; echo "$1"'
-	start exec sh 1
-	await_counts "$S" 3 3
+	start become "$ALICE" sh 1
+	await_counts "$S@$ALICE" 3 3
 	exec 3<>go
 	printf '\n\n\n\n\n\n' >&3
 	finish "$job" 0
@@ -102,7 +131,7 @@ test_maintenance() {
 	ok sh 1
 	hold "$S"
 	reader=$job
-	start exec sh 2
+	start become "$ALICE" sh 2
 	await_counts "$S" 1 1
 	stop "$reader"
 	finish "$job" 0

@@ -71,8 +71,10 @@ test_each_label_is_listed_once() {
 
 test_no_labels_unsets_the_variables() {
 	ok ksem create "$S" --limit 1
-	KSEM_SLOTS=stale V=stale prints 'unset unset' \
+	KSEM_SLOTS=stale V=stale expect 0 \
 		ksem run --env V "$S" sh -c 'echo "${KSEM_SLOTS-unset} ${V-unset}"'
+	equal "$out" 'unset unset'
+	contains "$err" "warning: $S: it has no slots, so --env unsets V"
 }
 
 test_env_picks_one_name() {

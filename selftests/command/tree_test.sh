@@ -23,7 +23,7 @@ launch() {
 test_holds_until_the_last_descendant_exits() {
 	launch 7
 	equal "$slots" a
-	prints "$job ksem" ksem who -rno pid,command "$S"
+	prints "$job sh" ksem who -rno pid,command "$S"
 	expect 75 ksem run -n "$S" true
 	kill "$worker"
 	finish "$job" 7

@@ -8,11 +8,16 @@
 . "$(dirname "$0")/lib.sh"
 
 SUBCOMMANDS=(run create set remove acquire release list who metrics revoke 'gate add' 'gate remove'
-	'gate list' apply)
+	'gate list' 'gate plug' apply kill priority wait slots watch)
+
+# hiding DIRECTORIES COMMAND..
+hiding() {
+	unshare -m sh -ec 'for each in $0; do mount -t tmpfs none "$each"; done; exec "$@"' "$@"
+}
 
 # without_module COMMAND..
 without_module() {
-	unshare -m sh -c 'mount -t tmpfs none /dev && exec "$@"' - "$@"
+	hiding '/dev /sys/module /proc' "$@"
 }
 
 test_help_and_version_need_no_module() {
@@ -33,18 +38,24 @@ test_missing_module_is_named() {
 	refuses 1 'not loaded' without_module ksem apply - <<<"create $S --limit 1"
 }
 
+test_a_hidden_device_is_not_a_missing_module() {
+	refuses 1 'the module is loaded, but /dev/ksem is hidden' hiding /dev ksem list
+	contains "$err" PrivateDevices= BindPaths=/dev/ksem
+	refuses 1 'the module is loaded, but' hiding '/dev /sys' ksem list
+}
+
 # The help, the manual and the completion each list the options; none may lag behind.
 test_options_are_documented_and_completed() {
 	local subcommand manual word options
 
-	slurp manual "$KSEM_TOP/userspace/man/ksem.1"
+	manual=$(cat "$KSEM_TOP"/userspace/man/ksem*.1)
 	manual=${manual//\\-/-}
 	# shellcheck source=userspace/cmd/ksem.bash
 	. "$KSEM_TOP/userspace/cmd/ksem.bash"
 	for subcommand in "${SUBCOMMANDS[@]}"; do
 		# shellcheck disable=SC2086 # may be two words
 		ok ksem $subcommand --help
-		contains "$out" "Usage: ksem $subcommand"
+		contains "$out" "Usage: ksem $subcommand" $'\nExample:\n'
 		options=()
 		while read -r -a words; do
 			word=${words[0]}
@@ -75,8 +86,18 @@ test_completion() {
 	id_of "$S" "$job"
 	completes 're'
 	equal "${COMPREPLY[*]}" 'remove release revoke'
+	completes 'help w'
+	equal "${COMPREPLY[*]}" 'wait who watch'
 	completes 'gate '
-	equal "${COMPREPLY[*]}" 'add remove list'
+	contains "${COMPREPLY[*]}" add remove list
+	completes "set $S --order f"
+	equal "${COMPREPLY[*]}" 'fifo fair'
+	completes "set --inherit --rate 1/s --private ${S%x}"
+	equal "${COMPREPLY[*]}" "$S"
+	completes "set $S --max-hold "
+	equal "${COMPREPLY[*]}" unlimited
+	completes "kill $S "
+	equal "${COMPREPLY[*]}" "$id"
 	completes 'gate add --block a'
 	equal "${COMPREPLY[*]}" 'auto always'
 	completes "run -w 5 ${S%x}"
@@ -89,6 +110,10 @@ test_completion() {
 	equal "${COMPREPLY[*]}" "$id"
 	completes 'who -o name,perm'
 	equal "${COMPREPLY[*]}" name,permits
+	expect 0 ksem create "$S.slots" --slots 'r1,r2,$(>made),r;3'
+	completes "run $S.slots:2 --slot r1,"
+	equal "${COMPREPLY[*]}" 'r1,r1 r1,r2'
+	[ ! -e made ] || fail 'a label was run as a command'
 }
 
 test_misuse_names_the_cause_and_changes_nothing() {
@@ -128,6 +153,27 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		--initial needs --unowned|create $S --limit 2 --initial 1
 		--initial 3 is more than --limit 2|create $S --limit 2 --unowned --initial 3
 		unless 'unlimited'|create $S --limit 1 --max-waiters many
+		--slots ends at the space after '0,'|create $S --slots 0, 1, 2
+		--slots ends at the space after '0'|create --slots {0..3} $S
+		fifo, fair or any, not 'lifo'|create $S --limit 1 --order lifo
+		--per-user, unless 'unlimited', must be|create $S --limit 1 --per-user 0
+		--rank must be|create $S --limit 1 --rank 2147483648
+		above 0 and at most 366d, not '0'|create $S --limit 1 --max-hold 0
+		at most 366d, not '367d'|create $S --limit 1 --max-hold 1 --grace 367d
+		--grace needs --max-hold|set $S --max-hold unlimited --grace 1
+		--rate must be N/DURATION|create $S --limit 1 --rate 5
+		the N of --rate|create $S --limit 1 --rate 0/1s
+		the DURATION of --rate|create $S --limit 1 --rate 1/0
+		--burst needs --rate|create $S --limit 1 --burst 2
+		over 100 years|create $S --limit 1 --rate 1/366d --burst 101
+		so no --max-hold|create $S --limit 1 --unowned --max-hold 1
+		leave out --owner|create $S --limit 1 --private --owner 0
+		could be --rank or --rate|create $S --limit 1 --ra 1
+		from -100 to 100, not '-101'|priority $S 1 -101
+		N is missing|priority $S 1
+		give one priority|priority $S 1 -1 2
+		--timeout must be|wait -w soon $S
+		did you mean 'gate add'|gate ADD g $S /dev/null
 		nothing to change|set $S
 		only 'ksem create'|set $S --unowned
 		unknown column 'size'|list -o name,size

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "explain.h"
@@ -35,7 +36,7 @@ static int pid_option(int key, const char *value, void *result, struct problem *
 /* Opens the semaphores and the process. Returns 0 or the exit status. */
 static int prepare(struct args *args, struct wait *wait, const struct request *request)
 {
-	if (wait_open(wait, request, NULL))
+	if (open_claims(wait, args, request, NULL))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < wait->count; i++) {
 		bool unowned = kind_of(wait->claims[i].sem) & KSEM_KIND_UNOWNED;
@@ -115,7 +116,7 @@ static int take(struct wait *wait)
 	enum outcome outcome;
 
 	catch_signals();
-	outcome = wait_acquire(wait);
+	outcome = wait_acquire(wait, NULL);
 	if (outcome == GRANTED && (ending_signal || print_labels(wait))) {
 		give_back(wait);
 		outcome = FAILED;
@@ -140,13 +141,13 @@ static int acquire(struct args *args)
 	struct request request;
 	int status;
 
-	if (parse_args(args, &syntax, &wait) ||
+	if (parse_args(args, &syntax, &wait) || wait_check(&wait, &args->problem) ||
 	    parse_request(args->words[0], &request, &args->problem))
 		return misuse(args);
 	status = prepare(args, &wait, &request);
 	if (!status)
 		status = take(&wait);
-	wait_close(&wait);
+	close_claims(&wait);
 	return status;
 }
 
@@ -156,29 +157,40 @@ const struct command acquire_command = {
 	.summary = "Take permits for a process, and print their labels",
 	.options = "      --pid PID               who is to hold them; not for an unowned semaphore\n"
 		   WAIT_HELP REQUEST_HELP,
+	.example = "port=$(ksem acquire --pid $$ -w 10m boards)\n",
 	.run = acquire,
 };
 
-static int explain_release(const struct wait *wait, const struct want *want, int error)
+static int explain_release(const struct wait *wait, unsigned int permits, int error)
 {
+	const char *name = ksem_name(wait->claims->sem);
+	const char *on = wait->wants ? " of the slot " : "", *label = wait->wants ?: "";
+
 	if (error == EOVERFLOW)
-		return say("%s: releasing %u would pass its limit; see 'ksem list %s'", want->name,
-			   wait->claims->permits, want->name);
+		return say("%s: releasing %u would pass its limit; see 'ksem list %s'", name, permits,
+			   name);
 	if (error == ESRCH || (error == EPERM && signal_process(wait->pidfd, 0)))
-		return explain_process(want->name, wait->pid, error);
+		return explain_process(name, wait->pid, error);
 	if (error != EPERM)
-		return explain(want->name, error);
-	if (want->permits > 1)
-		return say("%s: process %d holds fewer than %u permits; see 'ksem who %s'",
-			   want->name, wait->pid, want->permits, want->name);
-	return say("%s: process %d holds no permits; see 'ksem who %s'", want->name, wait->pid,
-		   want->name);
+		return explain(name, error);
+	if (permits > 1)
+		return say("%s: process %d holds fewer than %u permits%s%s; see 'ksem who %s'", name,
+			   wait->pid, permits, on, label, name);
+	return say("%s: process %d holds no permits%s%s; see 'ksem who %s'", name, wait->pid, on, label,
+		   name);
 }
 
 static int release(struct args *args)
 {
+	static const struct option longs[] = {
+		NEXT_RELEASE,
+		{ "slot", required_argument, NULL, OPT_SLOT },
+		PRIVATE_OPTION,
+		{ }
+	};
 	static const struct syntax syntax = {
 		.longs = pid_longs,
+		.shared = longs,
 		.option = pid_option,
 		.operands = { "NAME" },
 	};
@@ -193,22 +205,29 @@ static int release(struct args *args)
 		refuse(&args->problem, "name one semaphore at a time");
 		return misuse(args);
 	}
+	if (wait.wants && (!wait.pid || strchr(wait.wants, ','))) {
+		refuse(&args->problem, "--slot takes one label, which --pid PID holds");
+		return misuse(args);
+	}
 	status = prepare(args, &wait, &request);
 	if (!status) {
 		unsigned int permits = wait.pid ? request.wants->permits : wait.claims->permits;
 
-		if (release_claim(&wait, wait.claims->sem, permits, NULL) < 0)
-			status = explain_release(&wait, request.wants, errno);
+		if (release_claim(&wait, wait.claims->sem, permits, wait.wants) < 0)
+			status = explain_release(&wait, permits, errno);
 	}
-	wait_close(&wait);
+	close_claims(&wait);
 	return status;
 }
 
 const struct command release_command = {
 	.name = "release",
-	.synopsis = "--pid PID NAME[:N]",
+	.synopsis = "--pid PID [OPTION..] NAME[:N]",
 	.summary = "Give back a process's permits",
-	.options = "  --pid PID  who holds them; not for an unowned semaphore\n"
+	.options = "  --pid PID     who holds them; not for an unowned semaphore\n"
+		   "  --slot LABEL  only permits of this slot\n"
+		   "  --private     NAME is the caller's own\n"
 		   "\nWithout :N, all that PID holds; of an unowned semaphore, 1.\n",
+	.example = "ksem release --pid $$ --slot \"$port\" boards\n",
 	.run = release,
 };

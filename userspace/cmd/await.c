@@ -16,7 +16,7 @@ int await_start(struct ksem *sem)
 	return watch;
 }
 
-static uint64_t now_ns(void)
+uint64_t now_ns(void)
 {
 	struct timespec now;
 

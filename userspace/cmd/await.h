@@ -5,6 +5,9 @@
 
 #include <ksem.h>
 
+/* By CLOCK_MONOTONIC. */
+uint64_t now_ns(void);
+
 /* A descriptor for await_state(), or -1 after reporting why there is none. */
 int await_start(struct ksem *sem);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ksem gate add, remove and list */
+/* ksem gate add and remove */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,19 +7,24 @@
 
 #include "explain.h"
 #include "gate.h"
+#include "gate-warn.h"
 #include "say.h"
 #include "subcommands.h"
-#include "table.h"
 
 static const char *file_kind(mode_t mode)
 {
 	if (S_ISREG(mode))
 		return "a regular file";
-	if (S_ISBLK(mode))
-		return "a block device";
 	if (S_ISDIR(mode))
 		return "a directory";
 	return S_ISFIFO(mode) ? "a pipe" : "a socket";
+}
+
+bool is_node(const char *path, const struct stat *node)
+{
+	struct stat st;
+
+	return !stat(path, &st) && st.st_dev == node->st_dev && st.st_ino == node->st_ino;
 }
 
 int check_gate_device(const struct gate_spec *spec)
@@ -28,6 +33,11 @@ int check_gate_device(const struct gate_spec *spec)
 
 	if (stat(spec->device, &st) || S_ISCHR(st.st_mode))
 		return EXIT_SUCCESS;
+	if (S_ISBLK(st.st_mode) && (spec->options.flags & KSEM_GATE_IN_PLACE))
+		return EXIT_SUCCESS;
+	if (S_ISBLK(st.st_mode))
+		return say("gate %s: %s is a block device, which only --in-place can gate",
+			   spec->name, spec->device);
 	return say("gate %s: %s is %s, not a character device; limit its users with 'ksem run %s'",
 		   spec->name, spec->device, file_kind(st.st_mode), spec->semaphore);
 }
@@ -36,6 +46,40 @@ int explain_unowned_gate(const struct gate_spec *spec)
 {
 	return say("gate %s: %s is unowned; a gate needs a semaphore made without --unowned",
 		   spec->name, spec->semaphore);
+}
+
+static int explain_label(const struct gate_spec *spec)
+{
+	struct ksem *sem = ksem_open_with(spec->semaphore, KSEM_OPEN_LOOK, NULL);
+	struct ksem_info *info = sem ? ksem_get_info(sem) : NULL;
+
+	if (info && *info->slots)
+		say("gate %s: %s has no slot %s; it has %.400s", spec->name, spec->semaphore,
+		    spec->options.slot, info->slots);
+	else
+		say("gate %s: %s has no slots; drop --slot, or 'ksem set %s --slots LABEL,..'",
+		    spec->name, spec->semaphore, spec->semaphore);
+	ksem_free(info);
+	ksem_close(sem);
+	return EXIT_FAILURE;
+}
+
+static int explain_taken(const struct gate_spec *spec, const struct stat *device)
+{
+	struct ksem_gate **gates = must(ksem_gate_list()), **other;
+
+	for (other = gates; *other; other++)
+		if (((*other)->flags & KSEM_GATE_IN_PLACE) && is_node((*other)->device, device) &&
+		    !((*other)->flags & KSEM_GATE_UNPLUGGED))
+			break;
+	if (*other)
+		say("gate %s: %s already has the gate %s in place; use that name, or 'ksem gate remove %s'",
+		    spec->name, spec->device, (*other)->name, (*other)->name);
+	else
+		say("gate %s: %s is one of ksem's own nodes; give the real device for %s to limit, and unmount any gate from it",
+		    spec->name, spec->device, spec->semaphore);
+	ksem_free(gates);
+	return EXIT_FAILURE;
 }
 
 static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error)
@@ -50,15 +94,22 @@ static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error
 			   spec->name, spec->semaphore);
 	if (kind_of(sem) & KSEM_KIND_UNOWNED)
 		return explain_unowned_gate(spec);
-	if (error == ELOOP)
-		return say("gate %s: %s is one of ksem's own nodes; give the real device for %s to limit",
-			   spec->name, spec->device, spec->semaphore);
+	if (error == ELOOP || error == EEXIST)
+		return explain_taken(spec, &st);
+	if (error == ENXIO)
+		return explain_label(spec);
+	if (error == EXDEV)
+		return say("gate %s: %s is a pseudo-terminal, which cannot be covered; drop --in-place",
+			   spec->name, spec->device);
 	if (error == EACCES)
 		return say("gate %s: %s is on a nodev mount; give its node in /dev", spec->name,
 			   spec->device);
 	if (check_gate_device(spec))
 		return EXIT_FAILURE;
-	if (error == EIDRM)
+	if (!st.st_nlink)
+		return say("gate %s: %s is a mount of a deleted node, such as a removed gate's; 'umount %s'",
+			   spec->name, spec->device, spec->device);
+	if (error == EIDRM || error == EOPNOTSUPP)
 		return explain(spec->semaphore, error);
 	return say("gate %s: cannot put %s behind %s: %s", spec->name, spec->device,
 		   spec->semaphore, strerror(error));
@@ -71,8 +122,10 @@ int add_gate(const struct gate_spec *spec)
 
 	if (!sem)
 		return EXIT_FAILURE;
-	if (ksem_gate_add(sem, spec->name, spec->device, spec->block))
+	if (ksem_gate_add_with(sem, spec->name, spec->device, &spec->options))
 		status = explain_add(sem, spec, errno);
+	else
+		warn_of_added(spec);
 	ksem_close(sem);
 	return status;
 }
@@ -86,11 +139,15 @@ static int gate_add(struct args *args)
 
 const struct command gate_add_command = {
 	.name = "gate add",
-	.synopsis = "GATE NAME DEVICE [--block auto|always|never]",
-	.summary = "Make /dev/ksem-gate/GATE, which opens DEVICE as NAME allows",
-	.options = "  --block auto    an open waits unless it has O_NONBLOCK (the default)\n"
-		   "  --block always  every open waits; for serial ports\n"
-		   "  --block never   no open waits\n",
+	.synopsis = "GATE NAME DEVICE [--in-place] [OPTION..]",
+	.summary = "Make every open of DEVICE take a permit of NAME",
+	.options = "  --in-place                 gate DEVICE itself, instead of making /dev/ksem-gate/GATE\n"
+		   "  --block auto|always|never  whether an open waits; auto: unless it has O_NONBLOCK\n"
+		   "  -w, --timeout DURATION     fail an open with EBUSY once it has waited so long\n"
+		   "  --share process|session    what counts as one job; a process by default\n"
+		   "  --slot LABEL               the label of NAME that stands for DEVICE\n"
+		   "\n" DURATION_HELP "ksem-gate(1) has the options for each class of device.\n",
+	.example = "ksem gate add port serial /dev/ttyUSB0 --in-place --block always --share session\n",
 	.run = gate_add,
 };
 
@@ -102,8 +159,10 @@ static int gate_remove(struct args *args)
 	if (parse_args(args, &syntax, NULL) || parse_name(args->words[0], &args->problem))
 		return misuse(args);
 	name = args->words[0];
-	if (!ksem_gate_remove(name))
+	if (!ksem_gate_remove(name)) {
+		warn_of_bind_mounts(name);
 		return EXIT_SUCCESS;
+	}
 	if (errno == ENOENT)
 		return say("gate %s: no such gate; see 'ksem gate list'", name);
 	if (errno == EPERM)
@@ -115,69 +174,6 @@ const struct command gate_remove_command = {
 	.name = "gate remove",
 	.synopsis = "GATE",
 	.summary = "Remove a gate; files open through it stay open",
+	.example = "ksem gate remove port\n",
 	.run = gate_remove,
-};
-
-enum { GATE, NAME, DEVICE, BLOCK, OPENS, STATE, MAJOR, MINOR };
-
-static const struct column columns[] = {
-	[GATE] = { "GATE", COLUMN_TEXT, true, "the node in /dev/ksem-gate" },
-	[NAME] = { "NAME", COLUMN_TEXT, true, "its semaphore" },
-	[DEVICE] = { "DEVICE", COLUMN_TEXT, true, "the real node" },
-	[BLOCK] = { "BLOCK", COLUMN_TEXT, true, "auto, always or never" },
-	[OPENS] = { "OPENS", COLUMN_NUMBER, true, "files open through the gate" },
-	[STATE] = { "STATE", COLUMN_TEXT, true, "present or unplugged" },
-	[MAJOR] = { "MAJOR", COLUMN_NUMBER, false, "the real device's major number" },
-	[MINOR] = { "MINOR", COLUMN_NUMBER, false, "its minor number" },
-};
-
-static const struct table_type type = { "gates", columns, ARRAY_SIZE(columns), false };
-
-static void add_row(struct table *table, const struct ksem_gate *gate)
-{
-	table_add_row(table);
-	table_text(table, GATE, gate->name);
-	table_text(table, NAME, gate->semaphore);
-	table_text(table, DEVICE, gate->device);
-	if (gate->block < ARRAY_SIZE(block_names))
-		table_text(table, BLOCK, block_names[gate->block]);
-	table_number(table, OPENS, gate->opens);
-	table_text(table, STATE, gate->flags & KSEM_GATE_UNPLUGGED ? "unplugged" : "present");
-	table_number(table, MAJOR, gate->major);
-	table_number(table, MINOR, gate->minor);
-}
-
-static int compare_gates(const void *a, const void *b)
-{
-	return strcmp((*(struct ksem_gate *const *)a)->name, (*(struct ksem_gate *const *)b)->name);
-}
-
-static int gate_list(struct args *args)
-{
-	struct ksem_gate **gates;
-	struct table table;
-	size_t count = 0;
-
-	if (table_parse(&table, &type, args))
-		return misuse(args);
-	gates = ksem_gate_list();
-	if (!gates)
-		return explain(NULL, errno);
-	while (gates[count])
-		count++;
-	qsort(gates, count, sizeof(*gates), compare_gates);
-	table_start(&table);
-	for (size_t i = 0; i < count; i++)
-		add_row(&table, gates[i]);
-	table_finish(&table);
-	ksem_free(gates);
-	return EXIT_SUCCESS;
-}
-
-const struct command gate_list_command = {
-	.name = "gate list",
-	.synopsis = "[OPTION..]",
-	.summary = "Show gates",
-	.table = &type,
-	.run = gate_list,
 };

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What "apply" shares with "gate add". */
+/* What "apply" and "gate plug" share with "gate add". */
 #ifndef CMD_GATE_H
 #define CMD_GATE_H
 
+#include <sys/stat.h>
+
 #include "parse-gate.h"
 
+/* Whether @path leads to @node, covered or not. */
+bool is_node(const char *path, const struct stat *node);
 /* Reports a @spec->device that is there but cannot be gated. */
 int check_gate_device(const struct gate_spec *spec);
 int explain_unowned_gate(const struct gate_spec *spec);

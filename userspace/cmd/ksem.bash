@@ -65,7 +65,7 @@ _ksem_value() {
 _ksem_operand() {
 	case ${subcommand[*]}:${#operands[@]} in
 	run:1) _ksem_offer -c ;;
-	run:* | apply:0 | 'gate add:2') compopt -o default ;;
+	run:[1-9]* | apply:0 | 'gate add:2' | 'gate plug':*) compopt -o default ;;
 	'gate add:0' | 'gate remove:0') _ksem_offer_cells gate list -o gate ;;
 	create:* | metrics:* | 'gate list':*) ;;
 	*:0 | list:* | who:* | slots:* | watch:* | 'gate add:1') _ksem_offer_cells list -o name ;;

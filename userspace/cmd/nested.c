@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A run inside a job can wait for permits that only the job's end would free.
- *
- * An ancestor that holds through "ksem acquire" or the library may well release
- * while its child waits, so that is worth only a warning. One that holds through
- * "ksem run" will not; KSEM_HELD tells the two apart.
+ * An ancestor that holds through "ksem acquire" or the library may well release while its child
+ * waits. One that holds through "ksem run" will not, and KSEM_HELD tells the two apart. But even
+ * that one may exit first, unless it is waiting for this process and nothing else.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "explain.h"
+#include "nested.h"
 #include "process.h"
 #include "say.h"
-#include "wait.h"
 
 #define HELD_VARIABLE	"KSEM_HELD"
 #define ANCESTORS_MAX	256
@@ -20,94 +20,154 @@
 struct obstacle {
 	pid_t pid;		/* the nearest holder among this process and its ancestors */
 	unsigned int held;	/* by all of them */
-	unsigned int limit;
-	bool behind;		/* the request would fit, but one ahead of it does not */
+	unsigned int stuck;	/* by those that cannot end before this process does */
 };
-
-static void weigh_ancestors(struct ksem_entry **entries, struct obstacle *obstacle)
-{
-	pid_t pid = getpid();
-
-	for (int depth = 0; pid && depth < ANCESTORS_MAX; depth++, pid = parent_of(pid)) {
-		for (struct ksem_entry **entry = entries; *entry; entry++) {
-			if ((*entry)->pid != pid || ((*entry)->flags & KSEM_WHO_WAITING))
-				continue;
-			obstacle->held += (*entry)->permits;
-			if (!obstacle->pid)
-				obstacle->pid = pid;
-		}
-	}
-}
-
-static bool find_obstacle(const struct ksem_claim *claim, struct obstacle *obstacle)
-{
-	struct ksem_info *info = ksem_get_info(claim->sem);
-	struct ksem_entry **entries = NULL;
-	bool blocked;
-
-	*obstacle = (struct obstacle){ .limit = info ? info->limit : 0 };
-	/* A request that need not wait pays for no listing. */
-	if (info && claim->permits <= info->limit && (info->waiters || info->free < claim->permits))
-		entries = ksem_who(claim->sem);
-	ksem_free(info);
-	if (!entries)
-		return false;
-
-	weigh_ancestors(entries, obstacle);
-	blocked = obstacle->held + claim->permits > obstacle->limit;
-	for (size_t i = 0; !blocked && entries[i]; i++)
-		obstacle->behind |= (entries[i]->flags & KSEM_WHO_WAITING) &&
-				    obstacle->held + entries[i]->permits > obstacle->limit;
-	ksem_free(entries);
-	return obstacle->held && (blocked || obstacle->behind);
-}
 
 static bool job_holds(const char *name)
 {
-	const char *list = getenv(HELD_VARIABLE);
-	size_t length = strlen(name);
+	return has_item(getenv(HELD_VARIABLE), name);
+}
 
-	while (list && *list) {
-		size_t item = strcspn(list, ",");
-
-		if (item == length && !memcmp(list, name, length))
+bool is_nested(const struct wait *wait)
+{
+	for (size_t i = 0; i < wait->count; i++)
+		if (job_holds(ksem_name(wait->claims[i].sem)))
 			return true;
-		list += item + (list[item] == ',');
-	}
 	return false;
 }
 
-static int check_claim(const struct wait *wait, const struct ksem_claim *claim)
+static unsigned int held_by(struct ksem_entry **holds, pid_t pid)
 {
-	const char *name = ksem_name(claim->sem);
-	struct obstacle obstacle;
-	bool hopeless;
+	unsigned int held = 0;
 
-	if (!find_obstacle(claim, &obstacle))
-		return 0;
-	hopeless = !wait->timeout_ns && (obstacle.pid == getpid() || job_holds(name));
-	if (hopeless && obstacle.pid != getpid()) {
-		/* A job may start its successor in the background as its last act. */
-		sleep(1);
-		if (!find_obstacle(claim, &obstacle))
-			return 0;
-	}
-	if (wait->quiet && wait->timeout_ns)
-		return 0;
-	say("%s%s: nested in a job (pid %d) that already holds %u of %u, so %s; %s",
-	    hopeless ? "" : "warning: ", name, obstacle.pid, obstacle.held, obstacle.limit,
-	    obstacle.behind ? "the queue ahead cannot move" : "the request cannot fit",
-	    hopeless ? "waiting would deadlock; ask for all in the outer run, or raise the limit" :
-	    "waiting until that job releases or exits");
-	return hopeless ? EXIT_FAILURE : 0;
+	for (; *holds; holds++)
+		if ((*holds)->pid == pid && !((*holds)->flags & KSEM_WHO_RELEASED))
+			held += (*holds)->permits;
+	return held;
 }
 
-int check_nesting(const struct wait *wait)
+static struct obstacle weigh(struct ksem_entry **holds, unsigned int own, bool through_run)
 {
-	for (size_t i = 0; !wait->nonblock && i < wait->count; i++)
-		if (check_claim(wait, &wait->claims[i]))
-			return EXIT_FAILURE;
+	struct obstacle obstacle = { .pid = own ? getpid() : 0, .held = own, .stuck = own };
+	pid_t child = getpid(), pid = getppid();
+	bool stuck = through_run;
+
+	for (int depth = 0; pid && depth < ANCESTORS_MAX; depth++) {
+		unsigned int held = held_by(holds, pid);
+
+		/* Under --tree, ksem stays until all its descendants have gone. */
+		if (through_run)
+			stuck = runs_this_program(pid) || (stuck && waits_only_for(pid, child));
+		obstacle.held += held;
+		obstacle.stuck += stuck ? held : 0;
+		if (held && !obstacle.pid)
+			obstacle.pid = pid;
+		child = pid;
+		pid = parent_of(pid);
+	}
+	return obstacle;
+}
+
+static int report(struct nesting *nesting, const struct ksem_claim *claim,
+		  const struct ksem_info *info, struct obstacle obstacle)
+{
+	const struct wait *wait = nesting->wait;
+
+	if (obstacle.stuck && !wait->timeout_ns && obstacle.stuck + claim->permits > info->limit)
+		return say("%s: nested in a job (pid %d) that already holds %u of %u, so waiting would deadlock; use --reentrant, ask for all in the outer run, or raise the limit",
+			   info->name, obstacle.pid, obstacle.held, info->limit);
+	if (!obstacle.held || nesting->warned || (wait->quiet && wait->timeout_ns))
+		return 0;
+	nesting->warned = true;
+	say("warning: %s: nested in a job (pid %d) that already holds %u of %u; waiting until that job%s releases or exits, which --reentrant avoids",
+	    info->name, obstacle.pid, obstacle.held, info->limit,
+	    obstacle.held + claim->permits > info->limit ? "" : " or another");
 	return 0;
+}
+
+static bool is_in_the_way(const struct nesting *nesting, const struct ksem_claim *claim,
+			  const struct ksem_info *info)
+{
+	if (!info || claim->permits > info->limit)
+		return false;
+	return info->waiters || (!nesting->waiting && (info->free < claim->permits ||
+						       info->held + claim->permits > info->per_user));
+}
+
+static int check_claim(struct nesting *nesting, size_t index)
+{
+	const struct ksem_claim *claim = &nesting->wait->claims[index];
+	struct ksem_info *info = ksem_get_info(claim->sem);
+	struct ksem_entry **holds = is_in_the_way(nesting, claim, info) ? ksem_holders(claim->sem) :
+									  NULL;
+	int status = 0;
+
+	/* Later, the process's hold may be the very one that it asked for. */
+	if (holds && !nesting->waiting)
+		nesting->own[index] = held_by(holds, getpid());
+	if (holds)
+		status = report(nesting, claim, info,
+				weigh(holds, nesting->own[index], job_holds(info->name)));
+	ksem_free(holds);
+	ksem_free(info);
+	return status;
+}
+
+int check_nesting(struct nesting *nesting)
+{
+	int status = 0;
+
+	for (size_t i = 0; !status && i < nesting->wait->count; i++)
+		status = check_claim(nesting, i);
+	nesting->waiting = true;
+	return status;
+}
+
+static bool suits(const struct wait *wait, const struct ksem_entry *hold)
+{
+	const char *label = hold->slots;
+
+	if (hold->flags & KSEM_WHO_RELEASED)
+		return false;
+	if (!*label)
+		return true;
+	while (wait->wants && *label && !has_item(wait->wants, label))
+		label = next_item(label);
+	return *label && (!wait->with || has_item(hold->slots, wait->with));
+}
+
+static void take_labels(struct ksem_claim *claim, const char *labels)
+{
+	for (; *labels; labels = next_item(labels)) {
+		if (claim->nr_slots == claim->room) {
+			claim->room *= 2;
+			claim->slots = must(reallocarray(claim->slots, claim->room,
+							 sizeof(*claim->slots)));
+		}
+		*(char *)mempcpy(claim->slots[claim->nr_slots++].label, labels,
+				 strcspn(labels, ",")) = '\0';
+	}
+}
+
+int reenter(const struct wait *wait, struct ksem_claim *claim)
+{
+	struct ksem_entry **holds = ksem_holders(claim->sem), *found = NULL;
+	pid_t pid = getpid();
+
+	if (!holds) {
+		explain_open(ksem_name(claim->sem), KSEM_OPEN_LOOK, errno);
+		return -1;
+	}
+	for (int depth = 0; *holds && pid && !found && depth < ANCESTORS_MAX; depth++) {
+		for (size_t i = 0; holds[i] && !found; i++)
+			if (holds[i]->pid == pid && suits(wait, holds[i]))
+				found = holds[i];
+		pid = parent_of(pid);
+	}
+	if (found)
+		take_labels(claim, found->slots);
+	ksem_free(holds);
+	return !!found;
 }
 
 void export_held(const struct wait *wait)

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The line that tells a terminal why nothing happens. A thread prints it: a
- * timer signal would send the waiter to the back of the queue, and a polled
- * request has no deadline, so its time-out would not be counted as one.
- */
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "explain.h"
+#include "notice.h"
 #include "say.h"
-#include "wait.h"
+
+#define PAUSE_MAX_SECONDS	30
 
 static bool awaits(struct ksem *sem, pid_t pid)
 {
@@ -31,45 +28,75 @@ static struct ksem *find_awaited(const struct wait *wait)
 	for (size_t i = 0; i < wait->count; i++) {
 		struct ksem *sem = wait->claims[i].sem;
 		struct ksem_info *info = ksem_get_info(sem);
+		bool queue = info && info->waiters;
 
 		if (!info)
 			hidden = sem;
 		ksem_free(info);
-		if (awaits(sem, wait->pid ? wait->pid : getpid()))
+		if (queue && (wait->count == 1 || awaits(sem, wait->pid ? wait->pid : getpid())))
 			return sem;
 	}
 	return hidden;
+}
+
+/* A script has no job control. Its "&" makes a job ignore Ctrl-C and read /dev/null. */
+static bool in_foreground(void)
+{
+	struct sigaction interrupt;
+
+	sigaction(SIGINT, NULL, &interrupt);
+	return tcgetpgrp(STDERR_FILENO) == getpgrp() &&
+	       (interrupt.sa_handler != SIG_IGN || isatty(STDIN_FILENO));
+}
+
+/* False if it is too early to say. */
+static bool tell_terminal(const struct wait *wait)
+{
+	struct ksem *sem;
+	char *holders;
+
+	if (!in_foreground())
+		return true;
+	sem = find_awaited(wait);
+	if (!sem)
+		return false;
+	holders = describe_holders(sem);
+	say("%s: waiting: %s", ksem_name(sem), holders);
+	free(holders);
+	return true;
 }
 
 static void *watch(void *data)
 {
 	struct notice *notice = data;
 	struct timespec when;
-	struct ksem *sem;
-	char *holders;
 
-	clock_gettime(CLOCK_MONOTONIC, &when);
-	do {
-		when.tv_sec++;
+	for (int pause = 1; notice->for_terminal || notice->nesting;) {
+		clock_gettime(CLOCK_MONOTONIC, &when);
+		when.tv_sec += pause;
 		if (!sem_clockwait(&notice->over, CLOCK_MONOTONIC, &when))
-			return NULL;
-		sem = find_awaited(notice->wait);
-	} while (!sem);
-
-	holders = describe_holders(sem);
-	say("%s: waiting: %s", ksem_name(sem), holders);
-	free(holders);
+			break;
+		if (notice->nesting && check_nesting(notice->nesting))
+			_exit(EXIT_RUN_FAILED);
+		if (notice->for_terminal)
+			notice->for_terminal = !tell_terminal(notice->wait);
+		if (!notice->for_terminal && pause < PAUSE_MAX_SECONDS)
+			pause++;
+	}
 	return NULL;
 }
 
-void notice_start(struct notice *notice, const struct wait *wait)
+void notice_start(struct notice *notice, const struct wait *wait, struct nesting *nesting)
 {
+	bool brief = wait->nonblock || (wait->timeout_ns && wait->timeout_ns <= NS_PER_SECOND);
 	sigset_t all, before;
 
-	*notice = (struct notice){ .wait = wait };
-	if (wait->quiet || wait->nonblock || !isatty(STDERR_FILENO))
-		return;
-	if (wait->timeout_ns && wait->timeout_ns <= NS_PER_SECOND)
+	*notice = (struct notice){
+		.wait = wait,
+		.nesting = nesting,
+		.for_terminal = !brief && !wait->quiet && isatty(STDERR_FILENO),
+	};
+	if (brief || (!notice->for_terminal && !nesting))
 		return;
 	sem_init(&notice->over, 0, 0);
 	/* Signals are for the thread that waits. With no thread to spare, wait in silence. */

@@ -7,11 +7,12 @@
 
 struct gate_spec {
 	const char *name, *semaphore, *device;
-	unsigned int block;
+	struct ksem_gate_options options;
 };
 
 extern const char *const block_names[3];
 
+const char *share_name(unsigned int flags);
 int parse_gate_add(struct args *args, struct gate_spec *spec);
 
 #endif

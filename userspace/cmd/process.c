@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,25 +43,82 @@ int signal_process(int pidfd, int signo)
 	return syscall(SYS_pidfd_send_signal, pidfd, signo, NULL, 0);
 }
 
+/* The start of /proc/@pid/@file as a string; "" if it cannot be read. */
+static char *read_proc(pid_t pid, const char *file, char *text, size_t size)
+{
+	ssize_t length = 0;
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
+		close(fd);
+	}
+	text[length > 0 ? length : 0] = '\0';
+	return text;
+}
+
+bool proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
+}
+
 pid_t parent_of(pid_t pid)
 {
 	char text[256], *name_end;
-	ssize_t length;
-	int fd;
 
 	if (pid == getpid())
 		return getppid();
-	snprintf(text, sizeof(text), "/proc/%d/stat", pid);
-	fd = open(text, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return 0;
-	length = read(fd, text, sizeof(text) - 1);
-	close(fd);
-	text[length > 0 ? length : 0] = '\0';
-
 	/* "PID (NAME) STATE PARENT ..", where NAME may hold anything. */
-	name_end = strrchr(text, ')');
+	name_end = strrchr(read_proc(pid, "stat", text, sizeof(text)), ')');
 	return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
+}
+
+/* How often a process with one thread has gone to sleep, if it sleeps now; else -1. */
+static long count_sleeps(pid_t pid)
+{
+	static const char field[] = "\nvoluntary_ctxt_switches:";
+	char text[8192], *count = strstr(read_proc(pid, "status", text, sizeof(text)), field);
+
+	if (!count || !strstr(text, "\nState:\tS") || !strstr(text, "\nThreads:\t1\n"))
+		return -1;
+	return strtol(count + strlen(field), NULL, 10);
+}
+
+bool waits_only_for(pid_t pid, pid_t child)
+{
+	char children[32], expected[16], text[32];
+	long sleeps = count_sleeps(pid);
+
+	snprintf(children, sizeof(children), "task/%d/children", pid);
+	snprintf(expected, sizeof(expected), "%d ", child);
+	return sleeps >= 0 && !strcmp(read_proc(pid, "wchan", text, sizeof(text)), "do_wait") &&
+	       !strcmp(read_proc(pid, children, text, sizeof(text)), expected) &&
+	       count_sleeps(pid) == sleeps;
+}
+
+bool runs_this_program(pid_t pid)
+{
+	struct stat ours, its;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return !stat(path, &its) && !stat("/proc/self/exe", &ours) && its.st_dev == ours.st_dev &&
+	       its.st_ino == ours.st_ino;
+}
+
+void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
 }
 
 void set_variable(const char *name, const char *value)

@@ -78,6 +78,8 @@ static int revoke_hold(struct args *args)
 {
 	static const struct option longs[] = {
 		{ "signal", required_argument, NULL, LONG_ONLY },
+		NEXT_RELEASE,
+		PRIVATE_OPTION,
 		{ }
 	};
 	static const struct syntax syntax = {
@@ -92,7 +94,7 @@ static int revoke_hold(struct args *args)
 	if (parse_args(args, &syntax, &signo) || parse_name(args->words[0], &args->problem) ||
 	    parse_number("ID", args->words[1], 0, UINT64_MAX, &id, &args->problem))
 		return misuse(args);
-	sem = open_or_explain(args->words[0], signo == NO_SIGNAL ? 0 : KSEM_OPEN_LOOK);
+	sem = open_named(args, args->words[0], signo == NO_SIGNAL ? 0 : KSEM_OPEN_LOOK);
 	if (!sem)
 		return EXIT_FAILURE;
 	status = signo == NO_SIGNAL ? take_back(sem, id) : signal_holder(sem, id, signo);
@@ -102,8 +104,11 @@ static int revoke_hold(struct args *args)
 
 const struct command revoke_command = {
 	.name = "revoke",
-	.synopsis = "[--signal SIG] NAME ID",
+	.synopsis = "[OPTION..] NAME ID",
 	.summary = "End a hold or a wait, by its ID in 'ksem who'",
-	.options = "  --signal SIG  send SIG to its process instead, with the caller's own rights\n",
+	.options = "  --signal SIG  send SIG to its process instead, with the caller's own rights\n"
+		   "  --private     NAME is the caller's own\n"
+		   "\nThe job runs on. 'ksem kill' ends it, with all its processes.\n",
+	.example = "ksem revoke gpu 4711\n",
 	.run = revoke_hold,
 };

@@ -2,19 +2,25 @@
 /* ksem run: acquire, then become the command. */
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "executable.h"
+#include "explain.h"
+#include "nested.h"
+#include "private.h"
 #include "process.h"
 #include "say.h"
 #include "subcommands.h"
-#include "users.h"
+#include "tree.h"
 #include "wait.h"
 
 #define VARIABLE_START	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
-enum { OPT_LIMIT = OPT_AFTER_WAIT, OPT_TREE, OPT_ENV };
+enum { OPT_LIMIT = OPT_AFTER_WAIT, OPT_TREE, OPT_ENV, OPT_REENTRANT };
 
 /* One --env VAR[=NAME] */
 struct export {
@@ -26,7 +32,7 @@ struct export {
 struct job {
 	struct wait wait;
 	struct ksem_config temporary;
-	bool tree;
+	bool tree, reentrant;
 	struct export *exports;
 	size_t nr_exports;
 	char **command;
@@ -59,6 +65,9 @@ static int run_option(int key, const char *value, void *result, struct problem *
 	case OPT_TREE:
 		job->tree = true;
 		return 0;
+	case OPT_REENTRANT:
+		job->reentrant = true;
+		return 0;
 	case OPT_ENV:
 		return add_export(job, value, problem);
 	}
@@ -79,6 +88,8 @@ static int parse_run(struct args *args, struct job *job, struct request *request
 		{ "limit", required_argument, NULL, OPT_LIMIT },
 		{ "tree", no_argument, NULL, OPT_TREE },
 		{ "env", required_argument, NULL, OPT_ENV },
+		NEXT_RELEASE,
+		{ "reentrant", no_argument, NULL, OPT_REENTRANT },
 		{ }
 	};
 	static const struct syntax syntax = {
@@ -91,8 +102,13 @@ static int parse_run(struct args *args, struct job *job, struct request *request
 		.command = true,
 	};
 
-	if (parse_args(args, &syntax, job) || parse_request(args->words[0], request, &args->problem))
+	if (parse_args(args, &syntax, job) || wait_check(&job->wait, &args->problem) ||
+	    parse_request(args->words[0], request, &args->problem))
 		return -1;
+	if (args->private && job->temporary.set) {
+		job->temporary.set |= KSEM_CONFIG_MODE;
+		job->temporary.mode = PRIVATE_MODE;
+	}
 	job->command = args->words + 1;
 	/* "-- REQUEST -- COMMAND" */
 	if (!strcmp(job->command[0], "--") && job->command[1])
@@ -123,8 +139,7 @@ static int check_semaphore(const struct job *job, struct ksem *sem)
 		status = say("%s: it is unowned, so no permit would return at exit; use 'ksem acquire' and 'ksem release'",
 			     ksem_name(sem));
 	else if (found && stat->owner && stat->owner != geteuid())
-		status = say("%s: it belongs to %s, who controls its limit; choose another name, or leave out --limit to share it",
-			     ksem_name(sem), user_name(stat->owner));
+		status = explain_not_own(ksem_name(sem), stat->owner, "");
 	else if (found)
 		warn_of_other_limit(sem, job->temporary.limit);
 	ksem_free(stat);
@@ -153,11 +168,11 @@ static int find_unnamed(struct export *export, const struct wait *wait)
 	return 0;
 }
 
-static int prepare(struct job *job, const struct request *request)
+static int prepare(struct job *job, const struct args *args, const struct request *request)
 {
 	struct wait *wait = &job->wait;
 
-	if (wait_open(wait, request, job->temporary.set ? &job->temporary : NULL))
+	if (open_claims(wait, args, request, job->temporary.set ? &job->temporary : NULL))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < wait->count; i++)
 		if (check_semaphore(job, wait->claims[i].sem))
@@ -165,15 +180,86 @@ static int prepare(struct job *job, const struct request *request)
 	for (size_t i = 0; i < job->nr_exports; i++)
 		if (!job->exports[i].name && find_unnamed(&job->exports[i], wait))
 			return EXIT_FAILURE;
-	return check_nesting(wait);
+	return 0;
 }
 
-static void export_labels(const char *variable, const struct ksem_claim *claims, size_t count)
+static void exit_by_signal(int signo)
+{
+	_exit(128 + signo);
+}
+
+/* The first process of a PID namespace gets only the signals that it catches. */
+static void catch_signals_as_init(void)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (signal(signals[i], exit_by_signal) == SIG_IGN)
+			signal(signals[i], SIG_IGN);
+}
+
+/* @wait is all of the job's request, or a part. */
+static enum outcome acquire_for(struct job *job, struct wait *wait, const char *request)
+{
+	struct nesting nesting = { .wait = wait };
+	enum outcome outcome;
+	int error;
+
+	if (getpid() == 1)
+		catch_signals_as_init();
+	/* So that "ksem who" and ps show the job. */
+	prctl(PR_SET_NAME, basename(job->command[0]));
+	if (may_have_to_wait(wait)) {
+		/* No more than a warning, since a job that is ahead may yet make the program. */
+		error = why_not_executable(job->command[0]);
+		if (error)
+			say("warning: %s: cannot run '%s' as things stand: %s", request,
+			    job->command[0], strerror(error));
+		if (check_nesting(&nesting))
+			return FAILED;
+	}
+	nesting.waiting = true;
+	outcome = wait_acquire(wait, is_nested(wait) ? &nesting : NULL);
+	/* A time limit signals only the holder, which must then end the rest. */
+	for (size_t i = 0; outcome == GRANTED && i < wait->count; i++)
+		job->tree |= kind_of(wait->claims[i].sem) & KSEM_KIND_MAX_HOLD;
+	return outcome;
+}
+
+/* Acquire only what no ancestor holds. */
+static enum outcome acquire_rest(struct job *job, const char *request)
+{
+	struct wait *all = &job->wait, rest = *all;
+	struct ksem_claim claims[REQUEST_MAX], *origins[REQUEST_MAX];
+	enum outcome outcome;
+
+	rest.claims = claims;
+	rest.count = 0;
+	for (struct ksem_claim *claim = all->claims; claim < all->claims + all->count; claim++) {
+		int held = reenter(all, claim);
+
+		if (held < 0)
+			return FAILED;
+		if (!held) {
+			origins[rest.count] = claim;
+			claims[rest.count++] = *claim;
+		}
+	}
+	outcome = rest.count ? acquire_for(job, &rest, request) : GRANTED;
+	for (size_t i = 0; i < rest.count; i++)
+		*origins[i] = claims[i];
+	return outcome;
+}
+
+/* False if there are none. */
+static bool export_labels(const char *variable, const struct ksem_claim *claims, size_t count)
 {
 	char *labels = join_labels(claims, count);
+	bool any = labels;
 
 	set_variable(variable, labels);
 	free(labels);
+	return any;
 }
 
 static int execute(struct job *job, const char *request)
@@ -183,9 +269,11 @@ static int execute(struct job *job, const char *request)
 
 	export_held(wait);
 	export_labels("KSEM_SLOTS", wait->claims, wait->count);
-	for (size_t i = 0; i < job->nr_exports; i++)
-		export_labels(job->exports[i].variable, &wait->claims[job->exports[i].claim], 1);
-	if (job->tree && supervise_tree()) {
+	for (struct export *export = job->exports; export < job->exports + job->nr_exports; export++)
+		if (!export_labels(export->variable, &wait->claims[export->claim], 1))
+			say("warning: %s: it has no slots, so --env unsets %s, which may show the job every device; give it some with --slots",
+			    ksem_name(wait->claims[export->claim].sem), export->variable);
+	if (job->tree && supervise_tree(wait)) {
 		say("%s: cannot start a process for --tree: %s", request, strerror(errno));
 		return EXIT_RUN_FAILED;
 	}
@@ -199,13 +287,15 @@ static int execute(struct job *job, const char *request)
 static int run(struct args *args)
 {
 	static struct job job = { .wait = WAIT_INIT };
-	/* On the stack, it would push every later call onto pages that must be faulted in. */
 	static struct request request;
 	enum outcome outcome;
 
 	if (parse_run(args, &job, &request))
 		return misuse(args);
-	outcome = prepare(&job, &request) ? FAILED : wait_acquire(&job.wait);
+	if (prepare(&job, args, &request))
+		return EXIT_RUN_FAILED;
+	outcome = job.reentrant ? acquire_rest(&job, args->words[0]) :
+				  acquire_for(&job, &job.wait, args->words[0]);
 	if (outcome == GRANTED)
 		return execute(&job, args->words[0]);
 	return outcome == BUSY ? job.wait.busy_status : EXIT_RUN_FAILED;
@@ -219,9 +309,12 @@ const struct command run_command = {
 		   "      --limit N               make a temporary semaphore if there is none\n"
 		   "      --tree                  hold until the last descendant has exited\n"
 		   "      --env VAR[=NAME]        put the labels granted by NAME in VAR\n"
+		   "      --reentrant             if an ancestor holds NAME, run under that hold\n"
 		   REQUEST_HELP
 		   "KSEM_SLOTS has all the granted labels. The exit status is the command's; 125 if\n"
 		   "ksem fails, 126 if the command cannot be run, and 127 if it is not found.\n",
+	.example = "ksem run --limit 2 --private link -- cc -o app main.o\n"
+		   "ksem run --env CUDA_VISIBLE_DEVICES --distinct gpu:2 -- ./train\n",
 	.run = run,
 	.failure = EXIT_RUN_FAILED,
 };

@@ -8,6 +8,7 @@ const struct command *const commands[] = {
 	&remove_command,
 	&acquire_command,
 	&release_command,
+	&kill_command,
 	&revoke_command,
 	&priority_command,
 	&wait_command,
@@ -19,6 +20,7 @@ const struct command *const commands[] = {
 	&gate_add_command,
 	&gate_remove_command,
 	&gate_list_command,
+	&gate_plug_command,
 	&apply_command,
 	NULL
 };

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "explain.h"
-#include "process.h"
-#include "say.h"
+#include "notice.h"
+#include "refusal.h"
 #include "wait.h"
 
 const struct option wait_longs[] = {
@@ -15,6 +12,12 @@ const struct option wait_longs[] = {
 	{ "conflict-exit-code", required_argument, NULL, 'E' },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "note", required_argument, NULL, OPT_NOTE },
+	NEXT_RELEASE,
+	{ "priority", required_argument, NULL, OPT_PRIORITY },
+	{ "slot", required_argument, NULL, OPT_SLOT },
+	{ "with", required_argument, NULL, OPT_WITH },
+	{ "distinct", no_argument, NULL, OPT_DISTINCT },
+	PRIVATE_OPTION,
 	{ }
 };
 
@@ -39,106 +42,48 @@ int wait_option(int key, const char *value, struct wait *wait, struct problem *p
 			return refuse(problem, "--note has %zu bytes; the most is %d", strlen(value),
 				      KSEM_NOTE_SIZE - 1);
 		break;
+	case OPT_PRIORITY:
+		return parse_integer("--priority", value, -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX,
+				     &wait->priority, problem);
+	case OPT_SLOT:
+		wait->wants = value;
+		return parse_choice("--slot", value, KSEM_SLOTS_MAX, problem);
+	case OPT_WITH:
+		wait->with = value;
+		if (strchr(value, ','))
+			return refuse(problem, "--with takes one label, not " QUOTED, value);
+		return parse_choice("--with", value, 1, problem);
+	case OPT_DISTINCT:
+		wait->distinct = true;
+		break;
 	}
 	return 0;
 }
 
-int wait_open(struct wait *wait, const struct request *request, const struct ksem_config *config)
+int wait_check(const struct wait *wait, struct problem *problem)
 {
-	unsigned int flags = KSEM_OPEN_USE | (config ? KSEM_OPEN_CREATE | KSEM_OPEN_TEMPORARY : 0);
-
-	wait->nonblock |= wait->timed && !wait->timeout_ns;
-	wait->claims = must(calloc(request->count, sizeof(*wait->claims)));
-	for (; wait->count < request->count; wait->count++) {
-		const struct want *want = &request->wants[wait->count];
-		struct ksem_claim *claim = &wait->claims[wait->count];
-
-		claim->sem = ksem_open_with(want->name, flags, config);
-		if (!claim->sem)
-			return explain_open(want->name, flags, errno);
-		claim->permits = want->permits ? want->permits : 1;
-		claim->room = claim->permits < KSEM_SLOTS_MAX ? claim->permits : KSEM_SLOTS_MAX;
-		claim->slots = must(calloc(claim->room, sizeof(*claim->slots)));
-	}
+	if (wait->with && wait->wants && !has_item(wait->wants, wait->with))
+		return refuse(problem, "--with names " QUOTED ", which --slot leaves out", wait->with);
 	return 0;
 }
 
-void wait_close(struct wait *wait)
+enum outcome wait_acquire(struct wait *wait, struct nesting *nesting)
 {
-	for (size_t i = 0; i < wait->count; i++) {
-		ksem_close(wait->claims[i].sem);
-		free(wait->claims[i].slots);
-	}
-	free(wait->claims);
-}
-
-static void explain_busy(struct ksem *sem, int error)
-{
-	const char *name = ksem_name(sem);
-	char *holders = describe_holders(sem);
-
-	if (error == ENOBUFS)
-		say("%s: the queue is full: %s; try again later, or raise --max-waiters with 'ksem set %s'",
-		    name, holders, name);
-	else
-		say("%s: %s: %s; wait longer with -w SECONDS, or see 'ksem who %s'", name,
-		    error == EAGAIN ? "busy" : "timed out", holders, name);
-	free(holders);
-}
-
-static void explain_too_many(const struct ksem_claim *claim)
-{
-	struct ksem_info *info = ksem_get_info(claim->sem);
-	const char *name = ksem_name(claim->sem);
-	char limit[24] = "";
-
-	if (info)
-		snprintf(limit, sizeof(limit), " of %u", info->limit);
-	say("%s: %u permits are more than its limit%s; ask for fewer, or raise it with 'ksem set %s'",
-	    name, claim->permits, limit, name);
-	ksem_free(info);
-}
-
-static enum outcome explain_failure(const struct wait *wait, const struct ksem_claim *claim,
-				    int error)
-{
-	const char *name = ksem_name(claim->sem);
-
-	switch (error) {
-	case EAGAIN:
-	case ETIMEDOUT:
-	case ENOBUFS:
-		if (!wait->quiet)
-			explain_busy(claim->sem, error);
-		return BUSY;
-	case ERANGE:
-		explain_too_many(claim);
-		break;
-	case ECANCELED:
-		say("%s: the request was revoked by the semaphore's owner or root", name);
-		break;
-	case ESRCH:
-	case EPERM:
-		explain_process(name, wait->pid, error);
-		break;
-	case EINTR:
-		break;
-	default:
-		explain(name, error);
-	}
-	return FAILED;
-}
-
-enum outcome wait_acquire(struct wait *wait)
-{
-	struct ksem_options options = { .note = wait->note };
+	struct ksem_options options = {
+		.flags = KSEM_PRIORITY | KSEM_WANTS | (wait->distinct ? KSEM_DISTINCT : 0),
+		.note = wait->note,
+		.priority = wait->priority,
+		.wants = wait->wants,
+		.with = wait->with,
+	};
 	struct timespec deadline;
 	struct notice notice;
 	size_t failed = 0;
+	bool busy;
 	int error;
 
 	if (wait->pid) {
-		options.flags |= KSEM_PIDFD;
+		options.flags |= KSEM_PIDFD | KSEM_TOGETHER;
 		options.pidfd = wait->pidfd;
 	}
 	if (wait->nonblock) {
@@ -152,42 +97,13 @@ enum outcome wait_acquire(struct wait *wait)
 		deadline.tv_nsec = ns % NS_PER_SECOND;
 		options.deadline = &deadline;
 	}
-	notice_start(&notice, wait);
+	notice_start(&notice, wait, nesting);
 	error = ksem_acquire_many(wait->claims, wait->count, &options, &failed) < 0 ? errno : 0;
 	notice_stop(&notice);
-	return error ? explain_failure(wait, &wait->claims[failed], error) : GRANTED;
-}
-
-static bool has_label(const struct ksem_claim *claims, size_t count, const char *label)
-{
-	for (size_t i = 0; i < count; i++)
-		for (unsigned int j = 0; j < claims[i].nr_slots; j++)
-			if (!strcmp(claims[i].slots[j].label, label))
-				return true;
-	return false;
-}
-
-char *join_labels(const struct ksem_claim *claims, size_t count)
-{
-	size_t labels = 0;
-	char *list, *end;
-
-	for (size_t i = 0; i < count; i++)
-		labels += claims[i].nr_slots;
-	if (!labels)
-		return NULL;
-	list = must(calloc(labels, KSEM_LABEL_SIZE));
-	end = list;
-	for (size_t i = 0; i < count; i++) {
-		for (unsigned int j = 0; j < claims[i].nr_slots; j++) {
-			const char *label = claims[i].slots[j].label;
-
-			if (has_label(claims, i, label))
-				continue;
-			if (end > list)
-				*end++ = ',';
-			end = stpcpy(end, label);
-		}
-	}
-	return list;
+	if (!error)
+		return GRANTED;
+	busy = error == EAGAIN || error == ETIMEDOUT || error == ENOBUFS;
+	if (!busy || !wait->quiet)
+		explain_refusal(wait, &wait->claims[failed], error);
+	return busy ? BUSY : FAILED;
 }

@@ -33,7 +33,7 @@ DATA := build/lib/libksem.so.$(VERSION):$(LIBDIR)/libksem.so.$(VERSION) \
 TEMPLATES := ksem.pc:$(LIBDIR)/pkgconfig/ksem.pc ksem.service:$(UNITDIR)/ksem.service \
 	ksem-watch.service:$(UNITDIR)/ksem-watch.service \
 	driver.mk:$(DATADIR)/ksem/driver.mk \
-	90-ksem-gate.rules:$(DATADIR)/ksem/90-ksem-gate.rules
+	90-ksem.rules:$(BOOTDIR)/udev/rules.d/90-ksem.rules
 LINKS = libksem.so.$(VERSION):$(LIBDIR)/$(LIB_SONAME) $(LIB_SONAME):$(LIBDIR)/libksem.so
 
 # $(call each,PAIRS,COMMAND): run COMMAND with $$from and $$to set from each pair.
