@@ -243,8 +243,8 @@ CLIENT_TEST(signals)
 	timed = driver_waiting(self->sem, self->driver, 1, HOUR_MS);
 	killed = driver_waiting(self->sem, self->driver, 1, HOUR_MS);
 
-	kill(restarted.pid, SIGUSR1);
-	ASSERT_TRUE(WAIT_FOR(raw_who(self->sem, 4).permits == 2));
+	ASSERT_TRUE(interrupt_and_await_sleep(restarted.pid));
+	ASSERT_EQ(2, raw_who(self->sem, 1).permits);
 	kill(untimed.pid, SIGUSR1);
 	ASSERT_EQ(-EINTR, child_result(&untimed));
 	kill(timed.pid, SIGUSR1);

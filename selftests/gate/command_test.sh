@@ -101,6 +101,73 @@ test_the_owner_has_no_say() {
 	listed device $WITNESS
 }
 
+# A second node of the witness, which only this test uses.
+own_node() {
+	node=/dev/$S
+	mknod -m 666 "$node" c "$(stat -c %Hr $WITNESS)" "$(stat -c %Lr $WITNESS)"
+	trap 'end_jobs; ksem gate remove "$S" 2>/dev/null; rm -f "$node"' EXIT
+}
+
+test_in_place_with_options() {
+	own_node
+	witness_reset 2
+	ok ksem create "$S" --slots a,b
+	for _ in 1 2; do
+		ok ksem gate add "$S" "$S" "$node" --in-place -w 100ms --slot b --share session
+	done
+	equal "$(grep -c " $node " /proc/mounts)" 1
+	listed in_place,timeout,slot,share 'yes 0.1 b session'
+	ok as $ALICE sh -c 'exec 3<>"$1"; cat "$1" >/dev/null' - "$node"
+	hold --slot b "$S"
+	refuses 1 'resource busy' as $ALICE cat "$node"
+	refuses 1 "already has the gate $S" ksem gate add "$S-2" "$S" "$node" --in-place
+	refuses 1 'no slot c; it has a,b' ksem gate add "$S" "$S" "$node" --in-place --slot c
+	ok umount "$node"
+	listed in_place,state 'no uncovered'
+}
+
+test_a_late_or_replugged_device_is_gated_through_udev() {
+	local rule
+
+	rule=$(sed -n 's|^TEST!="/run/systemd/system", RUN+="@BINDIR@/\(.*\) $devnode"|\1|p' \
+		"$KSEM_TOP/userspace/system/90-ksem.rules.in")
+	printf '%s\n' "create $S --limit 1" "gate add $S $S $WITNESS-plug --in-place" >conf
+	echo 0 >$PARAMETERS/plugged
+	expect 0 ksem apply conf
+	contains "$err" 'is absent'
+	for _ in 1 2; do
+		echo 1 >$PARAMETERS/plugged
+		# shellcheck disable=SC2086 # the rule's words
+		ok $rule $WITNESS-plug conf
+		listed in_place yes
+		echo 0 >$PARAMETERS/plugged
+		listed in_place no
+	done
+	echo 1 >$PARAMETERS/plugged
+	expect 1 ksem gate plug --test $WITNESS conf
+}
+
+test_udev_is_told_no_mode_to_put_back() {
+	gate 1 /dev/null
+	equal "$(stat -c %a "$G")" 666
+	! grep -E 'DEV(MODE|UID|GID)' "/sys/class/ksem-gate/gate-$S/uevent" || fail 'udev would'
+}
+
+test_warnings() {
+	own_node
+	ok ksem create "$S" --limit 1
+	mknod "$node.sg" c 21 0
+	expect 0 ksem gate add "$S" "$S" "$node.sg"
+	rm "$node.sg"
+	contains "$err" sg_dd --in-place
+	ok ksem gate add "$S" "$S" "$node"
+	ok mount --bind "/dev/ksem-gate/$S" "$node"
+	expect 0 ksem gate remove "$S"
+	contains "$err" "'umount $node'"
+	refuses 1 "'umount $node'" ksem gate add "$S" "$S" "$node"
+	ok umount "$node"
+}
+
 test_a_device_path_stays_text() {
 	local node=/dev/$S$'\n\e[1m"'
 

@@ -149,6 +149,15 @@ FORWARD_TEST(ioctl)
 }
 
 #ifdef __x86_64__
+FORWARD_TEST(an_ioctl_may_move_the_position)
+{
+	int fd = OPEN(WITNESS_DEVICE, O_RDWR);
+
+	ASSERT_EQ(3, write(fd, "abc", 3));
+	ASSERT_EQ(0, ioctl(fd, WITNESS_IOC_SKIP, 4));
+	ASSERT_EQ(7, lseek(fd, 0, SEEK_CUR));
+}
+
 FORWARD_TEST(ioctl_from_32_bits)
 {
 	char *self_path = realpath("/proc/self/exe", NULL), program[PATH_MAX];

@@ -117,13 +117,8 @@ RIG_TEST(hold, only_the_real_uid_counts)
 	ASSERT_EQ(-EAGAIN, child_result(&child));
 }
 
-RIG_TEST(hold, a_parents_open_and_a_siblings_hold_are_not_joined)
+RIG_TEST(hold, a_siblings_hold_is_not_joined)
 {
-	int fd = open_path(rig->path, O_RDWR);
-
-	ASSERT_LE(0, fd);
-	ASSERT_EQ(-EAGAIN, visit_as(0, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
-	close(fd);
 	child_holding(rig->sem, 1);
 	ASSERT_EQ(-EAGAIN, visit_as(0, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
 	ASSERT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
@@ -302,8 +297,9 @@ RIG_TEST(hold, a_poll_outlives_the_descriptor)
 	ASSERT_EQ(0, witness_get("users"));
 }
 
-RIG_TEST(hold, a_released_hold_stays_counted_and_admits_no_open)
+RIG_TEST(hold, a_released_hold_stays_counted_and_admits_only_those_who_have_it_open)
 {
+	struct child child;
 	int fd;
 
 	ASSERT_EQ(0, raw_resize(rig->sem, 3) ?: raw_down(rig->sem, 3));
@@ -317,8 +313,12 @@ RIG_TEST(hold, a_released_hold_stays_counted_and_admits_no_open)
 	ASSERT_EQ(2, raw_held(rig->sem));
 	ASSERT_EQ(KSEM_WHO_RELEASED, raw_who(rig->sem, 0).flags);
 	ASSERT_EQ(-EPERM, raw_up(rig->sem, 1));
-	ASSERT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
-	ASSERT_EQ(-EAGAIN, visit_as(0, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
+	ASSERT_EQ(0, witness_reset(2) ?: visit(rig->path, O_RDWR | O_NONBLOCK));
+	CHILD(&child) {
+		close(fd);
+		child_report(&child, visit(rig->path, O_RDWR | O_NONBLOCK));
+	}
+	ASSERT_EQ(-EAGAIN, child_result(&child));
 	close(fd);
 	ASSERT_EQ(0, raw_held(rig->sem));
 }

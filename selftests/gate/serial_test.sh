@@ -41,6 +41,30 @@ test_stty() {
 	prints 4800 stty -F "$G" speed
 }
 
+# The blocks of docs/gates.md, on a node of the port that is like one that udev makes.
+test_the_manuals_recipes_as_a_member_of_dialout() {
+	local member
+
+	node=/dev/$S
+	member=$ALICE:$(getent group dialout | cut -d: -f3)
+	sed "s|/dev/ttyUSB0|$node|g; s/ \(serial\|boards\|modem\|board-a\)\b/ $S.\1/g" \
+		"$KSEM_TOP/docs/gates.md" | awk '/^```$/ { file = "" } file { print >file }
+			/^```sh/ { file = "block" ++count }'
+	ok mknod -m 660 "$node" c "$(stat -c %Hr $PORT)" "$(stat -c %Lr $PORT)"
+	trap 'end_jobs; umount -lq "$node"; rm "$node"' EXIT
+	ok chgrp dialout "$node"
+	ok sh -e block1
+	prints 9600 as "$member" sh block2
+	refuses 1 'Permission denied' as $BOB stty -F "$node"
+	# shellcheck disable=SC2016 # the inner shell expands them
+	prints AT as "$member" sh -ec 'stty -F "$1" raw -echo; head -c 2 "$1" &
+		until fuser -s "$1"; do :; done; printf AT >"$1"; wait' - "$node"
+
+	ok ksem gate remove "$S.modem"
+	ok sh -e block3
+	prints 9600 as "$member" ksem run --slot a "$S.boards" stty -F "$node" speed
+}
+
 # The shell keeps the port open, or the echo would be lost between the two dd.
 test_dd() {
 	serial_gate

@@ -5,6 +5,8 @@
 
 #include <signal.h>
 
+#include "wait_for.h"
+
 static inline void do_nothing(int signal)
 {
 	(void)signal;
@@ -14,6 +16,13 @@ static inline void do_nothing(int signal)
 static inline void catch_sigusr1(int flags)
 {
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = flags }, NULL);
+}
+
+/* The signal wakes @pid before kill() returns, so its next sleep is that of the restarted call. */
+static inline bool interrupt_and_await_sleep(pid_t pid)
+{
+	return WAIT_FOR(task_state(pid) == 'S') && !kill(pid, SIGUSR1) &&
+	       WAIT_FOR(task_state(pid) == 'S');
 }
 
 #endif

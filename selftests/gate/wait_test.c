@@ -125,8 +125,8 @@ RIG_TEST(wait, signals)
 	interrupted = child_at_gate(rig, O_RDWR);
 	killed = child_at_gate(rig, O_RDWR);
 
-	kill(restarted.pid, SIGUSR1);
-	ASSERT_TRUE(WAIT_FOR(raw_who(rig->sem, 3).pid == restarted.pid));
+	ASSERT_TRUE(interrupt_and_await_sleep(restarted.pid));
+	ASSERT_EQ(restarted.pid, raw_who(rig->sem, 1).pid);
 	kill(interrupted.pid, SIGUSR1);
 	ASSERT_EQ(-EINTR, child_result(&interrupted));
 	ASSERT_TRUE(child_kill(&killed));

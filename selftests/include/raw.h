@@ -172,6 +172,11 @@ static inline int raw_revoke(int sem, uint64_t id)
 	return raw_ioctl(sem, KSEM_IOC_REVOKE, &(struct ksem_ioc_revoke){ .id = id });
 }
 
+static inline int raw_end_wait(int sem, uint64_t id)
+{
+	return raw_ioctl(sem, KSEM_IOC_END_WAIT, &(struct ksem_ioc_revoke){ .id = id });
+}
+
 static inline int raw_priority(int sem, uint64_t id, int priority)
 {
 	struct ksem_ioc_priority arg = { .id = id, .priority = priority };

@@ -15,7 +15,9 @@
 #define SEC (1000 * MSEC)
 
 /* Both are reached only by a failing test; they allow for an emulated debug kernel. */
+#ifndef PATIENCE_SECONDS
 #define PATIENCE_SECONDS 60
+#endif
 #define TEST_SECONDS 600
 
 static inline uint64_t now_ns(void)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who may look, acquire, change and give away. */
-#include <linux/capability.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 
@@ -33,19 +32,6 @@ static const char *rights(void)
 	text[1] = raw_open_with(name, KSEM_OPEN_LOOK, NULL) == -EACCES ? '-' : 'r';
 	text[2] = raw_open_with(name, KSEM_OPEN_USE, NULL) == -EACCES ? '-' : 'w';
 	return text;
-}
-
-static void become_bob_with(int capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2] = {
-		{ .effective = 1U << capability, .permitted = 1U << capability },
-	};
-
-	prctl(PR_SET_KEEPCAPS, 1);
-	become_user(BOB, NO_GROUP);
-	if (syscall(SYS_capset, &header, sets))
-		die("capset");
 }
 
 CASE(device_is_open_to_all)

@@ -211,7 +211,8 @@ CASE(unknown_calls_and_sizes)
 	for_each_call(call) {
 		unsigned long number = call->number;
 
-		REFUSED(ENOTTY, make_call(*call->fd, number + (8 << _IOC_SIZESHIFT), call));
+		REFUSED(call->argument ? E2BIG : ENOTTY,
+			make_call(*call->fd, number + (4096 << _IOC_SIZESHIFT), call));
 		REFUSED(ENOTTY, make_call(*call->fd, number ^ (_IOC_READ << _IOC_DIRSHIFT), call));
 		REFUSED(ENOTTY, make_call(*call->fd, number + (1 << _IOC_TYPESHIFT), call));
 		REFUSED(ENOTTY, make_call(*call->fd, number + 0x80, call));
@@ -220,6 +221,32 @@ CASE(unknown_calls_and_sizes)
 			REFUSED(ENOTTY, make_call(*call->fd, number - (8 << _IOC_SIZESHIFT), call));
 	}
 	REFUSED(ENOTTY, raw_ioctl(unbound, _IO(KSEM_IOC_TYPE, 0xff), 0));
+}
+
+CASE(structures_may_be_longer_than_the_modules)
+{
+	const unsigned long longer = 8 << _IOC_SIZESHIFT;
+	struct {
+		struct ksem_ioc_acquire_v2 known;
+		uint64_t unknown;
+	} acquire = { .known.base.permits = 1, .unknown = 1 };
+	struct {
+		struct ksem_ioc_stat_v2 known;
+		uint64_t unknown, beyond;
+	} stat;
+	int sem = raw_create(name, 1);
+
+	EXPECT_EQ(-E2BIG, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V2 + longer, &acquire));
+	acquire.unknown = 0;
+	EXPECT_EQ(0, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V2 + longer, &acquire));
+	EXPECT_EQ(1, raw_held(sem));
+
+	memset(&stat, 0xff, sizeof(stat));
+	EXPECT_EQ(0, raw_ioctl(sem, KSEM_IOC_STAT, &stat));
+	EXPECT_EQ(-1, stat.known.rank);
+	EXPECT_EQ(0, raw_ioctl(sem, KSEM_IOC_STAT_V2 + longer, &stat));
+	EXPECT_EQ(0UL, stat.known.rank + stat.unknown);
+	EXPECT_EQ(UINT64_MAX, stat.beyond);
 }
 
 CASE(wrong_kind_of_handle)

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What every ioctl test starts from. A CASE() runs as root in a process of its
- * own. However it ends, its children die and each semaphore whose name begins
- * with its prefix is removed.
+ * own. However it ends, its children die, each semaphore whose name begins with
+ * its prefix is removed, and so is its cgroup; what it changed with override()
+ * is put back.
  */
 #ifndef SELFTESTS_IOCTL_FIXTURE_H
 #define SELFTESTS_IOCTL_FIXTURE_H
 
+#include <linux/capability.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/stat.h>
 
 #include "kselftest_harness.h"
 
@@ -21,6 +24,27 @@ static char name[KSEM_NAME_SIZE], other[KSEM_NAME_SIZE];
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static inline int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	long result = or_errno(fd < 0 ? fd : write(fd, text, strlen(text)));
+
+	close(fd);
+	return result < 0 ? result : 0;
+}
+
+/* The start of a file, until the next call; "" if it cannot be read */
+static inline const char *read_text(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	static char text[16384];
+
+	text[file ? fread(text, 1, sizeof(text) - 1, file) : 0] = '\0';
+	if (file)
+		fclose(file);
+	return text;
 }
 
 /* The answer to a call that needs no bound handle */
@@ -43,6 +67,12 @@ static inline int gate_remove(int fd, const char *gate)
 
 FIXTURE(sem) {
 	char prefix[KSEM_NAME_SIZE];
+	char cgroup[2 * KSEM_NAME_SIZE];
+	struct {
+		const char *path;
+		char text[32];
+	} overridden[4];
+	int nr_overridden;
 };
 
 FIXTURE_SETUP(sem)
@@ -65,6 +95,29 @@ FIXTURE_TEARDOWN_PARENT(sem)
 	for_each_record(info, list)
 		if (starts_with(record_text(info, name), self->prefix))
 			raw_destroy(record_text(info, name));
+	for (int i = 0; i < self->nr_overridden; i++)
+		EXPECT_EQ(0, write_text(self->overridden[i].path, self->overridden[i].text));
+	if (*self->cgroup)
+		EXPECT_TRUE(WAIT_FOR(!rmdir(self->cgroup)));
+}
+
+/* Write a setting of the whole machine. A file of choices has the current one in brackets. */
+static inline int override(FIXTURE_DATA(sem) *self, const char *path, const char *text)
+{
+	const char *before = read_text(path), *choice = strchr(before, '[');
+
+	if (sscanf(choice ? choice + 1 : before, "%31[^]\n]",
+		   self->overridden[self->nr_overridden].text) != 1)
+		return -ENOENT;
+	self->overridden[self->nr_overridden++].path = path;
+	return write_text(path, text);
+}
+
+/* Make the test's cgroup, and go into its directory. */
+static inline int make_cgroup(FIXTURE_DATA(sem) *self)
+{
+	sprintf(self->cgroup, "/sys/fs/cgroup/%s", name);
+	return or_errno(mkdir(self->cgroup, 0755) ?: chdir(self->cgroup));
 }
 
 #define CASE(test) TEST_F_TIMEOUT(sem, test, TEST_SECONDS)
@@ -73,6 +126,8 @@ FIXTURE_TEARDOWN_PARENT(sem)
 #define SLOTS(text) .slots = (uintptr_t)(text), .slots_len = strlen(text)
 #define NOTE(text) .note = (uintptr_t)(text), .note_len = strlen(text)
 #define LABEL(text) .label = (uintptr_t)(text), .label_len = strlen(text)
+#define WANTS(text) .wants = (uintptr_t)(text), .wants_len = strlen(text)
+#define WITH(text) .with = (uintptr_t)(text), .with_len = strlen(text)
 
 #define LIMIT(permits) CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = permits)
 
@@ -80,6 +135,29 @@ static inline int create_slots(const char *sem_name, const char *labels, unsigne
 {
 	return raw_create_with(sem_name, 0, CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
 						   SLOTS(labels), .per_slot = per_slot));
+}
+
+/* A semaphore for all users, with the options that @flags names */
+#define create_with_options(sem_name, permits, flags, ...)				\
+	raw_create_v2(sem_name, 0,							\
+		      CONFIG_V2(.base.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_MODE | (flags),	\
+				.base.limit = permits, .base.mode = 0666, __VA_ARGS__))
+
+#define set_options(sem, flags, ...) raw_set_v2(sem, .base.set = (flags), __VA_ARGS__)
+
+static inline int set_order(int sem, unsigned int order)
+{
+	return set_options(sem, KSEM_CONFIG_ORDER, .order = order);
+}
+
+static inline int set_per_user(int sem, unsigned int permits)
+{
+	return set_options(sem, KSEM_CONFIG_PER_USER, .per_user = permits);
+}
+
+static inline int set_per_slot(int sem, unsigned int permits)
+{
+	return raw_set(sem, .set = KSEM_CONFIG_PER_SLOT, .per_slot = permits);
 }
 
 static inline int set_slots(int sem, const char *labels)
@@ -188,6 +266,24 @@ static inline struct child child_idle(void)
 	return child;
 }
 
+/* Stop the child, and return once it has stopped. */
+static inline bool child_stop(const struct child *child)
+{
+	return !kill(child->pid, SIGSTOP) && waitpid(child->pid, NULL, WUNTRACED) == child->pid;
+}
+
+/* How often the process has gone to sleep */
+static inline long count_sleeps(pid_t pid)
+{
+	static const char field[] = "\nvoluntary_ctxt_switches:";
+	const char *line;
+	char path[32];
+
+	sprintf(path, "/proc/%d/status", pid);
+	line = strstr(read_text(path), field);
+	return line ? atol(line + strlen(field)) : -1;
+}
+
 /* Run the block that follows in a child that is @uid, and wait for it. */
 #define AS_USER(uid, group) for (bool inside_ = fork_as(_metadata, uid, group); inside_; _exit(0))
 
@@ -202,6 +298,19 @@ static inline bool fork_as(struct __test_metadata *_metadata, uid_t uid, gid_t g
 	}
 	ASSERT_EQ(0, child_wait(&child));
 	return false;
+}
+
+static inline void become_bob_with(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2] = {
+		{ .effective = 1U << capability, .permitted = 1U << capability },
+	};
+
+	prctl(PR_SET_KEEPCAPS, 1);
+	become_user(BOB, NO_GROUP);
+	if (syscall(SYS_capset, &header, sets))
+		die("capset");
 }
 
 static inline pthread_t start_thread(void *(*function)(void *), void *argument)
@@ -231,27 +340,6 @@ static inline void on_signal(int number, void (*handler)(int), int flags)
 
 static inline void do_nothing(int number __attribute__((unused)))
 {
-}
-
-static inline int write_text(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	long result = or_errno(fd < 0 ? fd : write(fd, text, strlen(text)));
-
-	close(fd);
-	return result < 0 ? result : 0;
-}
-
-/* The start of a file, until the next call; "" if it cannot be read */
-static inline const char *read_text(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	static char text[16384];
-
-	text[file ? fread(text, 1, sizeof(text) - 1, file) : 0] = '\0';
-	if (file)
-		fclose(file);
-	return text;
 }
 
 #endif

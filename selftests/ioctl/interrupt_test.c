@@ -118,22 +118,6 @@ CASE(signal_ends_a_wait_behind_the_head)
 	ASSERT_STREQ("w1", weights(sem));
 }
 
-CASE(restarted_wait_rejoins_at_the_back)
-{
-	int sem = raw_create(name, 0);
-	struct child first, second;
-
-	on_signal(SIGUSR1, do_nothing, SA_RESTART);
-	first = child_waiting(sem, 1);
-	second = child_waiting(sem, 2);
-	kill(first.pid, SIGUSR1);
-	ASSERT_TRUE(WAIT_FOR(!strcmp("w2 w1", weights(sem))));
-	ASSERT_EQ(0, raw_resize(sem, 2));
-	ASSERT_EQ(0, child_result(&second));
-	ASSERT_EQ(0, child_release(&second));
-	ASSERT_EQ(0, child_result(&first));
-}
-
 CASE(restarts_do_not_put_off_the_deadline)
 {
 	int sem = raw_create(name, 0);

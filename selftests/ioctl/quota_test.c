@@ -26,8 +26,7 @@ CASE(features_report_the_limits_and_the_parameters)
 {
 	struct ksem_ioc_features answer = features();
 
-	EXPECT_EQ(KSEM_FEATURE_SLOTS | KSEM_FEATURE_POLL | KSEM_FEATURE_UNOWNED |
-		  KSEM_FEATURE_PIDFD | KSEM_FEATURE_GATES, answer.features);
+	EXPECT_EQ(2 * KSEM_FEATURE_GATE_OPTIONS - 1, answer.features);
 	EXPECT_EQ(KSEM_LIMIT_MAX, answer.limit_max);
 	EXPECT_EQ(KSEM_SLOTS_MAX, answer.slots_max);
 	EXPECT_EQ(read_number(PARAMETERS "user_semaphores"), answer.user_semaphores);

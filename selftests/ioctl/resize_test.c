@@ -127,6 +127,69 @@ CASE(pause_keeps_holders_and_makes_every_weight_wait)
 	ASSERT_EQ(-ERANGE, raw_collect(largest));
 }
 
+/* Exactly @permits can be taken in one request. */
+static bool has_free(int sem, unsigned int permits)
+{
+	return raw_try(sem, permits + 1) && !raw_try(sem, permits) && raw_try(sem, 1) == -EAGAIN &&
+	       !raw_up(sem, permits);
+}
+
+CASE(every_size_of_weight_and_resize_keeps_the_count)
+{
+	int sem = raw_create(name, 1);
+
+	for (unsigned int size = 2; size < KSEM_LIMIT_MAX; size = size * 3 / 2) {
+		ASSERT_EQ(0, raw_resize(sem, KSEM_LIMIT_MAX));
+		ASSERT_EQ(0, raw_down(sem, size));
+		ASSERT_TRUE(has_free(sem, KSEM_LIMIT_MAX - size));
+		ASSERT_EQ(0, raw_resize(sem, size - 1));
+		ASSERT_EQ(-EAGAIN, raw_try(sem, 1));
+		ASSERT_EQ(0, raw_up(sem, size));
+		ASSERT_TRUE(has_free(sem, size - 1));
+	}
+}
+
+CASE(largest_resizes_under_sleeping_waiters)
+{
+	int sem = raw_create(name, 0);
+	struct child half = child_waiting(sem, KSEM_LIMIT_MAX / 2), one = child_waiting(sem, 1);
+	struct child all = child_waiting(sem, KSEM_LIMIT_MAX), last = child_waiting(sem, 1);
+
+	ASSERT_EQ(0, raw_resize(sem, KSEM_LIMIT_MAX));
+	ASSERT_EQ(0, child_result(&half) ?: child_result(&one));
+	ASSERT_EQ(0, raw_resize(sem, 0));
+	ASSERT_EQ(0, child_release(&half));
+	ASSERT_EQ(0, raw_resize(sem, KSEM_LIMIT_MAX));
+	ASSERT_STREQ("1 w1048576 w1", weights(sem));
+	ASSERT_TRUE(child_kill(&one));
+	ASSERT_EQ(0, child_result(&all));
+	ASSERT_EQ(0, child_release(&all));
+	ASSERT_EQ(0, child_result(&last));
+	ASSERT_TRUE(has_free(sem, KSEM_LIMIT_MAX - 1));
+}
+
+/* The count is set in one step here, while wake-ups are on their way. */
+CASE(resizes_race_heavy_and_light_hand_offs)
+{
+	static const unsigned int permits[] = { 1, 3, KSEM_LIMIT_MAX / 2, KSEM_LIMIT_MAX };
+	int sem = raw_create(name, KSEM_LIMIT_MAX);
+	struct child jobs[ARRAY_SIZE(permits)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(permits); i++) {
+		CHILD(&jobs[i]) {
+			for (int round = 0; round < 300; round++)
+				ASSERT_EQ(0, raw_down(sem, permits[i]) ?: raw_up(sem, permits[i]));
+			child_report(&jobs[i], 0);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(permits); i++) {
+		ASSERT_TRUE(WAIT_FOR(!raw_resize(sem, 0) && !raw_resize(sem, KSEM_LIMIT_MAX) &&
+				     readable(jobs[i].socket)));
+		ASSERT_EQ(0, child_wait(&jobs[i]));
+	}
+	ASSERT_TRUE(has_free(sem, KSEM_LIMIT_MAX));
+}
+
 CASE(set_keeps_what_it_does_not_name)
 {
 	int sem = raw_create_with(name, 0, CONFIG(.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_MODE |

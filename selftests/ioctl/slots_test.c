@@ -1,43 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Permits that carry labels. */
-#include "fixture.h"
-
-static struct ksem_ioc_slot granted[KSEM_SLOTS_MAX];
-
-#define GRANT(length) { .slots = (uintptr_t)granted, .room = length }
-
-/* A call's result as text: "a*2,b" is two permits on a and one on b. */
-static const char *describe(int stored)
-{
-	static char text[1024];
-	char *end = text;
-
-	if (stored < 0)
-		return strerror(-stored);
-	*end = '\0';
-	for (int i = 0; i < stored; i++) {
-		end += sprintf(end, "%s%s", i ? "," : "", granted[i].label);
-		if (granted[i].permits != 1)
-			end += sprintf(end, "*%u", granted[i].permits);
-	}
-	return text;
-}
-
-static const char *take(int sem, unsigned int permits)
-{
-	return describe(raw_acquire(sem, .permits = permits, .flags = KSEM_ACQUIRE_TRY,
-				    .grant = GRANT(permits)));
-}
-
-static int collect_labels(int polled, unsigned int room)
-{
-	return raw_ioctl(polled, KSEM_IOC_COLLECT, (&(struct ksem_ioc_grant)GRANT(room)));
-}
-
-static int give(int sem, unsigned int permits, const char *label)
-{
-	return raw_release(sem, .permits = permits, LABEL(label));
-}
+#include "labels.h"
 
 static const char *labels_of(int sem)
 {
@@ -45,13 +8,6 @@ static const char *labels_of(int sem)
 
 	return record_text(info, slots);
 }
-
-static int set_per_slot(int sem, unsigned int permits)
-{
-	return raw_set(sem, .set = KSEM_CONFIG_PER_SLOT, .per_slot = permits);
-}
-
-#define BUSY strerror(EAGAIN)
 
 CASE(labels_fix_the_limit)
 {
@@ -149,11 +105,85 @@ CASE(dropped_label_drains)
 	ASSERT_STREQ("b,c", labels_of(sem));
 	ASSERT_STREQ("a", raw_who(sem, 0).slots);
 	ASSERT_STREQ("b", take(sem, 1));
-	/* It still counts in held. */
-	ASSERT_STREQ(BUSY, take(sem, 1));
-	ASSERT_EQ(1, give(sem, 1, "a"));
 	ASSERT_STREQ("c", take(sem, 1));
+	ASSERT_EQ(3, raw_held(sem));
+	ASSERT_EQ(2, raw_info(sem).limit);
+	ASSERT_EQ(1, give(sem, 1, "a"));
 	ASSERT_STREQ(BUSY, take(sem, 1));
+}
+
+CASE(draining_a_busy_label_idles_no_free_one)
+{
+	int sem = create_slots(name, "0,1,2,3", 1);
+	struct child jobs[3], waiter;
+
+	for (int i = 0; i < 3; i++)
+		jobs[i] = child_holding(sem, 1);
+	ASSERT_EQ(0, set_slots(sem, "0,1,3"));
+	ASSERT_STREQ("3", take(sem, 1));
+	waiter = child_waiting(sem, 1);
+	ASSERT_TRUE(child_kill(&jobs[2]));
+	ASSERT_STREQ("1 1 1 w1", weights(sem));
+	ASSERT_EQ(0, child_release(&jobs[1]));
+	ASSERT_EQ(0, child_result(&waiter));
+	ASSERT_STREQ("1", raw_who(sem, 2).slots);
+}
+
+CASE(replacing_every_label_admits_waiters_at_once)
+{
+	int sem = create_slots(name, "a,b", 2), waiting;
+
+	ASSERT_STREQ("a*2,b*2", take(sem, 4));
+	waiting = request(sem, 3);
+	ASSERT_EQ(0, set_slots(sem, "x,y"));
+	ASSERT_STREQ("x*2,y", describe(collect_labels(waiting, 3)));
+	ASSERT_EQ(7, raw_held(sem));
+	ASSERT_EQ(1, raw_info_v2(sem).free);
+	ASSERT_EQ(1, count_free(sem));
+	ASSERT_EQ(2, give(sem, 2, "a"));
+	ASSERT_EQ(1, raw_info_v2(sem).free);
+	ASSERT_EQ(1, count_free(sem));
+}
+
+CASE(draining_holders_count_again_when_the_labels_go)
+{
+	int sem = create_slots(name, "a,b", 1);
+	struct child on_a = child_holding(sem, 1);
+
+	ASSERT_EQ(0, set_slots(sem, "b"));
+	ASSERT_EQ(0, raw_set(sem, .set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_LIMIT, .limit = 2));
+	ASSERT_EQ(1, count_free(sem));
+	ASSERT_EQ(0, set_slots(sem, "x,y"));
+	ASSERT_EQ(2, count_free(sem));
+	ASSERT_EQ(0, set_slots(sem, "x,a"));
+	ASSERT_EQ(1, count_free(sem));
+	ASSERT_EQ(0, child_release(&on_a));
+	ASSERT_EQ(2, count_free(sem));
+}
+
+CASE(who_gives_the_permits_on_each_label)
+{
+	int sem = create_slots(name, "a,b,c", 12);
+
+	ASSERT_STREQ("a*11,b*10,c*10", take(sem, 31));
+	ASSERT_EQ(9, give(sem, 9, "b"));
+	ASSERT_STREQ("a,b,c", raw_who(sem, 0).slots);
+	ASSERT_STREQ("11,1,10", raw_who(sem, 0).slot_permits);
+}
+
+CASE(largest_weight_on_the_most_labels)
+{
+	int per_slot = KSEM_LIMIT_MAX / KSEM_SLOTS_MAX;
+	int sem = create_slots(name, many_labels(KSEM_SLOTS_MAX, 3), per_slot);
+
+	ASSERT_STREQ("000", take(sem, 1));
+	ASSERT_EQ(KSEM_SLOTS_MAX, raw_acquire(sem, .permits = KSEM_LIMIT_MAX - 2,
+					      .grant = GRANT(KSEM_SLOTS_MAX)));
+	for (int i = 0; i < KSEM_SLOTS_MAX; i++)
+		ASSERT_EQ(per_slot - (i == 0 || i == KSEM_SLOTS_MAX - 1), granted[i].permits);
+	ASSERT_STREQ("fff", take(sem, 1));
+	ASSERT_EQ(0, raw_up(sem, KSEM_LIMIT_MAX));
+	ASSERT_STREQ("000,001", take(sem, 2));
 }
 
 CASE(label_added_again_remembers_its_holders)

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What counts as one job, bounded waits and labels, for both kinds of gate. */
+#include "options.h"
+
+FIXTURE(job) {
+	struct rig rig;
+};
+
+FIXTURE_VARIANT(job) {
+	bool in_place;
+};
+
+FIXTURE_VARIANT_ADD(job, node) { false };
+FIXTURE_VARIANT_ADD(job, in_place) { true };
+
+static bool in_place;
+
+static int rig_options(struct rig *rig, struct ksem_gate_options options)
+{
+	return in_place ? rig_cover(rig, WITNESS_DEVICE, options) :
+			  add_with(rig->name, rig->name, WITNESS_DEVICE, options);
+}
+
+FIXTURE_SETUP(job)
+{
+	in_place = variant->in_place;
+	rig_setup(_metadata, &self->rig, WITNESS_DEVICE);
+	ASSERT_EQ(0, rig_options(&self->rig, OPTIONS()));
+	ASSERT_EQ(0, chmod(self->rig.path, 0666) ?: witness_reset(4));
+}
+
+FIXTURE_TEARDOWN_PARENT(job)
+{
+	rig_uncover(&self->rig);
+	rig_teardown(_metadata, &self->rig);
+}
+
+RIG_TEST(job, an_inherited_open_is_shared_until_the_last_close)
+{
+	int fd = open_path(rig->path, O_RDWR);
+	struct child heir = child_inside(rig->path);
+
+	ASSERT_EQ(1, raw_held(rig->sem));
+	close(fd);
+	ASSERT_EQ(1, raw_held(rig->sem));
+	child_kill(&heir);
+	ASSERT_EQ(0, raw_held(rig->sem));
+}
+
+RIG_TEST(job, a_child_that_has_closed_it_is_another_job)
+{
+	int fd = open_path(rig->path, O_RDWR);
+	struct child child;
+
+	CHILD(&child) {
+		close(fd);
+		child_report(&child, visit(rig->path, O_RDWR | O_NONBLOCK));
+	}
+	ASSERT_EQ(-EAGAIN, child_result(&child));
+}
+
+RIG_TEST(job, a_revoked_open_is_no_way_in)
+{
+	ASSERT_LE(0, open_path(rig->path, O_RDWR));
+	ASSERT_EQ(0, raw_revoke(rig->sem, raw_who(rig->sem, 0).id) ?: raw_resize(rig->sem, 0));
+	ASSERT_EQ(-EAGAIN, visit_as(0, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
+}
+
+static int visit_in_new_session(const char *path)
+{
+	struct child child;
+
+	CHILD(&child) {
+		setsid();
+		child_report(&child, visit(path, O_RDWR | O_NONBLOCK));
+	}
+	return child_result(&child);
+}
+
+RIG_TEST(job, a_session_is_one_job_for_one_user)
+{
+	struct child first, second;
+
+	ASSERT_EQ(0, rig_options(rig, OPTIONS(.flags = KSEM_GATE_SHARE_SESSION)));
+	first = child_inside(rig->path);
+	second = child_inside(rig->path);
+	child_kill(&first);
+	EXPECT_EQ(0, visit(rig->path, O_RDWR | O_NONBLOCK));
+	EXPECT_EQ(-EAGAIN, visit_as(ALICE, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
+	EXPECT_EQ(-EAGAIN, visit_in_new_session(rig->path));
+	child_kill(&second);
+	EXPECT_EQ(0, visit_in_new_session(rig->path));
+}
+
+RIG_TEST(job, a_sessions_waiting_opens_enter_together)
+{
+	for (unsigned int limit = 1; limit <= 2; limit++) {
+		struct child first, second;
+
+		ASSERT_EQ(0, rig_options(rig, OPTIONS(.flags = KSEM_GATE_SHARE_SESSION)));
+		ASSERT_EQ(0, raw_resize(rig->sem, 0));
+		first = child_at_gate(rig, O_RDWR);
+		second = child_at_gate(rig, O_RDWR);
+		ASSERT_EQ(0, raw_resize(rig->sem, limit));
+		EXPECT_EQ(0, child_result(&first));
+		EXPECT_EQ(0, child_result(&second));
+		EXPECT_EQ(1, raw_held(rig->sem));
+		child_kill(&first);
+		child_kill(&second);
+	}
+}
+
+RIG_TEST(job, a_bounded_wait_ends_in_ebusy)
+{
+	uint64_t start;
+
+	ASSERT_EQ(0, rig_options(rig, OPTIONS(.wait_ns = 100 * MSEC)));
+	child_inside(rig->path);
+	start = now_ns();
+	EXPECT_EQ(-EBUSY, visit(rig->path, O_RDWR));
+	EXPECT_LE(100 * MSEC, now_ns() - start);
+	EXPECT_EQ(1ULL, raw_info(rig->sem).timeouts);
+	EXPECT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
+}
+
+RIG_TEST(job, a_stopped_open_keeps_its_place)
+{
+	struct child inside = child_inside(rig->path), first = child_at_gate(rig, O_RDWR);
+
+	child_at_gate(rig, O_RDWR);
+	kill(first.pid, SIGSTOP);
+	ASSERT_EQ(first.pid, waitpid(first.pid, NULL, WUNTRACED));
+	ASSERT_EQ(1, raw_waiters(rig->sem));
+	kill(first.pid, SIGCONT);
+	ASSERT_TRUE(wait_for_waiters(rig->sem, 2));
+	ASSERT_EQ(0, child_close(&inside));
+	ASSERT_EQ(0, child_result(&first));
+}
+
+static int give_labels(const struct rig *rig)
+{
+	return raw_set(rig->sem, .set = KSEM_CONFIG_SLOTS, .slots = (uintptr_t)"a,b", .slots_len = 3);
+}
+
+static int take_label(const struct rig *rig, const char *label)
+{
+	return raw_acquire_v2(rig->sem, .base.permits = 1, .wants = (uintptr_t)label, .wants_len = 1);
+}
+
+RIG_TEST(job, a_gate_with_a_label_takes_only_that)
+{
+	struct child first, second;
+
+	EXPECT_EQ(-ENXIO, rig_options(rig, OPTIONS(.slot = "b")));
+	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
+	first = child_inside(rig->path);
+	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
+	second = child_at_gate(rig, O_RDWR);
+	ASSERT_EQ(0, child_close(&first));
+	ASSERT_EQ(0, child_result(&second));
+	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
+}
+
+RIG_TEST(job, a_job_with_the_label_passes_and_one_with_another_never_waits)
+{
+	struct child other;
+
+	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
+	other = child_inside(rig->path);
+	ASSERT_EQ(0, take_label(rig, "a"));
+	EXPECT_EQ(-EBUSY, visit(rig->path, O_RDWR));
+	EXPECT_EQ(-EBUSY, visit_as(0, NO_GROUP, rig->path, O_RDWR));
+	ASSERT_EQ(0, child_close(&other));
+	EXPECT_EQ(0, visit(rig->path, O_RDWR));
+	ASSERT_EQ(0, take_label(rig, "b"));
+	EXPECT_EQ(0, visit_as(0, NO_GROUP, rig->path, O_RDWR));
+}
+
+RIG_TEST(job, a_waiting_open_follows_a_change_of_label)
+{
+	struct child waiter;
+
+	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
+	child_inside(rig->path);
+	waiter = child_at_gate(rig, O_RDWR);
+	ASSERT_EQ(0, rig_options(rig, OPTIONS(.slot = "a")));
+	ASSERT_EQ(0, child_result(&waiter));
+	EXPECT_STREQ("a", raw_who(rig->sem, 1).slots);
+}
+
+RIG_TEST(job, rates_and_time_limits_apply)
+{
+	struct child holder;
+
+	ASSERT_EQ(0, raw_set_v2(rig->sem, .base.set = KSEM_CONFIG_RATE | KSEM_CONFIG_MAX_HOLD,
+				.rate = 1, .rate_period_ns = 86400 * SEC, .max_hold_ns = MSEC));
+	holder = child_open(rig->path, O_RDWR);
+	EXPECT_EQ(128 + SIGTERM, child_wait(&holder));
+	EXPECT_EQ(0, raw_held(rig->sem));
+	EXPECT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Priority inheritance. */
+#include <sys/resource.h>
+
+#include "realtime.h"
+
+static int create_inheriting(const char *sem_name)
+{
+	return create_with_options(sem_name, 1, KSEM_CONFIG_INHERIT, .inherit = 1);
+}
+
+/* Its real-time priority, or 0 */
+static int priority_of(pid_t pid)
+{
+	struct sched_param param = { -1 };
+
+	sched_getparam(pid, &param);
+	return param.sched_priority;
+}
+
+static struct child urgent_waiter(int sem, int priority)
+{
+	struct child waiter;
+
+	become_fifo(priority);
+	waiter = child_waiting(sem, 1);
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	return waiter;
+}
+
+CASE(a_holder_runs_at_its_highest_waiters_priority_and_gets_its_own_back)
+{
+	int sem = create_inheriting(name);
+	struct child holder = child_holding(sem, 1), low, high;
+
+	ASSERT_EQ(0, sched_setscheduler(holder.pid, SCHED_BATCH, &(struct sched_param){ 0 }));
+	ASSERT_EQ(0, setpriority(PRIO_PROCESS, holder.pid, -7));
+	low = urgent_waiter(sem, 20);
+	EXPECT_TRUE(WAIT_FOR(priority_of(holder.pid) == 20));
+	high = urgent_waiter(sem, 50);
+	EXPECT_TRUE(WAIT_FOR(priority_of(holder.pid) == 50));
+	EXPECT_EQ(high.pid, raw_who(sem, 1).pid);
+	child_kill(&high);
+	EXPECT_EQ(20, priority_of(holder.pid));
+
+	ASSERT_EQ(0, child_release(&holder));
+	EXPECT_EQ(0, child_result(&low));
+	EXPECT_EQ(SCHED_BATCH, sched_getscheduler(holder.pid));
+	EXPECT_EQ(-7, getpriority(PRIO_PROCESS, holder.pid));
+}
+
+CASE(the_boosts_of_several_semaphores_end_one_by_one)
+{
+	int first = create_inheriting(name), second = create_inheriting(other);
+	struct child holder;
+
+	CHILD(&holder) {
+		sched_setscheduler(0, SCHED_RR, &(struct sched_param){ 5 });
+		child_report(&holder, raw_down(first, 1) ?: raw_down(second, 1));
+		child_pause(&holder);
+		child_report(&holder, raw_up(first, 1));
+		child_pause(&holder);
+		child_report(&holder, raw_up(second, 1));
+		child_pause(&holder);
+	}
+	ASSERT_EQ(0, child_result(&holder));
+	urgent_waiter(first, 60);
+	urgent_waiter(second, 30);
+	EXPECT_EQ(60, priority_of(holder.pid));
+	ASSERT_EQ(0, child_release(&holder));
+	EXPECT_EQ(30, priority_of(holder.pid));
+	ASSERT_EQ(0, child_release(&holder));
+	EXPECT_EQ(5, priority_of(holder.pid));
+	EXPECT_EQ(SCHED_RR, sched_getscheduler(holder.pid));
+}
+
+CASE(a_child_forked_meanwhile_has_no_boost)
+{
+	int sem = create_inheriting(name);
+	struct child holder, offspring;
+
+	CHILD(&holder) {
+		child_report(&holder, raw_down(sem, 1));
+		child_pause(&holder);
+		offspring = child_idle();
+		child_report(&holder, offspring.pid);
+		child_pause(&holder);
+	}
+	ASSERT_EQ(0, child_result(&holder));
+	urgent_waiter(sem, 50);
+	ASSERT_EQ(50, priority_of(holder.pid));
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(child_release(&holder)));
+}
+
+CASE(a_holder_that_is_higher_or_changes_its_own_policy_is_left_alone)
+{
+	int sem = create_inheriting(name);
+	struct child holder = child_holding(sem, 1), waiter = urgent_waiter(sem, 50);
+
+	ASSERT_EQ(0, sched_setscheduler(holder.pid, SCHED_RR, &(struct sched_param){ 70 }));
+	urgent_waiter(sem, 60);
+	EXPECT_EQ(70, priority_of(holder.pid));
+	child_kill(&waiter);
+	ASSERT_EQ(0, child_release(&holder));
+	EXPECT_EQ(70, priority_of(holder.pid));
+}
+
+CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
+{
+	int sem = raw_create(name, 1);
+	struct child holder = child_holding(sem, 1);
+
+	ASSERT_EQ(0, set_owner(sem, ALICE));
+	urgent_waiter(sem, 50);
+	AS_USER(ALICE, NO_GROUP)
+		EXPECT_EQ(-EPERM, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 1));
+	EXPECT_EQ(0, priority_of(holder.pid));
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 1));
+	EXPECT_EQ(50, priority_of(holder.pid));
+	AS_USER(ALICE, NO_GROUP)
+		EXPECT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 0));
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
+}
+
+TEST_HARNESS_MAIN

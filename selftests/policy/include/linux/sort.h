@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The kernel's tools/include lacks this header. */
+#include <stdlib.h>
+
+#define sort(base, count, size, compare, swap) qsort(base, count, size, compare)

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A semaphore as plain data. Users, labels and requests are small numbers. */
+#ifndef SELFTESTS_POLICY_MODEL_H
+#define SELFTESTS_POLICY_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LABELS = 6, USERS = 4, DRIVERS = USERS - 1, REQUESTS = 32, NONE = -1 };
+
+#define PASS_NS 1000
+
+struct request {
+	enum { UNUSED, WAITING, HOLDING } state;
+	int user, permits, priority, rt_priority;
+	unsigned int wants;	/* a bit for each label; 0 for any */
+	int with;		/* or NONE */
+	bool distinct;
+	uint64_t arrival, passed_ns;
+	int on[LABELS];		/* its granted permits on each label */
+};
+
+struct model {
+	unsigned int order, per_user;
+	bool inherit;
+	int limit, per_slot;
+	int nr_labels, list[LABELS];
+	uint64_t now_ns, arrivals, grants, last_grant[USERS];
+	struct request requests[REQUESTS];
+};
+
+#define for_each_request(request, model, in_state)					\
+	for (typeof(&(model)->requests[0]) request = (model)->requests;			\
+	     request < (model)->requests + REQUESTS; request++)				\
+		if (request->state == (in_state))
+
+#endif
