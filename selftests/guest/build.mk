@@ -42,17 +42,15 @@ guest-ready:
 	@selftests/guest/prepare
 	@$(MAKE) -s -j$$(nproc) selftests
 
-test: guest-ready ## the selftests, in guests on Linux 6.1 and 6.12
-	@selftests/guest/suite "$(or $(KERNELS),6.1 6.12)" $(TESTS)
+test: guest-ready ## the selftests, in guests on Linux 6.12 and 6.1
+	@selftests/guest/suite "host $(or $(KERNELS),6.12 6.1)" $(TESTS)
 
-test-debug: guest-ready ## fuzzing, then stress and the selftests under KASAN and lockdep
-	@$(MAKE) -s fuzz
-	@selftests/guest/boot -k debug -t 1800 env SEED=$(SEED) selftests/stress/run short
-	@selftests/guest/suite debug $(TESTS)
+test-debug: guest-ready ## the module's selftests and short stress tests, under KASAN and lockdep
+	@KSEM_SEED=$(SEED) selftests/guest/suite debug $(TESTS)
 
-test-kernels: guest-ready ## the selftests on every supported kernel, and an arm64 cross-build
+test-kernels: guest-ready ## every selftest on every supported kernel, and an arm64 cross-build
 	@selftests/guest/cross-build
-	@selftests/guest/suite "6.1 6.12 6.12-rt newest" $(TESTS)
+	@KSEM_THOROUGH=1 selftests/guest/suite "host 6.1 6.12 6.12-rt newest" $(TESTS)
 
 check: module guest-ready ## the selftests on this machine, which must have ksem loaded
 	@KDIR="$(KDIR)" selftests/guest/modules running build/modules

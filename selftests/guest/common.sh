@@ -34,6 +34,12 @@ hold_lock() {
 	flock "$fd"
 }
 
+# when_idle COMMAND..: a guest's CPUs spin while they wait for each other, so work
+# that runs beside one takes only the time that it leaves.
+when_idle() {
+	chrt --idle 0 "$@"
+}
+
 # need_packages PACKAGE..: install those that are missing, and say so.
 need_packages() {
 	local package missing=()
