@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-STRESS := $(addprefix build/selftests/stress/,chaos model malformed faults unload limits)
+STRESS := $(addprefix build/selftests/stress/,chaos model timers malformed faults unload limits)
 SELFTESTS += $(STRESS)
 
 build/selftests/stress/%.o: override CPPFLAGS += -Iselftests/include
 
-build/selftests/stress/chaos: build/selftests/stress/chaos_worker.o
-build/selftests/stress/model: $(patsubst %,build/selftests/stress/model_%.o,agent compare reference)
+build/selftests/stress/chaos: $(patsubst %.c,build/%.o,$(wildcard selftests/stress/chaos_*.c))
+build/selftests/stress/chaos: build/lib/libksem.a
+build/selftests/stress/chaos: private STRESS_LDFLAGS = -Wl,--wrap=ioctl
+build/selftests/stress/model: $(patsubst %.c,build/%.o,$(wildcard selftests/stress/model_*.c))
+build/selftests/stress/chaos build/selftests/stress/model: build/selftests/stress/events.o
 
 # Static, because an emulated fork or exec pays for every mapping.
-$(STRESS): %: %.o build/selftests/stress/runner.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -pthread -o $@ $^
+$(STRESS): %: %.o build/selftests/stress/runner.o build/selftests/stress/gates.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $(STRESS_LDFLAGS) -static -pthread -o $@ \
+		$(filter %.o,$^) $(filter %.a,$^)
 
 .PHONY: stress torture
 stress: $(STRESS)

@@ -9,49 +9,65 @@
  * finished by itself, and then every permit must be free.
  */
 #include <malloc.h>
+#include <sched.h>
+#include <sys/resource.h>
 
 #include "../driver/probe.h"
-#include "chaos.h"
+#include "chaos_job.h"
+#include "chaos_worker.h"
+#include "gates.h"
 
 struct arena *arena;
 int own_program;
 
-static unsigned long kills, stops, revokes, rounds, kills_wanted, operations_wanted;
+static unsigned long kills, rounds, kills_wanted, operations_wanted;
 
-static void create_pool(enum pool_kind kind, const char *name, unsigned int limit,
-			const char *labels, unsigned int per_slot)
+static const char * const count_names[COUNTS] = {
+	[GRANTS] = "grants", [TIMEOUTS] = "time-outs", [INTERRUPTIONS] = "interruptions",
+	[STOPS] = "stops", [REVOKES] = "revokes", [EXECS] = "execs",
+	[DRIVER_GRANTS] = "grants to a driver", [GATE_OPENS] = "gate opens",
+	[IN_PLACE_OPENS] = "in-place opens", [KEEPERS] = "keepers",
+	[CHOICES] = "grants of wanted labels", [NEW_PRIORITIES] = "changes of priority",
+	[EXPIRIES] = "expiries", [BOOSTS] = "boosts", [EVENTS] = "events",
+	[WORD_PAIRS] = "cached pairs in a bare word", [LIBRARY_PAIRS] = "cached pairs in libksem",
+	[SLOW_PAIRS] = "pairs that missed", [RECALLS_IN_USE] = "recalls of permits in use",
+	[SCRIBBLES] = "words overwritten",
+};
+
+static void count_expiry(int signal)
 {
-	struct ksem_ioc_config config = { .set = KSEM_CONFIG_LIMIT, .limit = limit };
-	struct pool *pool = &arena->pools[kind];
+	(void)signal;
+	arena->counts[EXPIRIES]++;
+}
 
-	if (labels)
-		config = *CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
-				 .slots = (uintptr_t)labels, .slots_len = strlen(labels),
-				 .per_slot = per_slot);
-	*pool = (struct pool){ .name = name, .limit = limit, .per_slot = per_slot };
-	if (kind != FLEETING)
-		pool->fd = MUST(raw_create_with(name, kind == UNOWNED ? KSEM_OPEN_UNOWNED : 0,
-						&config));
+static void add_gate(const struct gate *gate, const struct pool *pool)
+{
+	struct ksem_ioc_gate_v2 options = { .wait_ns = one_in(4) ? 1 + below(4 * MSEC) : 0 };
+
+	if (gate == &zero_gate && one_in(2))
+		options.options = KSEM_GATE_SHARE_SESSION;
+	if (gate == &zero_gate && !one_in(4)) {
+		options.slot = (uintptr_t)"b";
+		options.slot_len = 1;
+	}
+	MUST(gate_add_with(gate, pool->fd, options));
 }
 
 static void set_up(void)
 {
+	struct sigaction expiry = { .sa_handler = count_expiry, .sa_flags = SA_RESTART };
 	sigset_t child_signal;
 
 	arena = shared_memory(sizeof(*arena));
 	own_program = SYS(open("/proc/self/exe", O_PATH | O_CLOEXEC));
-	create_pool(MUTEX, PREFIX "mutex", 1, NULL, 0);
-	create_pool(WEIGHTED, PREFIX "weighted", 4, NULL, 0);
-	create_pool(SLOTTED, PREFIX "slotted", 4, "a,b", 2);
-	create_pool(RESIZED, PREFIX "resized", 4, NULL, 0);
-	create_pool(RELABELLED, PREFIX "relabelled", LABELS, "a,b,c,d", 1);
-	create_pool(GATED, PREFIX "gated", 2, NULL, 0);
-	create_pool(UNOWNED, PREFIX "unowned", 3, NULL, 0);
-	create_pool(FLEETING, PREFIX "fleeting", 2, NULL, 0);
-	MUST(gate_add(arena->pools[GATED].fd));
+	pools_create();
+	add_gate(&plain_gate, &arena->pools[GATED]);
+	add_gate(&in_place_gate, &arena->pools[GATED]);
+	add_gate(&zero_gate, &arena->pools[CHOSEN]);
 	MUST(witness_reset(arena->pools[GATED].limit));
 	MUST(write_number(PROBE_STRAYS, 0));
 
+	SYS(sigaction(SIGTERM, &expiry, NULL));
 	catch_signal(SIG_RESTART, SA_RESTART);
 	catch_signal(SIG_INTERRUPT, 0);
 	sigemptyset(&child_signal);
@@ -68,6 +84,8 @@ static void spawn(unsigned int index)
 	pid_t pid;
 
 	seat->nr_threads = one_in(2) ? 1 : 2 + below(THREADS - 1);
+	seat->realtime = one_in(5) ? 1 + below(3) : 0;
+	seat->nice = below(3) - 1;
 	generation++;
 	pid = SYS(fork());
 	if (!pid)
@@ -87,7 +105,7 @@ static void vacate(unsigned int index, int status)
 	while (waitpid(-seat->pid, NULL, 0) > 0)
 		;
 	for (int i = 0; i < POOLS; i++)
-		change_tallies(&arena->pools[i], tally_clear, index);
+		pool_change_tallies(&arena->pools[i], tally_clear, index);
 	memset(seat, 0, sizeof(*seat));
 }
 
@@ -112,17 +130,6 @@ static bool round_is_over(void)
 	return true;
 }
 
-int pick_victim(void)
-{
-	unsigned int first = below(WORKERS);
-
-	for (int i = 0; i < WORKERS; i++)
-		for (int j = 0; j < THREADS; j++)
-			if (arena->seats[(first + i) % WORKERS].threads[j].stepping)
-				return (first + i) % WORKERS;
-	return -1;
-}
-
 static void nap(void)
 {
 	usleep(below(400));
@@ -131,14 +138,14 @@ static void nap(void)
 /* Take permits, so that a release can race whatever is done to the victim. */
 static unsigned int take_bait(struct pool *pool)
 {
-	unsigned int permits = 1 + below(pool->limit);
+	unsigned int permits = (1 + below(pool->limit >> pool->shift)) << pool->shift;
 
 	/* A worker that opens the gate would join its parent's hold. */
-	if (kind_of(pool) == GATED || kind_of(pool) == FLEETING)
+	if (kind_of(pool) == GATED || kind_of(pool) == CHOSEN || kind_of(pool) == FLEETING)
 		return 0;
 	if (one_in(2) || raw_try(pool->fd, permits))
 		return 0;
-	claim(pool, SUPERVISOR, permits);
+	pool_claim(pool, SUPERVISOR, permits);
 	nap();
 	return permits;
 }
@@ -147,7 +154,7 @@ static void drop_bait(struct pool *pool, unsigned int *permits)
 {
 	if (!*permits)
 		return;
-	tally_disclaim(&pool->total, SUPERVISOR, *permits);
+	tally_disclaim(&pool->total, SUPERVISOR, *permits >> pool->shift);
 	EXPECT(0, raw_up(pool->fd, *permits));
 	*permits = 0;
 }
@@ -172,7 +179,7 @@ static void attack(unsigned int victim, int signal)
 	if (signal == SIGSTOP) {
 		nap();
 		SYS(kill(seat->pid, SIGCONT));
-		stops++;
+		arena->counts[STOPS]++;
 	} else if (signal == SIGKILL) {
 		SYS(waitpid(seat->pid, &status, 0));
 		kills += status == SIGKILL;
@@ -190,10 +197,10 @@ static void revoke_one(struct pool *pool)
 		if (arena->seats[i].pid != who.pid)
 			continue;
 		arena->seats[i].revoked = true;
-		change_tallies(pool, tally_void, i);
+		pool_change_tallies(pool, tally_void, i);
 		result = raw_revoke(pool->fd, who.id);
 		CHECK(!result || result == -ENOENT);
-		revokes += !result;
+		arena->counts[REVOKES] += !result;
 	}
 }
 
@@ -201,9 +208,17 @@ static void administer(struct pool *pool)
 {
 	switch (kind_of(pool)) {
 	case GATED:
+		/* Without its gate, the in-place node would let everyone at the witness driver. */
 		if (one_in(4))
-			MUST(gate_remove());
-		MUST(gate_add(pool->fd));
+			MUST(gate_remove(&plain_gate));
+		add_gate(&plain_gate, pool);
+		add_gate(&in_place_gate, pool);
+		break;
+	case CHOSEN:
+		if (one_in(2))
+			MUST(one_in(2) ? gate_remove(&zero_gate) : gate_unregister(&zero_gate, pool->fd));
+		add_gate(&zero_gate, pool);
+		revoke_one(pool);
 		break;
 	case RESIZED:
 		MUST(raw_resize(pool->fd, 0));
@@ -234,34 +249,37 @@ static void disturb(void)
 		attack(victim, one_in(4) ? SIGSTOP : 0);
 }
 
-static void audit(struct pool *pool)
+/* Whatever a thread has inherited, it is back to its own settings. */
+static void audit_scheduling(const struct seat *seat)
 {
-	if (kind_of(pool) == FLEETING) {
-		int fd;
+	for (unsigned int i = 0; i < seat->nr_threads; i++) {
+		pid_t tid = seat->threads[i].tid;
+		struct sched_param param;
 
-		CHECK(WAIT_FOR((fd = raw_open_with(pool->name, 0, NULL)) == -ENOENT || close(fd)));
-		EXPECT(-ENOENT, fd);
-		return;
+		if (!tid)
+			continue;
+		EXPECT(seat->realtime ? SCHED_FIFO : SCHED_OTHER, sched_getscheduler(tid));
+		SYS(sched_getparam(tid, &param));
+		EXPECT(seat->realtime, param.sched_priority);
+		EXPECT(seat->nice, getpriority(PRIO_PROCESS, tid));
 	}
-	/* The dead take unowned permits with them. */
-	if (kind_of(pool) == UNOWNED && arena->noisy && raw_held(pool->fd))
-		EXPECT(0, raw_up(pool->fd, raw_held(pool->fd)));
-	expect_all_free(pool->fd);
 }
 
-static void start_round(void)
+static void start_round(enum pool_kind focus)
 {
 	unsigned int workers = 2 + below(one_in(2) ? 2 : WORKERS - 1), first = below(WORKERS);
-	unsigned int most_steps = one_in(2) ? 4 : 60;
-	struct pool *resized = &arena->pools[RESIZED];
+	unsigned int most_steps = one_in(2) ? 4 : 40;
 
-	arena->focus = one_in(4) ? POOLS : below(POOLS);
+	arena->focus = focus;
 	arena->noisy = !one_in(4);
-	resized->limit = 1 + below(5);
-	MUST(raw_resize(resized->fd, resized->limit));
+	for (enum pool_kind kind = 0; kind < POOLS; kind++)
+		if (in_round(kind))
+			pool_start_round(&arena->pools[kind]);
 	/* A slow close is what shows a permit that comes back early. */
-	if (arena->focus == GATED || arena->focus == POOLS)
+	if (in_round(GATED))
 		MUST(witness_set("close_ms", one_in(8)));
+	if (in_round(ORDERED) || in_round(CHOSEN))
+		MUST(write_number(PASS_MS, below(4)));
 
 	for (unsigned int i = 0; i < workers; i++)
 		if (!arena->seats[(first + i) % WORKERS].pid)
@@ -276,11 +294,11 @@ static void start_round(void)
 	}
 }
 
-static void play_round(void)
+static void play_round(enum pool_kind focus)
 {
 	sigset_t child_signal;
 
-	start_round();
+	start_round(focus);
 	for (int left = arena->noisy ? 1 + below(40) : 0; left && !round_is_over(); left--) {
 		nap();
 		disturb();
@@ -291,38 +309,79 @@ static void play_round(void)
 		sigwaitinfo(&child_signal, NULL);
 
 	for (enum pool_kind kind = 0; kind < POOLS; kind++)
-		if (arena->focus == POOLS || arena->focus == kind)
-			audit(&arena->pools[kind]);
+		if (in_round(kind))
+			pool_audit(&arena->pools[kind]);
+	for (int i = 0; in_round(INHERITED) && i < WORKERS; i++)
+		audit_scheduling(&arena->seats[i]);
 	rounds++;
 	progress();
 }
 
-static void chaos(void)
+/* The first count from @first to @last that is still zero, or COUNTS */
+static enum count unreached(enum count first, enum count last)
+{
+	for (enum count count = first; count <= last; count++)
+		if (!arena->counts[count])
+			return count;
+	return COUNTS;
+}
+
+/* Play until there has been enough, and some of each count from @first to @last. */
+static void play(enum pool_kind (*next_focus)(void), enum count first, enum count last)
 {
 	long close_ms = MUST(witness_get("close_ms"));
 
-	operations_wanted = amount(10000, 40000, 1000000);
 	kills_wanted = operations_wanted / 100;
 	set_up();
 	while (arena->operations < operations_wanted || kills < kills_wanted)
-		play_round();
+		play_round(next_focus());
+	while (unreached(first, last) != COUNTS) {
+		if (arena->operations > 10 * operations_wanted)
+			fail("there were no %s", count_names[unreached(first, last)]);
+		play_round(next_focus());
+	}
 
 	EXPECT(0, witness_get("users"));
 	EXPECT(0, witness_get("refused"));
 	EXPECT(0, read_number(PROBE_STRAYS));
 	MUST(witness_set("close_ms", close_ms));
-	printf("# %lu grants, %lu time-outs, %lu interruptions, %lu stops, %lu revokes\n",
-	       arena->grants, arena->timeouts, arena->interruptions, stops, revokes);
-	printf("# %lu gate opens, %lu grants to a driver, %lu execs\n", arena->gate_opens,
-	       arena->driver_grants, arena->execs);
+	for (enum count count = first; count <= last; count++)
+		printf("%s %lu %s%s", (count - first) % 5 ? "," : "#", arena->counts[count],
+		       count_names[count], (count - first) % 5 == 4 || count == last ? "\n" : "");
 	summary("%lu operations, %lu kills, %lu rounds", arena->operations, kills, rounds);
+}
+
+static enum pool_kind each_pool_in_turn(void)
+{
+	static unsigned int turn;
+
+	return one_in(5) ? POOLS : turn++ % POOLS;
+}
+
+static void chaos(void)
+{
+	operations_wanted = amount(16000, 60000, 1000000);
+	play(each_pool_in_turn, GRANTS, EVENTS);
+}
+
+static enum pool_kind only_cached(void)
+{
+	return CACHED;
+}
+
+static void hot(void)
+{
+	operations_wanted = amount(8000, 30000, 400000);
+	play(only_cached, WORD_PAIRS, SCRIBBLES);
+	if (arena->counts[WORD_PAIRS] + arena->counts[LIBRARY_PAIRS] < arena->counts[SLOW_PAIRS])
+		fail("most pairs made a system call");
 }
 
 int main(int argc, char **argv)
 {
-	static const struct stress_case cases[] = { { "chaos", chaos } };
+	static const struct stress_case cases[] = { { "chaos", chaos }, { "hot", hot } };
 
 	if (argc == 3)
-		return worker_after_exec(argv);
+		return job_after_exec(argv);
 	return run_cases(argc, argv, cases, ARRAY_SIZE(cases));
 }

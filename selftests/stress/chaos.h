@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Between the chaos test's supervisor and its workers. */
+/* The memory that the chaos test's supervisor and its workers share. */
 #ifndef STRESS_CHAOS_H
 #define STRESS_CHAOS_H
 
@@ -8,30 +8,31 @@
 #define WORKERS		12
 #define SUPERVISOR	WORKERS		/* its seat in a tally */
 #define THREADS		3
+#define USERS		3		/* from ALICE on */
 #define LABELS		4		/* "a" to "d" */
-
-/*
- * A revoked worker can believe in more than the limit, so this is what keeps
- * its count from spilling into the void bit.
- */
-#define THREAD_PERMITS	(TALLY_COUNT / THREADS)
 
 #define SIG_RESTART	SIGUSR1
 #define SIG_INTERRUPT	SIGUSR2
 
-/* A worker's exit status after an exec, if its hold was gone */
-#define LOST_IN_EXEC	3
-
-enum pool_kind { MUTEX, WEIGHTED, SLOTTED, RESIZED, RELABELLED, GATED, UNOWNED, FLEETING, POOLS };
+enum pool_kind {
+	MUTEX, WEIGHTED, SLOTTED, RESIZED, RELABELLED, GATED, UNOWNED, FLEETING,
+	HEAVY, ORDERED, CHOSEN, TIMED, RATED, INHERITED, CACHED, POOLS
+};
 
 /* A semaphore, and what the witness knows of it */
 struct pool {
 	const char *name;
-	int fd;
+	const char *slots;
 	unsigned int limit;	/* for RESIZED and RELABELLED, the most it can be in this round */
 	unsigned int per_slot;
-	struct tally total;
-	struct tally labels[LABELS];
+	unsigned int per_user;	/* or 0 */
+	unsigned int shift;	/* weights and tallies are in units of 1 << @shift permits */
+	bool priorities, wants;	/* whether requests use them */
+	int fd, watcher;
+	struct tally total, labels[LABELS], users[USERS];
+	/* In this round */
+	uint64_t start_ns, grants_at_start;
+	atomic_ulong grants, permits_granted;
 };
 
 struct thread {
@@ -43,8 +44,16 @@ struct thread {
 struct seat {
 	atomic_int pid;		/* 0 while empty */
 	atomic_bool revoked;
+	int realtime, nice;	/* of all its threads; @realtime is 0 for SCHED_OTHER */
 	unsigned int nr_threads;
 	struct thread threads[THREADS];
+};
+
+/* What a run counts, to show what it has reached */
+enum count {
+	GRANTS, TIMEOUTS, INTERRUPTIONS, STOPS, REVOKES, EXECS, DRIVER_GRANTS, GATE_OPENS,
+	IN_PLACE_OPENS, KEEPERS, CHOICES, NEW_PRIORITIES, EXPIRIES, BOOSTS, EVENTS,
+	WORD_PAIRS, LIBRARY_PAIRS, SLOW_PAIRS, RECALLS_IN_USE, SCRIBBLES, COUNTS
 };
 
 struct arena {
@@ -52,12 +61,16 @@ struct arena {
 	struct seat seats[WORKERS];
 	enum pool_kind focus;	/* the only pool in use in this round, or POOLS */
 	bool noisy;		/* this round has signals and kills */
-	atomic_ulong operations;
-	atomic_ulong grants, timeouts, interruptions, gate_opens, driver_grants, execs;
+	atomic_ulong operations, counts[COUNTS];
 };
 
 extern struct arena *arena;
 extern int own_program;
+
+static inline bool in_round(enum pool_kind kind)
+{
+	return arena->focus == POOLS || arena->focus == kind;
+}
 
 static inline struct pool *pool_in_use(void)
 {
@@ -69,25 +82,29 @@ static inline enum pool_kind kind_of(const struct pool *pool)
 	return pool - arena->pools;
 }
 
-static inline void change_tallies(struct pool *pool, void (*change)(struct tally *, unsigned int),
-				  unsigned int seat)
+static inline unsigned int user_of(unsigned int seat)
 {
-	change(&pool->total, seat);
-	for (int i = 0; i < LABELS; i++)
-		change(&pool->labels[i], seat);
+	return seat % USERS;
 }
 
-static inline void void_seat(unsigned int seat)
-{
-	for (int i = 0; i < POOLS; i++)
-		change_tallies(&arena->pools[i], tally_void, seat);
-}
-
-void claim(struct pool *pool, unsigned int seat, unsigned int permits);
 /* A worker in the middle of a step, or -1 */
-int pick_victim(void);
-void signal_thread(const struct seat *seat);
-NORETURN void worker_main(unsigned int seat, uint64_t generation);
-int worker_after_exec(char **argv);
+static inline int pick_victim(void)
+{
+	unsigned int first = below(WORKERS);
+
+	for (int i = 0; i < WORKERS; i++)
+		for (int j = 0; j < THREADS; j++)
+			if (arena->seats[(first + i) % WORKERS].threads[j].stepping)
+				return (first + i) % WORKERS;
+	return -1;
+}
+
+static inline void signal_thread(const struct seat *target)
+{
+	pid_t pid = target->pid, tid = target->threads[below(target->nr_threads ?: 1)].tid;
+
+	if (pid && tid)
+		tgkill(pid, tid, one_in(2) ? SIG_RESTART : SIG_INTERRUPT);
+}
 
 #endif

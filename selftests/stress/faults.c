@@ -9,7 +9,7 @@
 
 #include "../driver/probe.h"
 #include "../driver/witness.h"
-#include "runner.h"
+#include "gates.h"
 
 #define NAME		PREFIX "faults"
 #define OTHER_NAME	PREFIX "faults-new"
@@ -20,10 +20,16 @@
 static int sem, fd;
 static struct ksem_ioc_slot slots[4];
 static char answer[4096];
+static uint64_t word;
 
 #define SLOTS(list) .slots = (uintptr_t)(list), .slots_len = sizeof(list) - 1
 #define NOTE .note = (uintptr_t)"a note", .note_len = 6
 #define GRANT { (uintptr_t)slots, ARRAY_SIZE(slots), 0 }
+#define WANTS .wants = (uintptr_t)"b,a", .wants_len = 3, .with = (uintptr_t)"b", .with_len = 1
+#define OPTIONS .base.set = KSEM_CONFIG_ORDER | KSEM_CONFIG_PER_USER | KSEM_CONFIG_MAX_HOLD | \
+			    KSEM_CONFIG_RATE | KSEM_CONFIG_INHERIT, \
+	.order = KSEM_ORDER_FAIR, .per_user = 4, .max_hold_ns = DAY, .rate = 100, \
+	.rate_period_ns = SEC, .inherit = 1
 
 static void unbound(void)
 {
@@ -52,7 +58,48 @@ static void granted(void)
 
 static void gated(void)
 {
-	MUST(gate_add(sem));
+	MUST(gate_add(&plain_gate, sem));
+}
+
+static void gated_in_place(void)
+{
+	MUST(gate_add_with(&in_place_gate, sem, (struct ksem_ioc_gate_v2){
+		.slot = (uintptr_t)"b", .slot_len = 1, .options = KSEM_GATE_SHARE_SESSION }));
+}
+
+static void open_in_place(void)
+{
+	gated_in_place();
+	SYS(open(in_place_gate.node, O_RDWR));
+}
+
+static void node_to_cover(void)
+{
+	fd = gate_device(&in_place_gate);
+}
+
+static void with_options(void)
+{
+	MUST(raw_set_v2(sem, OPTIONS));
+}
+
+static void waiting_with_options(void)
+{
+	with_options();
+	exhausted();
+	fd = MUST(raw_request(sem, .permits = 2));
+}
+
+static void watched(void)
+{
+	fd = MUST(raw_watch(sem, 0, 0));
+	holding();
+}
+
+static void plain_holding(void)
+{
+	EXPECT(0, raw_set(sem, .set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_LIMIT, .limit = 4));
+	holding();
 }
 
 static void real_node(void)
@@ -96,6 +143,12 @@ static void holding_known_id(void)
 	hold_id = raw_who(sem, 0).id;
 }
 
+static void waiting_known_id(void)
+{
+	waiting_with_options();
+	hold_id = raw_who(sem, 1).id;
+}
+
 static int query(unsigned long call)
 {
 	struct ksem_ioc_query buffer = { .buffer = (uintptr_t)answer, .size = sizeof(answer) };
@@ -134,10 +187,23 @@ CALL(info, query(KSEM_IOC_INFO))
 CALL(who, query(KSEM_IOC_WHO))
 CALL(list, query(KSEM_IOC_LIST))
 CALL(gate_list, query(KSEM_IOC_GATE_LIST))
-CALL(gate_add, raw_ioctl(sem, KSEM_IOC_GATE_ADD,
-			 (&(struct ksem_ioc_gate){ .name = GATE, .device_fd = fd })))
-CALL(gate_remove, raw_ioctl(sem, KSEM_IOC_GATE_REMOVE, &(struct ksem_ioc_gate){ .name = GATE }))
-CALL(gate_open, or_errno(open(GATE_NODE, O_RDWR)))
+CALL(gate_add, gate_register(&plain_gate, sem, fd, (struct ksem_ioc_gate_v2){}))
+CALL(gate_remove, gate_unregister(&plain_gate, sem))
+CALL(gate_open, or_errno(open(plain_gate.node, O_RDWR)))
+CALL(in_place_add, gate_register(&in_place_gate, sem, fd,
+				 (struct ksem_ioc_gate_v2){ .slot = (uintptr_t)"b", .slot_len = 1 }))
+CALL(cover, gate_cover(&in_place_gate, fd))
+CALL(in_place_open, or_errno(open(in_place_gate.node, O_RDWR)))
+CALL(set_options, raw_set_v2(sem, OPTIONS))
+CALL(choose, raw_acquire_v2(sem, .base.permits = 2, .base.grant = GRANT, .priority = 1, WANTS))
+CALL(request_choice, raw_request_v2(sem, .base.permits = 2, WANTS))
+CALL(priority, raw_priority(sem, hold_id, 5))
+CALL(end_wait, raw_end_wait(sem, hold_id))
+CALL(keep, raw_keep(sem, 0))
+CALL(watch, raw_watch(sem, 0, 0))
+CALL(watch_all, raw_watch(sem, KSEM_WATCH_ALL, 0))
+CALL(read_events, or_errno(read(fd, answer, sizeof(answer))))
+CALL(cache, raw_cache(sem, 2, &word))
 CALL(client_acquire, raw_ioctl(fd, PROBE_IOC_ACQUIRE, 2UL))
 
 static const struct scenario {
@@ -176,6 +242,21 @@ static const struct scenario {
 	{ "GATE_REMOVE", gated, call_gate_remove, 0 },
 	{ "opening a gate", gated, call_gate_open, 0 },
 	{ "opening a gate, joining a hold", gated_holding, call_gate_open, 0 },
+	{ "GATE_ADD, in place", node_to_cover, call_in_place_add, 0 },
+	{ "mounting a cover", node_to_cover, call_cover, 0 },
+	{ "opening in place", gated_in_place, call_in_place_open, 0 },
+	{ "opening in place again", open_in_place, call_in_place_open, 0 },
+	{ "SET, options", holding, call_set_options, 0 },
+	{ "SET, labels, with a waiter", waiting_with_options, call_relabel, 0 },
+	{ "ACQUIRE, choosing labels", with_options, call_choose, 0 },
+	{ "REQUEST, choosing labels", waiting_with_options, call_request_choice, 0 },
+	{ "PRIORITY", waiting_known_id, call_priority, 0 },
+	{ "END_WAIT", waiting_known_id, call_end_wait, 0 },
+	{ "KEEP", holding, call_keep, 0 },
+	{ "WATCH", NULL, call_watch, 0 },
+	{ "WATCH, all", NULL, call_watch_all, 0 },
+	{ "reading events", watched, call_read_events, 0 },
+	{ "CACHE", plain_holding, call_cache, 0 },
 	{ "ksem_client_open()", probe, open_client, 0 },
 	{ "ksem_client_acquire()", client, call_client_acquire, 0 },
 };
@@ -202,6 +283,7 @@ static char *snapshot(void)
 	const struct ksem_rec_info *info;
 	const struct ksem_rec_gate *gate;
 	const struct ksem_rec_who *who;
+	struct ksem_rec_info_v2 options;
 	size_t size;
 	char *text;
 	FILE *out = open_memstream(&text, &size);
@@ -210,6 +292,9 @@ static char *snapshot(void)
 		fprintf(out, "%s: kind %#x, mode %o, owner %u, '%s', %u of %u held; ",
 			record_text(info, name), info->stat.kind, info->stat.mode, info->stat.owner,
 			record_text(info, slots), info->held, info->limit);
+	options = raw_info_v2(sem);
+	fprintf(out, "order %u, per user %u, rate %u, time limit %llu; ", options.order,
+		options.per_user, options.rate, options.max_hold_ns);
 	for_each_record(who, holds)
 		fprintf(out, "id %llu: flags %#x, %u on '%s', note '%s'; ", who->id, who->flags,
 			who->permits, record_text(who, slots), record_text(who, note));
@@ -252,6 +337,18 @@ static int call_with_fault(int (*call)(void), unsigned int nth, bool *hit)
 	return result;
 }
 
+static int count_nodes(void)
+{
+	struct records gates = raw_query(sem, KSEM_IOC_GATE_LIST);
+	const struct ksem_rec_gate *gate;
+	int count = 0;
+
+	for_each_record(gate, gates)
+		count += !(gate->flags & KSEM_GATE_IN_PLACE);
+	free(gates.data);
+	return count;
+}
+
 /* In a new process; returns whether a fault was injected. */
 static bool attempt(const struct scenario *scenario, unsigned int nth)
 {
@@ -264,7 +361,7 @@ static bool attempt(const struct scenario *scenario, unsigned int nth)
 	before = snapshot();
 	result = call_with_fault(scenario->call, nth, &hit);
 
-	if (call_gate_list() != !access(GATE_NODE, F_OK))
+	if (count_nodes() != !access(plain_gate.node, F_OK))
 		fail("%s, fault %u: the gate and its node disagree", scenario->name, nth);
 	/* The kernel can do without some allocations. */
 	if (ended_with(result, scenario->error))
@@ -292,11 +389,13 @@ static void set_up(void)
 
 static void tear_down(void)
 {
-	gate_remove();
-	if (raw_info(sem).stat.kind & KSEM_KIND_REMOVED)
+	gates_clear_away();
+	if (raw_info(sem).stat.kind & KSEM_KIND_REMOVED) {
 		EXPECT(0, raw_held(sem));
-	else
+	} else {
+		drop_options(sem);
 		expect_all_free(sem);
+	}
 	close(sem);
 	raw_destroy(NAME);
 	raw_destroy(OTHER_NAME);
@@ -375,7 +474,9 @@ static int call_without_descriptors(int (*call)(void))
 static bool attempt_at_limit(const struct scenario *scenario)
 {
 	int (*call)(void) = scenario->call;
-	bool needs_one = call == call_device || call == call_request || call == call_gate_open;
+	bool needs_one = call == call_device || call == call_request || call == call_gate_open ||
+			 call == call_in_place_open || call == call_request_choice ||
+			 call == call_keep || call == call_watch || call == call_watch_all;
 	int expected = needs_one ? -EMFILE : scenario->error;
 	char *before;
 	int result;

@@ -11,7 +11,6 @@
 #define CGROUP		"/sys/fs/cgroup/ksem-stress"
 #define MEMORY_MAX	(32 << 20)
 #define DESCRIPTORS	256
-#define PARAMETERS	"/sys/module/ksem/parameters/"
 #define SHARED		PREFIX "shared"
 #define PAUSED		PREFIX "paused"
 

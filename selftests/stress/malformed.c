@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <sys/mman.h>
 
-#include "runner.h"
+#include "gates.h"
 
 #define THREADS		2
 #define PAGE		4096
@@ -29,15 +29,24 @@ union argument {
 	struct ksem_ioc_revoke revoke;
 	struct ksem_ioc_query query;
 	struct ksem_ioc_gate gate;
-	unsigned char bytes[sizeof(struct ksem_ioc_open)];
-	uint32_t words[sizeof(struct ksem_ioc_open) / 4];
+	struct ksem_ioc_open_v2 open_v2;
+	struct ksem_ioc_config_v2 config_v2;
+	struct ksem_ioc_acquire_v2 acquire_v2;
+	struct ksem_ioc_query_v2 query_v2;
+	struct ksem_ioc_priority priority;
+	struct ksem_ioc_keep keep;
+	struct ksem_ioc_cache cache;
+	struct ksem_ioc_watch watch;
+	unsigned char bytes[sizeof(struct ksem_ioc_open_v2)];
+	uint32_t words[sizeof(struct ksem_ioc_open_v2) / 4];
 	uint64_t value;
 };
 
 /* This thread's only memory that the kernel may write to, followed by a page that faults */
 static __thread char *buffer;
 static __thread char labels[32];
-static __thread uint64_t some_id;
+static __thread uint64_t some_id, last_id;	/* the first and the last of a listing */
+static __thread int some_fd;		/* where that was made */
 
 static void fill_config(struct ksem_ioc_config *config)
 {
@@ -144,12 +153,100 @@ static void fill_revoke(union argument *arg)
 
 static void fill_gate(union argument *arg)
 {
-	strcpy(arg->gate.name, GATE);
+	strcpy(arg->gate.name, plain_gate.name);
 }
 
 static void fill_flag(union argument *arg)
 {
 	arg->value = one_in(4);
+}
+
+/* A damaged time limit may be short, but only ever signals these users, who ignore that. */
+static void fill_options(struct ksem_ioc_config_v2 *config)
+{
+	config->base.set |= KSEM_CONFIG_ORDER | KSEM_CONFIG_PER_USER | KSEM_CONFIG_RATE;
+	config->order = below(3);
+	config->per_user = one_in(2) ? KSEM_UNLIMITED : 1 + below(8);
+	if (one_in(4)) {
+		config->rate = 1 + below(8);
+		config->rate_period_ns = 1 + below(MSEC);
+	}
+	if (one_in(4)) {
+		config->base.set |= KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE;
+		config->max_hold_ns = 1 + below(10 * MSEC);
+		config->grace_ns = DAY;
+	}
+}
+
+/* SIGKILL would end the test. */
+static void keep_grace_long(struct ksem_ioc_config_v2 *config)
+{
+	if (!(config->base.set & KSEM_CONFIG_MAX_HOLD) && !(config->base.set & KSEM_CONFIG_GRACE))
+		return;
+	config->base.set |= KSEM_CONFIG_GRACE;
+	config->grace_ns = MAX(config->grace_ns, DAY);
+}
+
+static void fill_set_v2(union argument *arg)
+{
+	fill_set(arg);
+	fill_options(&arg->config_v2);
+}
+
+static void fill_open_v2(union argument *arg)
+{
+	fill_open(arg);
+	if (arg->open.flags & KSEM_OPEN_CREATE)
+		fill_options(&arg->open_v2.config);
+}
+
+static void fill_choice(struct ksem_ioc_acquire_v2 *acquire)
+{
+	static const char * const lists[] = { "", "a", "b,a", "c,gpu0" };
+
+	acquire->priority = (int)below(5) - 3;
+	acquire->want_flags = one_in(4);
+	acquire->wants = (uintptr_t)strcpy(labels, ANY_OF(lists));
+	acquire->wants_len = strlen(labels);
+	acquire->with = (uintptr_t)"a";
+	acquire->with_len = one_in(4);
+}
+
+static void fill_acquire_v2(union argument *arg)
+{
+	fill_acquire(arg);
+	fill_choice(&arg->acquire_v2);
+}
+
+static void fill_request_v2(union argument *arg)
+{
+	fill_request(arg);
+	fill_choice(&arg->acquire_v2);
+}
+
+static void fill_priority(union argument *arg)
+{
+	arg->priority = (struct ksem_ioc_priority){ .id = last_id, .priority = -(int)below(5) };
+}
+
+static void fill_end_wait(union argument *arg)
+{
+	arg->revoke.id = last_id;
+}
+
+static void fill_keep(union argument *arg)
+{
+	arg->keep.id = one_in(2) ? some_id : 0;
+}
+
+static void fill_cache(union argument *arg)
+{
+	arg->cache = (struct ksem_ioc_cache){ .permits = 1, .word = (uintptr_t)buffer };
+}
+
+static void fill_watch(union argument *arg)
+{
+	arg->watch = (struct ksem_ioc_watch){ .flags = one_in(4), .size = KSEM_WATCH_SIZE_MIN };
 }
 
 #define CALL(call, ...) { #call, KSEM_IOC_##call, __VA_ARGS__ }
@@ -184,6 +281,18 @@ static const struct call {
 	CALL(GATE_LIST, 1, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
 	CALL(GATE_ADD, 1, fill_gate, FIELD(gate.reserved), {}),
 	CALL(GATE_REMOVE, 1, fill_gate, FIELD(gate.reserved), {}),
+	CALL(GATE_ADD_V2, 1, fill_gate, FIELD(gate.reserved), {}),
+	CALL(STAT_V2, 1, NULL, {}, {}),
+	CALL(OPEN_V2, 6, fill_open_v2, FIELD(open.config.reserved), {}),
+	CALL(SET_V2, 8, fill_set_v2, FIELD(config.reserved), {}),
+	CALL(ACQUIRE_V2, 10, fill_acquire_v2, FIELD(acquire.reserved), FIELD(acquire.grant.slots)),
+	CALL(REQUEST_V2, 8, fill_request_v2, FIELD(acquire.reserved), {}),
+	CALL(WHO_V2, 5, fill_query, FIELD(query_v2.reserved), FIELD(query.buffer)),
+	CALL(PRIORITY, 8, fill_priority, FIELD(priority.reserved), {}),
+	CALL(END_WAIT, 6, fill_end_wait, FIELD(revoke.reserved), {}),
+	CALL(KEEP, 4, fill_keep, FIELD(keep.reserved), {}),
+	CALL(CACHE, 6, fill_cache, FIELD(cache.reserved), FIELD(cache.word)),
+	CALL(WATCH, 1, fill_watch, {}, {}),
 };
 
 static struct {
@@ -263,7 +372,7 @@ static bool is_documented(int error)
 	static const int errors[] = {
 		ENOTTY, EBADFD, EFAULT, EINVAL, ENAMETOOLONG, EISCONN, ENOENT, EEXIST, EACCES,
 		EPERM, EDQUOT, E2BIG, EIDRM, EBADF, ERANGE, EAGAIN, ETIMEDOUT, ENOBUFS, EINTR,
-		ECANCELED, EOVERFLOW, EALREADY, EBUSY, ENOSPC,
+		ECANCELED, EOVERFLOW, EALREADY, EBUSY, ENOSPC, ENXIO,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
@@ -282,18 +391,22 @@ static int pick_fd(const struct call *call)
 {
 	bool on_request = call->number == KSEM_IOC_COLLECT || call->number == KSEM_IOC_CANCEL;
 
+	if (call->fill == fill_priority || call->fill == fill_end_wait)
+		return some_fd ?: FIRST_HANDLE;
 	if (one_in(16))
 		on_request = !on_request;
 	return on_request ? FIRST_REQUEST + below(REQUESTS) : FIRST_HANDLE + below(HANDLES);
 }
 
-/* Another size, direction or number; the type stays, so that only ksem gets it. */
+/* A shorter size, or another direction or number; the type stays, so that only ksem gets it. */
 static void call_unknown(const struct call *call)
 {
 	unsigned long number = call->number ^ (random_bits() & random_bits() & 0xffff00ff);
 
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
-		if (calls[i].number == number)
+		if (!((calls[i].number ^ number) & ~IOCSIZE_MASK) &&
+		    (_IOC_SIZE(calls[i].number) ? _IOC_SIZE(number) >= _IOC_SIZE(calls[i].number) :
+						  !_IOC_SIZE(number)))
 			return;
 	EXPECT(-ENOTTY, raw_ioctl(pick_fd(call), number, buffer));
 	counts->damaged++;
@@ -311,6 +424,23 @@ static void judge(const struct call *call, const union argument *arg, int result
 	counts->accepted[call - calls]++;
 }
 
+/* In any of its sizes */
+#define IS(call, name) (_IOC_NR((call)->number) == _IOC_NR(KSEM_IOC_##name))
+
+static void note_ids(int fd, const struct ksem_ioc_query *query)
+{
+	struct ksem_rec_who who;
+
+	some_fd = fd;
+	/* A recall may have written over a record. */
+	for (size_t offset = 0; offset + sizeof(who) <= query->size; offset += MAX(who.size, 8)) {
+		memcpy(&who, (char *)(uintptr_t)query->buffer + offset, sizeof(who));
+		last_id = who.id;
+		if (!offset)
+			some_id = who.id;
+	}
+}
+
 static void call_once(const struct call *call)
 {
 	bool by_value = !_IOC_SIZE(call->number), intact = one_in(4), fresh;
@@ -324,6 +454,10 @@ static void call_once(const struct call *call)
 	for (int left = intact ? 0 : 1 + one_in(3) + one_in(8); left; left--)
 		damage(&arg, size);
 	confine(&arg, call->output);
+	if (call->number == KSEM_IOC_SET_V2)
+		keep_grace_long(&arg.config_v2);
+	if (call->number == KSEM_IOC_OPEN_V2)
+		keep_grace_long(&arg.open_v2.config);
 	if (by_value) {
 		word = arg.value;
 	} else if (!intact && one_in(20)) {
@@ -334,7 +468,7 @@ static void call_once(const struct call *call)
 		word = one_in(2) ? word : below(PAGE);
 	}
 
-	fresh = call->number == KSEM_IOC_OPEN && !one_in(8);
+	fresh = IS(call, OPEN) && !one_in(8);
 	fd = fresh ? MUST(raw_device()) : pick_fd(call);
 	result = raw_ioctl(fd, call->number, word);
 	judge(call, &arg, result);
@@ -346,11 +480,10 @@ static void call_once(const struct call *call)
 		replace(FIRST_HANDLE + below(HANDLES), fd);
 	else if (fresh)
 		close(fd);
-	else if (call->number == KSEM_IOC_REQUEST && result >= 0)
+	else if ((IS(call, REQUEST) || IS(call, KEEP) || IS(call, WATCH)) && result >= 0)
 		replace(FIRST_REQUEST + below(REQUESTS), result);
-	else if (call->number == KSEM_IOC_WHO && result > 0)
-		memcpy(&some_id, (char *)(uintptr_t)arg.query.buffer +
-		       offsetof(struct ksem_rec_who, id), sizeof(some_id));
+	else if (IS(call, WHO) && result > 0)
+		note_ids(fd, &arg.query);
 }
 
 /* Nobody may ever release, so a signal has to end this thread's waits. */
@@ -370,7 +503,9 @@ static NORETURN void *call_until_done(void *stream)
 	unsigned long wanted = amount(15000, 100000, 1000000);
 
 	random_stream((uintptr_t)stream);
-	buffer = shared_memory(BUFFER_SIZE + PAGE);
+	/* Private, so that it can be a cache's word too. */
+	buffer = mmap(NULL, BUFFER_SIZE + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+		      -1, 0);
 	SYS(mprotect(buffer + BUFFER_SIZE, PAGE, PROT_NONE));
 	interrupt_regularly();
 	while (counts->damaged < wanted) {
@@ -395,6 +530,7 @@ static NORETURN void be_user(uid_t uid)
 	for (int fd = FIRST_HANDLE; fd < FIRST_REQUEST + REQUESTS; fd++)
 		replace(fd, MUST(raw_device()));
 	catch_signal(SIGALRM, 0);
+	signal(SIGTERM, SIG_IGN);
 	for (int i = 1; i < THREADS; i++)
 		start_thread(call_until_done, (void *)(stream + i));
 	call_until_done((void *)stream);
@@ -415,6 +551,7 @@ static void audit_leftovers(int device)
 		sem = MUST(raw_open(record_text(info, name)));
 		if (info->stat.kind & KSEM_KIND_UNOWNED && info->held)
 			EXPECT(0, raw_up(sem, info->held));
+		drop_options(sem);
 		expect_all_free(sem);
 		close(sem);
 		progress();
@@ -431,7 +568,7 @@ static void malformed(void)
 	int status;
 
 	counts = shared_memory(sizeof(*counts));
-	MUST(gate_add(bystander));
+	MUST(gate_add(&plain_gate, bystander));
 	EXPECT(0, raw_down(bystander, 1));
 	before = raw_info(bystander);
 	for (uid_t uid = ALICE; uid <= BOB; uid++)

@@ -1,73 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include <linux/ksem.h>
+#include "model_labels.h"
+#include "model_policy.h"
+#include "model_settings.h"
 
-#include "model_reference.h"
-
-#define for_each_entry(entry, ref) \
-	for (struct ref_entry *entry = (ref)->entries; \
-	     entry < (ref)->entries + (ref)->nr_entries; entry++)
-
-static unsigned int least(unsigned int a, unsigned int b)
+static void announce(struct ref *ref, unsigned int event, const struct ref_entry *entry)
 {
-	return a < b ? a : b;
+	ref->events[ref->nr_events++] = (struct ref_event){ event, *entry };
 }
 
-static unsigned int labelled(const struct ref_labels *labels, char name)
+static void announce_change(struct ref *ref, unsigned int event)
 {
-	const char *found = strchr(labels->names, name);
-
-	return found ? labels->permits[found - labels->names] : 0;
+	announce(ref, event, &(struct ref_entry){
+		.wish = { .process = REF_ADMIN, .permits = ref->config.limit },
+	});
 }
 
-static void add_label(struct ref_labels *labels, char name, unsigned int permits)
+static struct ref_entry *enlist(struct ref *ref, const struct ref_entry *new)
 {
-	int at = strchrnul(labels->names, name) - labels->names;
+	int at = new->waiting ? ref->nr_entries : ref->nr_holders++;
+	struct ref_entry *entry = &ref->entries[at];
 
-	labels->names[at] = name;
-	labels->permits[at] += permits;
-}
-
-/* Take up to @most permits that carry @name, and return how many there were. */
-static unsigned int take_label(struct ref_labels *labels, char name, unsigned int most)
-{
-	unsigned int taken = least(labelled(labels, name), most);
-	struct ref_labels rest = {};
-
-	for (int i = 0; labels->names[i]; i++) {
-		unsigned int left = labels->permits[i] - (labels->names[i] == name ? taken : 0);
-
-		if (left)
-			add_label(&rest, labels->names[i], left);
-	}
-	*labels = rest;
-	return taken;
-}
-
-static struct ref_labels choose_labels(struct ref *ref, unsigned int permits)
-{
-	unsigned int use[REF_LABELS] = {}, chosen[REF_LABELS] = {};
-	int count = strlen(ref->labels);
-	struct ref_labels labels = {};
-
-	for (int i = 0; i < count; i++)
-		for_each_entry(entry, ref)
-			use[i] += labelled(&entry->labels, ref->labels[i]);
-	while (count && permits--) {
-		int best = 0;
-
-		for (int i = 1; i < count; i++)
-			if (use[i] < use[best])
-				best = i;
-		use[best]++;
-		chosen[best]++;
-	}
-	for (int i = 0; i < count; i++)
-		if (chosen[i])
-			add_label(&labels, ref->labels[i], chosen[i]);
-	return labels;
+	memmove(entry + 1, entry, (ref->nr_entries++ - at) * sizeof(*entry));
+	*entry = *new;
+	return entry;
 }
 
 static void unlist(struct ref *ref, struct ref_entry *entry)
@@ -77,10 +35,10 @@ static void unlist(struct ref *ref, struct ref_entry *entry)
 	memmove(entry, entry + 1, (ref->entries + ref->nr_entries - entry) * sizeof(*entry));
 }
 
-static struct ref_entry *hold_of(struct ref *ref, int process)
+struct ref_entry *ref_hold_of(struct ref *ref, int process)
 {
 	for_each_entry(entry, ref)
-		if (!entry->ticket && entry->process == process)
+		if (!entry->ticket && !entry->released && entry->wish.process == process)
 			return entry;
 	return NULL;
 }
@@ -93,138 +51,167 @@ struct ref_entry *ref_entry_of(struct ref *ref, const struct ref_ticket *ticket)
 	return NULL;
 }
 
+static struct ref_entry *entry_with_id(struct ref *ref, uint64_t id)
+{
+	for_each_entry(entry, ref)
+		if (entry->id == id)
+			return entry;
+	return NULL;
+}
+
 /* A grant becomes the process's hold, or is added to the one it has. */
 static void deliver(struct ref *ref, struct ref_entry *grant)
 {
-	struct ref_entry *hold = hold_of(ref, grant->process);
+	struct ref_entry *hold = ref_hold_of(ref, grant->wish.process);
 
 	if (!hold && !ref->unowned) {
 		grant->ticket = NULL;
 		grant->polled = false;
+		grant->tokens = 0;
 		return;
 	}
 	if (hold) {
-		hold->permits += grant->permits;
-		hold->note = grant->note ?: hold->note;
+		hold->wish.permits += grant->wish.permits;
+		hold->wish.note = grant->wish.note ?: hold->wish.note;
+		hold->wish.thread = grant->wish.thread;
+		hold->max_hold_days = hold->max_hold_days ?: grant->max_hold_days;
 		for (int i = 0; grant->labels.names[i]; i++)
 			add_label(&hold->labels, grant->labels.names[i], grant->labels.permits[i]);
 	}
 	unlist(ref, grant);
 }
 
+static void grant(struct ref *ref, const struct policy_choice *choice)
+{
+	struct ref_entry granted = *choice->next, *entry;
+
+	for (int i = 0; i < choice->nr_passed; i++)
+		choice->passed[i]->passed = true;
+	unlist(ref, choice->next);
+	granted.waiting = false;
+	granted.labels = choice->labels;
+	granted.max_hold_days = ref->config.max_hold_days;
+	granted.tokens = ref->config.rate ? granted.wish.permits : 0;
+	*granted.ticket = (struct ref_ticket){ strlen(granted.labels.names), granted.labels };
+	entry = enlist(ref, &granted);
+
+	ref->held += granted.wish.permits;
+	ref->tokens_lacking += granted.tokens;
+	ref->last_grant[granted.wish.user] = ++ref->clock;
+	ref->grants++;
+	announce(ref, KSEM_EVENT_GRANT, entry);
+	if (!granted.polled)
+		deliver(ref, entry);
+}
+
 static void advance(struct ref *ref)
 {
-	while (ref->nr_holders < ref->nr_entries) {
-		struct ref_entry *first = &ref->entries[ref->nr_holders];
+	struct policy_choice choice;
 
-		if (ref->held + first->permits > ref->limit)
-			return;
-		first->labels = choose_labels(ref, first->permits);
-		first->waiting = false;
-		*first->ticket = (struct ref_ticket){ strlen(first->labels.names), first->labels };
-		ref->held += first->permits;
-		ref->nr_holders++;
-		ref->grants++;
-		if (!first->polled)
-			deliver(ref, first);
-	}
+	while ((choice = policy_choose(ref)).next)
+		grant(ref, &choice);
 }
 
 /* End a hold or a request, but let nobody else in yet. */
-static void drop(struct ref *ref, struct ref_entry *entry, int error)
+static void drop(struct ref *ref, struct ref_entry *entry, int error, unsigned int event)
 {
 	if (entry->ticket)
 		*entry->ticket = (struct ref_ticket){ .result = error };
 	if (!entry->waiting)
-		ref->held -= least(ref->held, entry->permits);
+		ref->held -= MIN(ref->held, entry->wish.permits);
+	ref->tokens_lacking -= MIN(ref->tokens_lacking, entry->tokens);
 	ref->refusals += error == -ERANGE;
 	ref->timeouts += error == -ETIMEDOUT;
+	announce(ref, event, entry);
 	unlist(ref, entry);
 }
 
-static bool impossible(const struct ref *ref, unsigned int permits)
+struct ref ref_new(bool unowned, bool pass_once)
 {
-	return ref->limit && permits > ref->limit;
+	return (struct ref){
+		.config = { .max_waiters = KSEM_UNLIMITED, .per_user = KSEM_UNLIMITED },
+		.unowned = unowned, .pass_once = pass_once,
+	};
 }
 
-static bool config_is_valid(const struct ref *ref, const struct ref_config *config)
+int ref_set(struct ref *ref, const struct ref_config *change)
 {
-	bool new_list = config->set & KSEM_CONFIG_SLOTS;
-	const char *labels = new_list ? config->labels : ref->labels;
+	struct ref_config config = ref->config;
 
-	for (const char *name = labels; *name; name++)
-		if (strchr(name + 1, *name))
-			return false;
-	if (*labels)
-		return !ref->unowned && !(config->set & KSEM_CONFIG_LIMIT);
-	if (config->set & KSEM_CONFIG_PER_SLOT)
-		return false;
-	return !new_list || config->set & KSEM_CONFIG_LIMIT;
-}
-
-int ref_set(struct ref *ref, const struct ref_config *config)
-{
-	if (!config_is_valid(ref, config))
+	if (!settings_apply(&config, change, ref->unowned))
 		return -EINVAL;
 	if (ref->removed)
 		return -EIDRM;
+	ref->config = config;
+	announce_change(ref, KSEM_EVENT_SET);
 
-	if (config->set & KSEM_CONFIG_SLOTS) {
-		if (!*ref->labels || !*config->labels)
-			ref->per_slot = !!*config->labels;
-		strcpy(ref->labels, config->labels);
+	if (!config.rate) {
+		ref->tokens_lacking = 0;
+		for_each_entry(entry, ref)
+			entry->tokens = 0;
 	}
-	if (config->set & KSEM_CONFIG_PER_SLOT)
-		ref->per_slot = config->per_slot;
-	if (config->set & KSEM_CONFIG_LIMIT)
-		ref->limit = config->limit;
-	if (*ref->labels)
-		ref->limit = strlen(ref->labels) * ref->per_slot;
-	if (config->set & KSEM_CONFIG_MAX_WAITERS)
-		ref->max_waiters = config->max_waiters;
+	for (int i = ref->nr_entries - 1; i >= ref->nr_holders; i--) {
+		int error = policy_impossible(ref, &ref->entries[i].wish, true);
 
-	for (int i = ref->nr_entries - 1; i >= ref->nr_holders; i--)
-		if (impossible(ref, ref->entries[i].permits))
-			drop(ref, &ref->entries[i], -ERANGE);
+		if (error)
+			drop(ref, &ref->entries[i], error, KSEM_EVENT_CANCEL);
+	}
 	advance(ref);
 	return 0;
 }
 
-static int refusal(const struct ref *ref, unsigned int permits, enum ref_patience patience)
+static int check_request(const struct ref *ref, const struct ref_wish *wish)
 {
-	unsigned int waiters = ref->nr_entries - ref->nr_holders;
-
-	if (!permits)
+	if (!wish->permits || abs(wish->priority) > KSEM_PRIORITY_MAX ||
+	    (wish->with && *wish->wants && !strchr(wish->wants, wish->with)))
 		return -EINVAL;
-	if (ref->removed)
-		return -EIDRM;
-	if (impossible(ref, permits))
-		return -ERANGE;
-	if (!waiters && ref->held + permits <= ref->limit)
-		return 0;
+	if (wish->priority > 0 && !wish->privileged)
+		return -EPERM;
+	return ref->removed ? -EIDRM : policy_impossible(ref, wish, false);
+}
+
+static int refusal_to_wait(const struct ref *ref, enum ref_patience patience)
+{
 	if (patience == REF_TRY)
 		return -EAGAIN;
 	if (patience == REF_EXPIRED)
 		return -ETIMEDOUT;
-	return waiters >= ref->max_waiters ? -ENOBUFS : 0;
+	return (unsigned int)ref_waiters(ref) > ref->config.max_waiters ? -ENOBUFS : 0;
 }
 
-int ref_request(struct ref *ref, struct ref_ticket *ticket, int process, unsigned int permits,
-		enum ref_patience patience, char note)
+/* Put @new in the queue. If it is not next and @patience forbids a wait, take it out again. */
+static int arrive(struct ref *ref, const struct ref_entry *new, const enum ref_patience *patience)
 {
-	int error = refusal(ref, permits, patience);
+	struct ref_entry *entry = enlist(ref, new);
 
-	*ticket = (struct ref_ticket){ .result = error ?: REF_PENDING };
-	ref->refusals += error == -ERANGE || error == -EAGAIN || error == -ENOBUFS;
-	ref->timeouts += error == -ETIMEDOUT;
-	if (error)
-		return error;
-	ref->entries[ref->nr_entries++] = (struct ref_entry){
-		.ticket = ticket, .process = process, .permits = permits, .note = note,
-		.waiting = true, .polled = patience == REF_POLL,
-	};
+	*entry->ticket = (struct ref_ticket){ .result = REF_PENDING };
+	if (policy_choose(ref).next != entry) {
+		int error = patience ? refusal_to_wait(ref, *patience) : 0;
+
+		if (error) {
+			unlist(ref, entry);
+			return error;
+		}
+		announce(ref, KSEM_EVENT_WAIT, entry);
+	}
 	advance(ref);
 	return 0;
+}
+
+int ref_request(struct ref *ref, struct ref_ticket *ticket, const struct ref_wish *wish,
+		enum ref_patience patience)
+{
+	const struct ref_entry new = {
+		.ticket = ticket, .wish = *wish, .arrival = ++ref->clock,
+		.waiting = true, .polled = patience == REF_POLL,
+	};
+	int error = check_request(ref, wish) ?: arrive(ref, &new, &patience);
+
+	if (error)
+		*ticket = (struct ref_ticket){ .result = error };
+	ref->refusals += error == -ERANGE || error == -EAGAIN || error == -ENOBUFS;
+	ref->timeouts += error == -ETIMEDOUT;
+	return error;
 }
 
 int ref_collect(struct ref *ref, struct ref_ticket *ticket)
@@ -244,57 +231,123 @@ void ref_end(struct ref *ref, struct ref_ticket *ticket, int error)
 	struct ref_entry *entry = ref_entry_of(ref, ticket);
 
 	if (entry)
-		drop(ref, entry, error);
+		drop(ref, entry, error, error == -ETIMEDOUT ? KSEM_EVENT_TIMEOUT : KSEM_EVENT_CANCEL);
 	ticket->result = error;
 	advance(ref);
 }
 
+void ref_restart(struct ref *ref, struct ref_ticket *ticket)
+{
+	struct ref_entry place = *ref_entry_of(ref, ticket);
+
+	ref_end(ref, ticket, -EINTR);
+	arrive(ref, &place, NULL);
+}
+
+int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool privileged)
+{
+	struct ref_entry *entry = entry_with_id(ref, id);
+
+	if (abs(priority) > KSEM_PRIORITY_MAX)
+		return -EINVAL;
+	if (!entry || !entry->waiting)
+		return -ENOENT;
+	if (!privileged && (user != entry->wish.user || priority > entry->wish.priority))
+		return -EPERM;
+	entry->wish.priority = priority;
+	advance(ref);
+	return 0;
+}
+
 static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
 {
-	unsigned int has = !hold ? 0 : label ? labelled(&hold->labels, label) : hold->permits;
-	unsigned int left;
+	unsigned int has = !hold ? 0 : label ? labelled(&hold->labels, label) : hold->wish.permits;
+	struct ref_entry part;
 
 	permits = permits ?: has;
 	if (!has || permits > has)
 		return -EPERM;
-	for (left = permits; left && *hold->labels.names;) {
-		char latest = hold->labels.names[strlen(hold->labels.names) - 1];
-
-		left -= take_label(&hold->labels, label ?: latest, left);
+	if (hold->share && permits == hold->wish.permits) {
+		hold->released = true;
+		return permits;
 	}
-	hold->permits -= permits;
-	if (!hold->permits)
+	part = *hold;
+	part.wish.permits = permits;
+	part.labels = (struct ref_labels){};
+	for (unsigned int left = permits; left && *hold->labels.names; left--) {
+		char name = label ?: hold->labels.names[strlen(hold->labels.names) - 1];
+
+		add_label(&part.labels, name, take_label(&hold->labels, name, 1));
+	}
+	announce(ref, KSEM_EVENT_RELEASE, &part);
+	ref->held -= permits;
+	hold->wish.permits -= permits;
+	if (!hold->wish.permits)
 		unlist(ref, hold);
 	return permits;
 }
 
-int ref_release(struct ref *ref, int process, unsigned int permits, char label)
+int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label)
 {
-	int released;
+	int released = permits;
 
-	if (!ref->unowned)
-		released = release_hold(ref, hold_of(ref, process), permits, label);
-	else if (!permits || label)
-		released = -EINVAL;
-	else
-		released = permits > ref->held ? -EOVERFLOW : (int)permits;
-	if (released > 0) {
-		ref->held -= released;
-		advance(ref);
+	if (!ref->unowned) {
+		released = release_hold(ref, ref_hold_of(ref, process), permits, label);
+	} else if (!permits || label) {
+		return -EINVAL;
+	} else if (permits > ref->held) {
+		return -EOVERFLOW;
+	} else {
+		ref->held -= permits;
+		announce(ref, KSEM_EVENT_RELEASE, &(struct ref_entry){
+			.wish = { .process = process, .user = user, .permits = permits },
+		});
 	}
+	advance(ref);
 	return released;
+}
+
+int ref_keep(struct ref *ref, int keeper, uint64_t id, int process)
+{
+	struct ref_entry *hold = id ? entry_with_id(ref, id) : ref_hold_of(ref, process);
+
+	if (!hold || hold->ticket)
+		return -ENOENT;
+	if (hold->wish.process == REF_GONE)
+		return -ESRCH;
+	hold->share = hold->share ?: ++ref->clock;
+	ref->keepers[keeper] = hold->share;
+	return 0;
+}
+
+void ref_close_keeper(struct ref *ref, int keeper)
+{
+	unsigned int share = ref->keepers[keeper];
+
+	ref->keepers[keeper] = 0;
+	for (int i = 0; i < REF_KEEPERS; i++)
+		if (ref->keepers[i] == share)
+			return;
+	for_each_entry(entry, ref) {
+		if (entry->share != share)
+			continue;
+		entry->share = 0;
+		if (entry->released)
+			drop(ref, entry, 0, KSEM_EVENT_RELEASE);
+		break;
+	}
+	advance(ref);
 }
 
 int ref_revoke(struct ref *ref, uint64_t id)
 {
-	for_each_entry(entry, ref) {
-		if (entry->id == id) {
-			drop(ref, entry, -ECANCELED);
-			advance(ref);
-			return 0;
-		}
-	}
-	return -ENOENT;
+	struct ref_entry *entry = entry_with_id(ref, id);
+
+	if (!entry)
+		return -ENOENT;
+	drop(ref, entry, -ECANCELED, KSEM_EVENT_REVOKE);
+	advance(ref);
+	return 0;
 }
 
 int ref_remove(struct ref *ref, bool force)
@@ -303,18 +356,49 @@ int ref_remove(struct ref *ref, bool force)
 		return -EIDRM;
 	if (ref->nr_entries && !force)
 		return -EBUSY;
-	while (ref->nr_entries > ref->nr_holders)
-		drop(ref, &ref->entries[ref->nr_holders], -EIDRM);
+	announce_change(ref, KSEM_EVENT_REMOVE);
+	while (ref_waiters(ref))
+		drop(ref, &ref->entries[ref->nr_holders], -EIDRM, KSEM_EVENT_CANCEL);
 	ref->removed = true;
-	memset(ref->labels, 0, sizeof(ref->labels));
-	ref->per_slot = 0;
+	memset(ref->config.labels, 0, sizeof(ref->config.labels));
+	ref->config.per_slot = 0;
 	return 0;
 }
 
 void ref_exit(struct ref *ref, int process)
 {
-	for (int i = ref->nr_entries - 1; i >= 0; i--)
-		if (ref->entries[i].process == process)
-			drop(ref, &ref->entries[i], -ESRCH);
+	for (int i = ref->nr_entries - 1; i >= 0; i--) {
+		struct ref_entry *entry = &ref->entries[i];
+
+		if (entry->wish.process != process)
+			continue;
+		if (entry->share) {
+			entry->released = true;
+			entry->wish.process = REF_GONE;
+		} else {
+			drop(ref, entry, -ESRCH, KSEM_EVENT_EXIT);
+		}
+	}
 	advance(ref);
+}
+
+bool ref_may_cache(struct ref *ref, int process)
+{
+	const struct ref_config *config = &ref->config;
+	const struct ref_entry *hold = ref_hold_of(ref, process);
+
+	return !ref_waiters(ref) && ref->held <= config->limit && !(hold && hold->share) &&
+	       !ref->unowned && !*config->labels && config->order != KSEM_ORDER_FAIR &&
+	       config->per_user == KSEM_UNLIMITED && !config->max_hold_days && !config->rate &&
+	       !config->inherit;
+}
+
+int ref_inherited(struct ref *ref)
+{
+	int highest = 0;
+
+	for_each_entry(entry, ref)
+		if (entry->waiting && ref->config.inherit)
+			highest = MAX(highest, entry->wish.realtime);
+	return highest;
 }

@@ -3,7 +3,8 @@
  * One semaphore as docs/abi.md describes it. Written from that page, not from
  * the module: where they disagree, one of the two is wrong.
  *
- * Processes are small numbers, and labels and notes single letters. The calls
+ * Processes and users are small numbers, and labels and notes single letters.
+ * No time passes: time limits and the periods of rates are days long. The calls
  * return what the ioctl should, with errors as -errno.
  */
 #ifndef STRESS_MODEL_REFERENCE_H
@@ -12,14 +13,33 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <linux/ksem.h>
+
 #define REF_LABELS	5	/* 'a' to 'e' */
 #define REF_ENTRIES	64
+#define REF_USERS	3
+#define REF_KEEPERS	3
 #define REF_PENDING	1000	/* no result yet */
+#define REF_GONE	(-1)	/* a process that has exited */
+#define REF_ADMIN	(-2)	/* the process that changes and removes */
 
 /* Permits by label, in the order that the labels joined */
 struct ref_labels {
 	char names[REF_LABELS + 1];
 	unsigned int permits[REF_LABELS];
+};
+
+/* What a request asks for, and for whom */
+struct ref_wish {
+	int process, user;
+	int thread;			/* of @process; 0 is its main thread */
+	int realtime;			/* the caller's scheduling priority */
+	bool privileged;		/* the caller is the owner or has CAP_SYS_NICE */
+	unsigned int permits;
+	int priority;
+	bool distinct;
+	char wants[REF_LABELS + 1];	/* in byte order */
+	char with, note;
 };
 
 /* The caller's side of a request. @result is the number of labels, or an error. */
@@ -32,43 +52,80 @@ struct ref_ticket {
 struct ref_entry {
 	uint64_t id;			/* 0 until the module has shown one */
 	struct ref_ticket *ticket;	/* NULL for a hold */
-	int process;
-	bool waiting, polled;
-	unsigned int permits;
-	char note;
+	struct ref_wish wish;		/* a hold's permits and note are in here too */
+	unsigned long arrival;
+	bool waiting, polled, passed, released;
+	unsigned int share;		/* what its keepers know it by, or 0 */
+	unsigned int max_hold_days;
+	unsigned int tokens;		/* that the grant took */
 	struct ref_labels labels;
 };
 
-enum ref_patience { REF_BLOCK, REF_POLL, REF_TRY, REF_EXPIRED };
-
-struct ref {
-	bool unowned, removed;
-	unsigned int limit, held, per_slot, max_waiters;
-	char labels[REF_LABELS + 1];
-	unsigned long grants, timeouts, refusals;
-	int nr_holders, nr_entries;
-	struct ref_entry entries[REF_ENTRIES];	/* holders, then waiters */
+struct ref_event {
+	unsigned int event;
+	struct ref_entry entry;		/* with the permits and labels concerned */
 };
 
 /* @set has KSEM_CONFIG_* flags. */
 struct ref_config {
 	unsigned int set, limit, per_slot, max_waiters;
 	char labels[REF_LABELS + 1];
+	unsigned int order, per_user, max_hold_days, grace_days, rate, burst, inherit;
 };
 
-int ref_set(struct ref *ref, const struct ref_config *config);
+enum ref_patience { REF_BLOCK, REF_POLL, REF_TRY, REF_EXPIRED };
+
+struct ref {
+	struct ref_config config;
+	bool unowned, removed;
+	bool pass_once;			/* pass_ms is 0; otherwise it never runs out */
+	unsigned int held;
+	unsigned int tokens_lacking;
+	unsigned long grants, timeouts, refusals;
+	unsigned long clock;		/* orders arrivals and grants */
+	unsigned long last_grant[REF_USERS];
+	unsigned int keepers[REF_KEEPERS];
+	int nr_holders, nr_entries;
+	struct ref_entry entries[REF_ENTRIES];	/* holders, oldest first, then waiters */
+	int nr_events;
+	struct ref_event events[2 * REF_ENTRIES];
+};
+
+#define for_each_entry(entry, ref) \
+	for (struct ref_entry *entry = (ref)->entries; \
+	     entry < (ref)->entries + (ref)->nr_entries; entry++)
+
+static inline int ref_waiters(const struct ref *ref)
+{
+	return ref->nr_entries - ref->nr_holders;
+}
+
+struct ref ref_new(bool unowned, bool pass_once);
+int ref_set(struct ref *ref, const struct ref_config *change);
 
 /* Fails at once, or returns 0 and fills in @ticket whenever the request is decided. */
-int ref_request(struct ref *ref, struct ref_ticket *ticket, int process, unsigned int permits,
-		enum ref_patience patience, char note);
+int ref_request(struct ref *ref, struct ref_ticket *ticket, const struct ref_wish *wish,
+		enum ref_patience patience);
 struct ref_entry *ref_entry_of(struct ref *ref, const struct ref_ticket *ticket);
 int ref_collect(struct ref *ref, struct ref_ticket *ticket);
 void ref_end(struct ref *ref, struct ref_ticket *ticket, int error);
+/* The wait leaves the queue, and then returns to its place. */
+void ref_restart(struct ref *ref, struct ref_ticket *ticket);
+int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool privileged);
 
+struct ref_entry *ref_hold_of(struct ref *ref, int process);
 /* @permits 0 is "all", @label 0 is "any". */
-int ref_release(struct ref *ref, int process, unsigned int permits, char label);
+int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label);
+/* @id 0 is @process's own hold. */
+int ref_keep(struct ref *ref, int keeper, uint64_t id, int process);
+void ref_close_keeper(struct ref *ref, int keeper);
 int ref_revoke(struct ref *ref, uint64_t id);
 int ref_remove(struct ref *ref, bool force);
 void ref_exit(struct ref *ref, int process);
+
+/* Whether the rules let permits be cached that @process has just released */
+bool ref_may_cache(struct ref *ref, int process);
+/* The priority that holders inherit, or 0 */
+int ref_inherited(struct ref *ref);
 
 #endif

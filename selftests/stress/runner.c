@@ -6,8 +6,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-#include "../driver/witness.h"
-#include "runner.h"
+#include "gates.h"
 
 static struct {
 	atomic_bool failed;
@@ -129,25 +128,10 @@ int kill_and_reap(pid_t pid)
 	return status;
 }
 
-int gate_add(int sem)
+void drop_options(int sem)
 {
-	struct ksem_ioc_gate gate = { .name = GATE };
-	int result;
-
-	gate.device_fd = SYS(open(WITNESS_DEVICE, O_PATH | O_CLOEXEC));
-	result = raw_ioctl(sem, KSEM_IOC_GATE_ADD, &gate);
-	close(gate.device_fd);
-	return result;
-}
-
-int gate_remove(void)
-{
-	struct ksem_ioc_gate gate = { .name = GATE };
-	int device = raw_device();
-	int result = raw_ioctl(device, KSEM_IOC_GATE_REMOVE, &gate);
-
-	close(device);
-	return result;
+	MUST(raw_set_v2(sem, .per_user = KSEM_UNLIMITED,
+			.base.set = KSEM_CONFIG_PER_USER | KSEM_CONFIG_RATE | KSEM_CONFIG_MAX_HOLD));
 }
 
 void expect_all_free(int sem)
@@ -244,6 +228,7 @@ static bool watch_case(pid_t pid)
 
 static bool run_case(const struct stress_case *test)
 {
+	long pass_ms = read_number(PASS_MS);
 	int status;
 	pid_t pid;
 
@@ -256,8 +241,9 @@ static bool run_case(const struct stress_case *test)
 	waitpid(pid, &status, 0);
 	if (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)
 		printf("# %s\n", strsignal(WTERMSIG(status)));
-	gate_remove();
+	gates_clear_away();
 	visit_test_semaphores(destroy);
+	write_number(PASS_MS, pass_ms);
 	return !status && !report->failed;
 }
 

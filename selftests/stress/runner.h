@@ -18,10 +18,12 @@
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 #define NORETURN __attribute__((noreturn))
 
-/* Semaphores named so, or owned by ALICE or BOB, are removed after each case, as is the gate. */
+/* Semaphores named so, or owned by ALICE or BOB, are removed after each case, as are gates. */
 #define PREFIX "stress."
-#define GATE PREFIX "gate"
-#define GATE_NODE "/dev/ksem-gate/" GATE
+#define DAY (86400 * SEC)
+
+#define PARAMETERS "/sys/module/ksem/parameters/"
+#define PASS_MS PARAMETERS "pass_ms"
 
 struct stress_case {
 	const char *name;
@@ -92,9 +94,8 @@ static inline int raw_open_temporary(const char *name, unsigned int limit)
 			     CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = limit));
 }
 
-int gate_add(int sem);
-int gate_remove(void);
-
+/* Take away the options that keep expect_all_free() from taking the whole limit. */
+void drop_options(int sem);
 /* Nobody holds or waits, the whole limit can be taken, and not one permit more. */
 void expect_all_free(int sem);
 

@@ -10,7 +10,7 @@
 #include <sys/sendfile.h>
 
 #include "../driver/witness.h"
-#include "runner.h"
+#include "gates.h"
 
 #define NAME PREFIX "unload"
 
@@ -30,12 +30,12 @@ static void leave_request(int sem)
 static void open_gate(int sem)
 {
 	close(sem);
-	SYS(open(GATE_NODE, O_RDWR));
+	SYS(open(plain_gate.node, O_RDWR));
 }
 
 static void map_gate(int sem)
 {
-	int gate = SYS(open(GATE_NODE, O_RDWR));
+	int gate = SYS(open(plain_gate.node, O_RDWR));
 
 	CHECK(mmap(NULL, WITNESS_SIZE, PROT_READ, MAP_SHARED, gate, 0) != MAP_FAILED);
 	close(gate);
@@ -56,8 +56,85 @@ static void wait_with_deadlines(int sem)
 	start_thread(wait_again_and_again, (void *)paused);
 }
 
+static void open_in_place(int sem)
+{
+	close(sem);
+	SYS(open(in_place_gate.node, O_RDWR));
+}
+
+static void watch_all(int sem)
+{
+	MUST(raw_watch(sem, KSEM_WATCH_ALL, 0));
+	close(sem);
+}
+
+static void keep_hold(int sem)
+{
+	EXPECT(0, raw_try(sem, 1));
+	MUST(raw_keep(sem, 0));
+	EXPECT(0, raw_up(sem, 1));
+	close(sem);
+}
+
+/* The holder's record alone pins the module, and the recall's timer runs. */
+static void cache_permit(int sem)
+{
+	int plain = MUST(raw_open_temporary(PREFIX "plain", 4));
+	static uint64_t word;
+
+	close(sem);
+	EXPECT(0, raw_try(plain, 1));
+	MUST(raw_cache(plain, 1, &word));
+}
+
+static int open_own(struct ksem_ioc_config_v2 config)
+{
+	char name[KSEM_NAME_SIZE];
+
+	snprintf(name, sizeof(name), PREFIX "own.%d", getpid());
+	config.base.set |= KSEM_CONFIG_LIMIT;
+	config.base.limit = 2;
+	return MUST(raw_create_v2(name, KSEM_OPEN_TEMPORARY, &config));
+}
+
+/* Each tick of the timer is a token for a new request. */
+static NORETURN void *spend_tokens(void *sem)
+{
+	for (;;)
+		if (!raw_down((intptr_t)sem, 1))
+			raw_up((intptr_t)sem, 1);
+}
+
+static void wait_for_tokens(int sem)
+{
+	intptr_t own = open_own(*CONFIG_V2(.base.set = KSEM_CONFIG_RATE | KSEM_CONFIG_INHERIT,
+					   .rate = 1, .rate_period_ns = 2 * MSEC, .inherit = 1));
+
+	close(sem);
+	start_thread(spend_tokens, (void *)own);
+}
+
+static NORETURN void *expire_again_and_again(void *sem)
+{
+	for (;; raw_up((intptr_t)sem, 1)) {
+		raw_down((intptr_t)sem, 1);
+		usleep(2000);
+	}
+}
+
+static void outstay_time_limit(int sem)
+{
+	intptr_t own = open_own(*CONFIG_V2(.base.set = KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE,
+					   .max_hold_ns = MSEC, .grace_ns = DAY));
+
+	close(sem);
+	signal(SIGTERM, SIG_IGN);
+	start_thread(expire_again_and_again, (void *)own);
+}
+
 static void (*const uses[])(int sem) = {
 	hold_without_descriptor, leave_request, open_gate, map_gate, wait_with_deadlines,
+	open_in_place, watch_all, keep_hold, cache_permit, wait_for_tokens, outstay_time_limit,
 };
 
 static int try_unload(void)
@@ -78,9 +155,11 @@ static unsigned long unload(void)
 	return refusals;
 }
 
+/* Each kind comes in turn, so that a short round has them all. */
 static struct child start_user(void)
 {
-	void (*use)(int sem) = ANY_OF(uses);
+	static unsigned int next;
+	void (*use)(int sem) = one_in(4) ? ANY_OF(uses) : uses[next++ % ARRAY_SIZE(uses)];
 	struct child child;
 
 	CHILD(&child) {
@@ -99,7 +178,7 @@ static struct child start_latecomer(void)
 
 	CHILD(&child) {
 		for (;; usleep(below(20000))) {
-			int fd = or_errno(open(one_in(2) ? "/dev/ksem" : GATE_NODE,
+			int fd = or_errno(open(one_in(2) ? "/dev/ksem" : plain_gate.node,
 					       O_RDWR | O_NONBLOCK));
 
 			if (fd >= 0)
@@ -119,13 +198,16 @@ static unsigned long cycle(int image)
 
 	SYS(syscall(SYS_finit_module, image, "", 0));
 	sem = MUST(raw_create(NAME, ARRAY_SIZE(users) + 1));
-	MUST(gate_add(sem));
+	MUST(gate_add(&plain_gate, sem));
+	MUST(gate_add(&in_place_gate, sem));
 	close(sem);
 	MUST(witness_set("close_ms", one_in(2) ? 0 : 10));
 	for (int i = 0; i < count; i++)
 		users[i] = start_user();
 	if (one_in(2))
-		MUST(gate_remove());
+		MUST(gate_remove(&plain_gate));
+	/* A cover pins the module until it is unmounted and its last file is closed. */
+	MUST(one_in(2) ? gate_remove(&in_place_gate) : gate_uncover(&in_place_gate));
 	EXPECT(-EWOULDBLOCK, try_unload());
 
 	latecomer = start_latecomer();
@@ -142,7 +224,7 @@ static unsigned long cycle(int image)
 	CHECK(child_kill(&latecomer));
 	EXPECT(0, witness_get("users"));
 	EXPECT(-ENOENT, raw_device());
-	EXPECT(-ENOENT, or_errno(access(GATE_NODE, F_OK)));
+	EXPECT(-ENOENT, or_errno(access(plain_gate.node, F_OK)));
 	return refusals;
 }
 
@@ -174,7 +256,7 @@ static void unload_cycles(void)
 
 	MUST(witness_reset(4));
 	unload();
-	for (cycles = 0; cycles < amount(5, 20, 200); cycles++) {
+	for (cycles = 0; cycles < amount(9, 30, 200); cycles++) {
 		raced += !!cycle(image);
 		progress();
 	}

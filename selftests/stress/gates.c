@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "../driver/witness.h"
+#include "gates.h"
+
+#define IN_PLACE(name, original) { PREFIX name, "/dev/" PREFIX name, "/dev/" PREFIX name, original }
+
+const struct gate plain_gate = {
+	PREFIX "gate", WITNESS_DEVICE, "/dev/ksem-gate/" PREFIX "gate", NULL
+};
+
+const struct gate in_place_gate = IN_PLACE("witness", WITNESS_DEVICE);
+const struct gate zero_gate = IN_PLACE("zero", "/dev/zero");
+
+int gate_device(const struct gate *gate)
+{
+	struct stat original;
+
+	if (gate->copy_of && access(gate->device, F_OK)) {
+		SYS(stat(gate->copy_of, &original));
+		SYS(mknod(gate->device, original.st_mode, original.st_rdev));
+	}
+	return SYS(open(gate->device, O_PATH | O_CLOEXEC));
+}
+
+int gate_register(const struct gate *gate, int sem, int device, struct ksem_ioc_gate_v2 options)
+{
+	strcpy(options.base.name, gate->name);
+	options.base.device_fd = device;
+	options.options |= gate->copy_of ? KSEM_GATE_IN_PLACE : 0;
+	return raw_ioctl(sem, KSEM_IOC_GATE_ADD_V2, &options);
+}
+
+int gate_cover(const struct gate *gate, int device)
+{
+	/* mount() copies a page, and takes a fault after the first byte for the end. */
+	static char data[4096];
+
+	snprintf(data, sizeof(data), "fd=%d", device);
+	return or_errno(mount("ksem", gate->node, KSEM_COVER_TYPE, 0, data));
+}
+
+bool gate_is_covered(const struct gate *gate)
+{
+	struct statfs file_system;
+
+	return !statfs(gate->node, &file_system) && file_system.f_type == KSEM_COVER_MAGIC;
+}
+
+int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 options)
+{
+	int device = gate_device(gate);
+	int result = gate_register(gate, sem, device, options);
+
+	if (!result && gate->copy_of && !gate_is_covered(gate))
+		result = gate_cover(gate, device);
+	close(device);
+	return result;
+}
+
+int gate_unregister(const struct gate *gate, int handle)
+{
+	struct ksem_ioc_gate arg = {};
+
+	strcpy(arg.name, gate->name);
+	return raw_ioctl(handle, KSEM_IOC_GATE_REMOVE, &arg);
+}
+
+int gate_uncover(const struct gate *gate)
+{
+	return gate_is_covered(gate) ? or_errno(umount2(gate->node, MNT_DETACH)) : 0;
+}
+
+int gate_remove(const struct gate *gate)
+{
+	int handle = raw_device();
+	int result = gate_unregister(gate, handle);
+
+	close(handle);
+	return gate_uncover(gate) ?: result;
+}
+
+void gates_clear_away(void)
+{
+	gate_remove(&plain_gate);
+	gate_remove(&in_place_gate);
+	gate_remove(&zero_gate);
+	unlink(in_place_gate.device);
+	unlink(zero_gate.device);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The gates that the stress tests use. The calls return 0 or -errno. */
+#ifndef STRESS_GATES_H
+#define STRESS_GATES_H
+
+#include "runner.h"
+
+struct gate {
+	const char *name;
+	const char *device;	/* the real node */
+	const char *node;	/* what a program opens */
+	const char *copy_of;	/* in place: @device is made with this node's number */
+};
+
+/* Two of the witness driver, and one of a device that bears any number of users */
+extern const struct gate plain_gate, in_place_gate, zero_gate;
+
+/* A descriptor of the real node, for KSEM_IOC_GATE_ADD */
+int gate_device(const struct gate *gate);
+/* The module's half of gate_add(); @options has the rest of the argument. */
+int gate_register(const struct gate *gate, int sem, int device, struct ksem_ioc_gate_v2 options);
+int gate_cover(const struct gate *gate, int device);
+bool gate_is_covered(const struct gate *gate);
+int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 options);
+int gate_unregister(const struct gate *gate, int handle);
+int gate_uncover(const struct gate *gate);
+int gate_remove(const struct gate *gate);
+/* Remove all three, and the nodes that were made for them. */
+void gates_clear_away(void);
+
+static inline int gate_add(const struct gate *gate, int sem)
+{
+	return gate_add_with(gate, sem, (struct ksem_ioc_gate_v2){});
+}
+
+#endif

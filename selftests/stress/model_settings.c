@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "model_settings.h"
+
+static bool apply_size(struct ref_config *config, const struct ref_config *change)
+{
+	unsigned int set = change->set;
+
+	if (set & KSEM_CONFIG_SLOTS) {
+		if (!*config->labels || !*change->labels)
+			config->per_slot = !!*change->labels;
+		strcpy(config->labels, change->labels);
+	}
+	for (const char *name = config->labels; *name; name++)
+		if (strchr(name + 1, *name))
+			return false;
+	if (set & KSEM_CONFIG_PER_SLOT)
+		config->per_slot = change->per_slot;
+	if (set & KSEM_CONFIG_LIMIT)
+		config->limit = change->limit;
+	if (*config->labels) {
+		config->limit = strlen(config->labels) * config->per_slot;
+		return !(set & KSEM_CONFIG_LIMIT);
+	}
+	if (set & KSEM_CONFIG_PER_SLOT)
+		return false;
+	return !(set & KSEM_CONFIG_SLOTS) || set & KSEM_CONFIG_LIMIT;
+}
+
+static bool apply_times(struct ref_config *config, const struct ref_config *change)
+{
+	if (change->set & KSEM_CONFIG_MAX_HOLD)
+		config->max_hold_days = change->max_hold_days;
+	if (!config->max_hold_days)
+		config->grace_days = 0;
+	if (change->set & KSEM_CONFIG_GRACE) {
+		if (!config->max_hold_days)
+			return false;
+		config->grace_days = change->grace_days;
+	}
+	if (change->set & KSEM_CONFIG_RATE) {
+		config->rate = change->rate;
+		config->burst = change->rate;
+	}
+	if (change->set & KSEM_CONFIG_BURST) {
+		if (!config->rate || !change->burst)
+			return false;
+		config->burst = change->burst;
+	}
+	return true;
+}
+
+bool settings_apply(struct ref_config *config, const struct ref_config *change, bool unowned)
+{
+	if (!apply_size(config, change) || !apply_times(config, change))
+		return false;
+	if (change->set & KSEM_CONFIG_MAX_WAITERS)
+		config->max_waiters = change->max_waiters;
+	if (change->set & KSEM_CONFIG_ORDER)
+		config->order = change->order;
+	if (change->set & KSEM_CONFIG_PER_USER)
+		config->per_user = change->per_user;
+	if (change->set & KSEM_CONFIG_INHERIT)
+		config->inherit = change->inherit;
+	if (!config->per_user)
+		return false;
+	return !unowned || !(*config->labels || config->order == KSEM_ORDER_FAIR ||
+			     config->per_user != KSEM_UNLIMITED || config->max_hold_days ||
+			     config->inherit);
+}
