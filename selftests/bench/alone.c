@@ -1,73 +1,128 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What one process pays when nobody else is there. */
-#include <fcntl.h>
-#include <limits.h>
+/* What one process pays when nobody else wants a permit. */
+#include "measure.h"
+#include "pairs.h"
+#include "peers.h"
+#include "process.h"
+#include "scratch.h"
 
-#include "bench.h"
+MEASURE(uncontended)
+{
+	struct lock locks[MAX_PEERS];
+	size_t count = every_lock(locks);
 
-#define CALLS 10000
+	for_each_round(ROUNDS) {
+		for (size_t i = 0; i < count; i++)
+			report_pairs("uncontended", &locks[i], 1);
+	}
+}
 
-struct pair {
-	const struct peer *peer;
-	unsigned int permits;
+struct resize {
+	struct ksem *sem;
+	unsigned int limit;
 };
 
-static void acquire_and_release(void *arg)
+static void grow_and_shrink(void *arg)
 {
-	const struct pair *pair = arg;
+	struct resize *resize = arg;
+	struct ksem_config config = { .set = KSEM_CONFIG_LIMIT, .limit = resize->limit };
 
-	MUST(pair->peer->acquire(pair->permits));
-	MUST(pair->peer->release(pair->permits));
+	MUST(ksem_set(resize->sem, &config));
+	config.limit = 1;
+	MUST(ksem_set(resize->sem, &config));
 }
 
-void measure_uncontended(void)
+static void report_resize(const char *name, struct ksem *sem, unsigned int limit)
 {
-	for_each_peer(peer) {
-		if (peer->create(1))
-			time_calls("uncontended", peer->name, CALLS, acquire_and_release,
-				   &(struct pair){ peer, 1 });
-	}
+	struct resize resize = { sem, limit };
+
+	report(name, "ksem", "ns", time_calls(2500, grow_and_shrink, &resize) / 2);
 }
 
-void measure_weights(void)
+MEASURE(weights)
 {
-	for_each_peer(peer) {
-		if (!peer->has_weights || !peer->create(10000))
-			continue;
-		for (unsigned int weight = 1; weight <= 10000; weight *= 100) {
-			char measure[32];
+	static const unsigned int weights[] = { 1, 2, 3, 4, 8, 100, 10000, KSEM_LIMIT_MAX };
+	struct lock ioctls = new_lock(&ioctl_peer, KSEM_LIMIT_MAX);
+	struct lock library = new_lock(&ksem_peer, KSEM_LIMIT_MAX);
+	struct lock sysv = new_lock(&sysv_peer, 10000);
+	struct ksem *resized = scratch_semaphore("resize", 0, 1);
 
-			snprintf(measure, sizeof(measure), "weight-%u", weight);
-			time_calls(measure, peer->name, 20 + CALLS / weight, acquire_and_release,
-				   &(struct pair){ peer, weight });
+	for_each_round(ROUNDS) {
+		for (size_t i = 0; i < ARRAY_SIZE(weights); i++) {
+			char name[32];
+
+			snprintf(name, sizeof(name), "weight-%u", weights[i]);
+			report_pairs(name, &ioctls, weights[i]);
 		}
+		report_pairs("weight-10000", &sysv, 10000);
+		report_pairs("weight-1048576", &library, KSEM_LIMIT_MAX);
+		report_resize("resize-2", resized, 2);
+		report_resize("resize-1048576", resized, KSEM_LIMIT_MAX);
 	}
 }
 
-static void read_byte(void *fd)
-{
-	char byte;
+struct slots {
+	struct ksem *sem;
+	unsigned int count;
+	char *expected;
+	struct ksem_options options;
+	pid_t other;
+};
 
-	if (read(*(int *)fd, &byte, 1) != 1)
-		err(1, "read");
+static void hold_all_but_last(void *arg)
+{
+	struct slots *slots = arg;
+
+	MUST(ksem_acquire(slots->sem, slots->count - 1));
 }
 
-static void time_reads(const char *subject, const char *path)
+static void take_a_slot(void *arg)
 {
-	int fd = MUST(open(path, O_RDONLY));
+	struct slots *slots = arg;
+	struct ksem_slot slot;
 
-	time_calls("gate-read", subject, CALLS, read_byte, &fd);
-	close(fd);
+	MUST(ksem_acquire_with(slots->sem, 1, &slots->options, &slot, 1));
+	if (strcmp(slot.label, slots->expected))
+		errx(1, "got label %s, not %s", slot.label, slots->expected);
+	MUST(ksem_release(slots->sem, 1));
 }
 
-/* /dev/zero does next to nothing, which shows the gate at its worst. */
-void measure_gate(void)
+static struct slots make_slots(unsigned int count, bool others_held, bool named)
 {
-	struct ksem *sem = scratch_semaphore("gate", 0, 1);
-	char path[PATH_MAX];
+	char *labels = numbered_labels(0, count);
+	struct ksem_config config = { .set = KSEM_CONFIG_SLOTS, .slots = labels };
+	struct slots slots = {
+		.sem = scratch_configured(&config),
+		.count = count,
+		.expected = numbered_labels(others_held || named ? count - 1 : 0, 1),
+	};
 
-	MUST(ksem_gate_add(sem, ksem_name(sem), "/dev/zero", KSEM_GATE_BLOCK_AUTO));
-	snprintf(path, sizeof(path), "/dev/ksem-gate/%s", ksem_name(sem));
-	time_reads("ksem", path);
-	time_reads("bare device", "/dev/zero");
+	if (named)
+		slots.options = (struct ksem_options){ KSEM_WANTS, .wants = slots.expected };
+	if (others_held)
+		slots.other = start_bystander(hold_all_but_last, &slots);
+	free(labels);
+	return slots;
+}
+
+static void compare_slots(const char *subject, bool others_held, bool named)
+{
+	struct slots few = make_slots(4, others_held, named);
+	struct slots many = make_slots(KSEM_SLOTS_MAX, others_held, named);
+
+	for_each_round(ROUNDS) {
+		report("slots-4", subject, "ns", time_calls(1000, take_a_slot, &few));
+		report("slots-4096", subject, "ns", time_calls(1000, take_a_slot, &many));
+	}
+	if (others_held) {
+		end_process(few.other);
+		end_process(many.other);
+	}
+}
+
+MEASURE(slots)
+{
+	compare_slots("all free", false, false);
+	compare_slots("only the last free", true, false);
+	compare_slots("the last by name", false, true);
 }

@@ -1,70 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Measures ksem beside its peers on the running kernel, and prints one JSON
- * object a line for selftests/bench/report. It only reads CLOCK_MONOTONIC:
- * under QEMU's -icount shift=0, that counts instructions.
+ * Measures ksem beside its peers on the running kernel, and prints each sample as
+ * a line of JSON for selftests/bench/report. It only reads the kernel's clocks:
+ * under QEMU's -icount shift=0, those count instructions.
  */
 #include <signal.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-#include "bench.h"
+#include "measure.h"
+#include "peers.h"
+#include "process.h"
+#include "scratch.h"
 
-unsigned int scale = 1;
-
-static const struct measure {
-	const char *name;
-	void (*run)(void);
-} measures[] = {
-	{ "memory", measure_memory },
-	{ "uncontended", measure_uncontended },
-	{ "weights", measure_weights },
-	{ "gate", measure_gate },
-	{ "run", measure_run },
-	{ "handoff", measure_handoff },
-	{ "fairness", measure_fairness },
-	{ "kill", measure_kill },
-	{ "waiters", measure_waiters },
-	{ "open", measure_open },
-	{ "list", measure_list },
-};
-
-void report(const char *measure, const char *subject, const char *unit, const double *samples,
-	    size_t count)
-{
-	printf("{\"measure\": \"%s\", \"subject\": \"%s\", \"unit\": \"%s\", \"samples\": [",
-	       measure, subject, unit);
-	for (size_t i = 0; i < count; i++)
-		printf("%s%.3f", i ? ", " : "", samples[i]);
-	printf("]}\n");
-	MUST(fflush(stdout));
-}
-
-void time_calls(const char *measure, const char *subject, unsigned int calls,
-		void (*operation)(void *), void *arg)
-{
-	double samples[1 + SAMPLES];
-
-	calls *= scale;
-	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
-		uint64_t start = now_ns();
-
-		for (unsigned int call = 0; call < calls; call++)
-			operation(arg);
-		samples[i] = (double)(now_ns() - start) / calls;
-	}
-	report(measure, subject, "ns", samples + 1, SAMPLES);
-}
+/* A measure that hangs must not keep the others from running. */
+#define MEASURE_SECONDS 120
 
 static void __attribute__((noreturn)) usage(FILE *to, int status)
 {
-	fputs("Usage: bench [-s SCALE] [MEASURE..]\n\n"
-	      "Run as root with ksem loaded, and `ksem` and `flock` on PATH.\n"
-	      "  -s SCALE  make each sample 1 to 1000 times as long; try 20 on real hardware\n\n"
-	      "Measures:", to);
-	for (size_t i = 0; i < ARRAY_SIZE(measures); i++)
-		fprintf(to, " %s", measures[i].name);
-	fputc('\n', to);
+	fputs("Usage: bench [-s SCALE] [-p PEER] [MEASURE..]\n"
+	      "       bench -l\n\n"
+	      "Run as root with ksem loaded, and `ksem` and `flock` on PATH. The measure\n"
+	      "`native` needs none of that.\n"
+	      "  -s SCALE  make each sample 1 to 1000 times as long; try 20 on real hardware\n"
+	      "  -p PEER   run uncontended, handoff and fairness for this subject alone\n"
+	      "  -l        list the measures\n", to);
 	exit(status);
 }
 
@@ -78,23 +38,13 @@ static unsigned int parse_scale(const char *text)
 	return value;
 }
 
-/* Returns a bit for each measure to run. */
-static unsigned int parse_measures(char **names)
+static const struct measure *find_measure(const char *name)
 {
-	unsigned int chosen = 0;
-
-	for (; *names; names++) {
-		size_t i = 0;
-
-		while (i < ARRAY_SIZE(measures) && strcmp(*names, measures[i].name))
-			i++;
-		if (i == ARRAY_SIZE(measures)) {
-			warnx("no measure is called '%s'", *names);
-			usage(stderr, 2);
-		}
-		chosen |= 1U << i;
+	for (const struct measure *measure = measures; measure; measure = measure->next) {
+		if (!strcmp(name, measure->name))
+			return measure;
 	}
-	return chosen ?: ~0U;
+	errx(2, "no measure is called '%s'; -l lists them", name);
 }
 
 static void report_machine(void)
@@ -102,53 +52,83 @@ static void report_machine(void)
 	struct utsname machine;
 
 	MUST(uname(&machine));
-	printf("{\"kernel\": \"%s\", \"cpus\": %ld, \"version\": \"%s\"}\n", machine.release,
-	       sysconf(_SC_NPROCESSORS_ONLN), ksem_version());
+	printf("{\"kernel\": \"%s\", \"version\": \"%s\"}\n", machine.release, ksem_version());
 	MUST(fflush(stdout));
 }
 
 /* In a process of its own, so that this one can sweep up however it ends. */
-static bool run_measure(const struct measure *measure)
+static int run_in_child(const struct measure *measure)
 {
 	int status;
 
-	if (!fork_worker(NULL)) {
+	if (!fork_worker()) {
 		signal(SIGINT, SIG_DFL);
+		alarm(MEASURE_SECONDS * scale);
 		measure->run();
 		exit(0);
 	}
 	MUST(wait(&status));
-	scratch_sweep();
+	return status;
+}
+
+static int run_with_module(const struct measure *measure)
+{
+	int status;
+
+	if (access("/dev/ksem", F_OK))
+		errx(1, "no /dev/ksem: load the module, or use 'make bench'");
+	if (geteuid())
+		errx(1, "gates, slab counters and 10,000 semaphores need root");
+	scratch_init();
+	status = run_in_child(measure);
+	scratch_exit();
+	return status;
+}
+
+static bool run_measure(const struct measure *measure)
+{
+	int status = measure->without_module ? run_in_child(measure) : run_with_module(measure);
+
+	printf("{\"%s\": \"%s\"}\n", status ? "failed" : "finished", measure->name);
+	MUST(fflush(stdout));
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT)
+		errx(1, "interrupted");
 	if (status)
-		warnx("%s did not finish", measure->name);
+		warnx("%s did not finish: %s", measure->name,
+		      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it failed");
 	return !status;
 }
 
 int main(int argc, char **argv)
 {
-	unsigned int chosen;
+	const struct measure *measure;
 	bool ok = true;
 	int option;
 
-	while ((option = getopt(argc, argv, "hs:")) != -1) {
-		if (option == 's')
+	while ((option = getopt(argc, argv, "hlp:s:")) != -1) {
+		switch (option) {
+		case 'l':
+			for (measure = measures; measure; measure = measure->next)
+				puts(measure->name);
+			return 0;
+		case 'p':
+			only_peer = optarg;
+			break;
+		case 's':
 			scale = parse_scale(optarg);
-		else
+			break;
+		default:
 			usage(option == 'h' ? stdout : stderr, option == 'h' ? 0 : 2);
+		}
 	}
-	chosen = parse_measures(argv + optind);
-	if (access("/dev/ksem", F_OK))
-		errx(1, "no /dev/ksem: load the module, or use 'make bench'");
-	if (geteuid())
-		errx(1, "gates, slab counters and 10,000 semaphores need root");
+	for (int i = optind; i < argc; i++)
+		find_measure(argv[i]);
 
 	report_machine();
 	signal(SIGINT, SIG_IGN);
-	scratch_init();
-	for (size_t i = 0; ok && i < ARRAY_SIZE(measures); i++) {
-		if (chosen & 1U << i)
-			ok = run_measure(&measures[i]);
-	}
-	scratch_exit();
+	for (int i = optind; i < argc; i++)
+		ok &= run_measure(find_measure(argv[i]));
+	for (measure = measures; optind == argc && measure; measure = measure->next)
+		ok &= run_measure(measure);
 	return !ok;
 }

@@ -5,13 +5,19 @@
 BENCH := build/selftests/bench/bench
 SELFTESTS += $(BENCH)
 
-$(BENCH): $(patsubst %.c,build/%.o,$(wildcard selftests/bench/*.c)) build/lib/libksem.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+# With the shared library, since that is how it calls the peers.
+$(BENCH): $(patsubst %.c,build/%.o,$(wildcard selftests/bench/*.c)) build/lib/libksem.so
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../../lib' -o $@ $^ $(LDLIBS)
 
-.PHONY: bench bench-docs
+BENCH_CHOICE = -k $(KERNEL) $(addprefix -c ,$(CLOCKS)) $(MEASURES)
+
+.PHONY: bench bench-docs bench-profile
 
 bench: $(BENCH) build/bin/ksem ## measure ksem and its peers, in guests on KERNEL
-	@selftests/bench/run -k $(KERNEL) $(addprefix -c ,$(CLOCKS)) $(MEASURES)
+	@selftests/bench/run $(BENCH_CHOICE)
 
 bench-docs: $(BENCH) build/bin/ksem ## measure, and refresh docs/performance.md and its chart
-	@selftests/bench/run --docs
+	@selftests/bench/run --docs $(MEASURES)
+
+bench-profile: $(BENCH) build/bin/ksem ## show where MEASURES spend their time, with perf
+	@selftests/bench/run --profile $(BENCH_CHOICE)

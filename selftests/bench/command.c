@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Whole commands, from spawn to exit. */
-#include <fcntl.h>
+/* Whole commands, from their spawn. */
 #include <spawn.h>
+#include <sys/resource.h>
 
-#include "bench.h"
+#include "measure.h"
+#include "process.h"
+#include "scratch.h"
+
+/* No locale: flock(1) would spend time loading it. */
+static char * const environment[] = { "PATH=/usr/bin:/bin", NULL };
 
 struct command {
 	char *path;
-	char **argv;
-	posix_spawn_file_actions_t actions;
+	char *argv[5];
 };
 
 /* Once, so that a command late in PATH pays no more than one early in it. */
@@ -25,41 +29,119 @@ static char *find_in_path(const char *name)
 	errx(1, "%s is not on PATH", name);
 }
 
-static void spawn_and_wait(void *arg)
+static struct command ksem_run(const char *names)
 {
-	/* No locale: flock(1) would spend time loading it. */
-	static char * const environment[] = { "PATH=/usr/bin:/bin", NULL };
-	struct command *command = arg;
+	return (struct command){ find_in_path("ksem"), { "ksem", "run", strdup(names), "true" } };
+}
+
+static pid_t spawn(const struct command *command)
+{
 	pid_t pid;
 
-	errno = posix_spawn(&pid, command->path, &command->actions, NULL, command->argv,
-			    environment);
+	errno = posix_spawn(&pid, command->path, NULL, NULL, command->argv, environment);
 	if (errno)
 		err(1, "%s", command->path);
-	reap_workers();
+	return pid;
 }
 
-static void time_command(const char *subject, char **argv)
+static void spawn_and_wait(void *command)
 {
-	struct command command = { .path = find_in_path(argv[0]), .argv = argv };
-	int null = MUST(open("/dev/null", O_WRONLY | O_CLOEXEC));
+	reap(spawn(command));
+}
 
-	errno = posix_spawn_file_actions_init(&command.actions) ?:
-		posix_spawn_file_actions_adddup2(&command.actions, null, STDOUT_FILENO);
+MEASURE(run)
+{
+	struct command flock = { find_in_path("flock"), { "flock", lock_path, "true" } };
+	struct ksem *sem = scratch_semaphore("run", 0, 1);
+	struct command ksem = ksem_run(ksem_name(sem));
+
+	ksem_close(sem);
+	for_each_round(MANY_ROUNDS) {
+		report("run", "ksem", "ns", time_calls(3, spawn_and_wait, &ksem));
+		report("run", "flock", "ns", time_calls(3, spawn_and_wait, &flock));
+	}
+}
+
+/* For all the permits of two semaphores that have no label in common. */
+static struct command run_on_labels(unsigned int count)
+{
+	char names[2 * (KSEM_NAME_SIZE + 8)], *end = names;
+
+	for (unsigned int i = 0; i < 2; i++) {
+		char *labels = numbered_labels(i * KSEM_SLOTS_MAX, count);
+		struct ksem_config config = { .set = KSEM_CONFIG_SLOTS, .slots = labels };
+		struct ksem *sem = scratch_configured(&config);
+
+		end += sprintf(end, "%s%s:%u", i ? "," : "", ksem_name(sem), count);
+		ksem_close(sem);
+		free(labels);
+	}
+	return ksem_run(names);
+}
+
+MEASURE(labels)
+{
+	struct command few = run_on_labels(512), many = run_on_labels(4096);
+
+	for_each_round(ROUNDS) {
+		report("labels-512", "ksem", "ns", time_calls(1, spawn_and_wait, &few));
+		report("labels-4096", "ksem", "ns", time_calls(1, spawn_and_wait, &many));
+	}
+}
+
+struct queue {
+	const char *name;
+	unsigned int length;
+	struct ksem *sem;
+	pid_t filler;
+};
+
+/* Not in the measure's own process: `ksem run` treats a holder that is its ancestor apart. */
+static void fill_queue(void *arg)
+{
+	struct queue *queue = arg;
+	rlim_t files = queue->length + 100;
+
+	MUST(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files, files }));
+	MUST(ksem_acquire(queue->sem, 1));
+	for (unsigned int i = 0; i < queue->length; i++)
+		MUST(ksem_request(queue->sem, 1, NULL));
+}
+
+/* By the command's own CPU time, which leaves out what it costs to watch for that moment. */
+static double time_until_queued(const struct queue *queue)
+{
+	struct command command = ksem_run(ksem_name(queue->sem));
+	pid_t pid = spawn(&command);
+	struct timespec used;
+	clockid_t clock;
+
+	if (!WAIT_FOR(task_state(pid) == 'S' && count_waiters(queue->sem) > queue->length &&
+		      task_state(pid) == 'S'))
+		errx(1, "ksem run did not wait");
+	errno = clock_getcpuclockid(pid, &clock);
 	if (errno)
-		err(1, "posix_spawn_file_actions");
-	time_calls("run", subject, 5, spawn_and_wait, &command);
-	posix_spawn_file_actions_destroy(&command.actions);
-	close(null);
-	free(command.path);
+		err(1, "clock_getcpuclockid");
+	MUST(clock_gettime(clock, &used));
+	end_process(pid);
+	return used.tv_sec * SEC + used.tv_nsec;
 }
 
-void measure_run(void)
+MEASURE(queueing)
 {
-	char name[KSEM_NAME_SIZE];
+	struct queue queues[] = {
+		{ .name = "behind-10", .length = 10 },
+		{ .name = "behind-1000", .length = 1000 },
+	};
 
-	ksem_close(scratch_semaphore("run", 0, 1));
-	scratch_name(name, "run", 0);
-	time_command("ksem", (char *[]){ "ksem", "run", name, "true", NULL });
-	time_command("flock", (char *[]){ "flock", lock_path, "true", NULL });
+	for (size_t i = 0; i < ARRAY_SIZE(queues); i++) {
+		queues[i].sem = scratch_semaphore("queue", i, 1);
+		queues[i].filler = start_bystander(fill_queue, &queues[i]);
+	}
+	for_each_round(ROUNDS) {
+		for (size_t i = 0; i < ARRAY_SIZE(queues); i++)
+			report(queues[i].name, "ksem", "ns", time_until_queued(&queues[i]));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(queues); i++)
+		end_process(queues[i].filler);
 }

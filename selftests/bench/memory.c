@@ -8,7 +8,9 @@
 #include <math.h>
 #include <stdatomic.h>
 
-#include "bench.h"
+#include "measure.h"
+#include "process.h"
+#include "scratch.h"
 
 #define SEMAPHORES 10000
 #define HOLDERS 500
@@ -95,9 +97,22 @@ static double kernel_bytes(void)
 	return least;
 }
 
-static void report_growth(const char *measure, double before, unsigned int count)
+static void report_growth(const char *name, double before, unsigned int count)
 {
-	report(measure, "ksem", "bytes", &(double){ (kernel_bytes() - before) / count }, 1);
+	report(name, "ksem", "bytes", (kernel_bytes() - before) / count);
+}
+
+static void wait_once(unsigned int number)
+{
+	char name[KSEM_NAME_SIZE];
+	struct ksem *sem = ksem_open(scratch_name(name, "idle", number));
+
+	if (!sem)
+		err(1, "%s", name);
+	MUST(ksem_acquire(sem, 1));
+	ksem_request_close(MUST(ksem_request(sem, 1, NULL)));
+	MUST(ksem_release(sem, 1));
+	ksem_close(sem);
 }
 
 static void measure_idle_semaphores(void)
@@ -107,6 +122,9 @@ static void measure_idle_semaphores(void)
 	for (unsigned int i = 0; i < SEMAPHORES; i++)
 		ksem_close(scratch_semaphore("idle", i, 1));
 	report_growth("memory-semaphore", before, SEMAPHORES);
+	for (unsigned int i = 0; i < SEMAPHORES; i++)
+		wait_once(i);
+	report_growth("memory-waited", before, SEMAPHORES);
 }
 
 /* Count this process as there, and sleep until the parent closes the pipe. */
@@ -135,7 +153,7 @@ static void measure_holders(void)
 	MUST(pipe(start));
 	MUST(pipe(finish));
 	for (int i = 0; i < HOLDERS; i++) {
-		if (fork_worker(NULL))
+		if (fork_worker())
 			continue;
 		close(start[1]);
 		close(finish[1]);
@@ -153,7 +171,7 @@ static void measure_holders(void)
 	reap_workers();
 }
 
-void measure_memory(void)
+MEASURE(memory)
 {
 	measure_idle_semaphores();
 	measure_holders();

@@ -1,60 +1,88 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem and its peers, each opened once and then making one blocking call a step. */
 #include <fcntl.h>
-#include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sem.h>
 
-#include "bench.h"
+#include "measure.h"
+#include "peers.h"
+#include "process.h"
+#include "scratch.h"
 
-#define UNUSED __attribute__((unused))
+const char *only_peer;
 
-static struct ksem *ksem;
-
-static bool ksem_create(unsigned int limit)
+static bool ksem_create(union handle *handle, unsigned int limit)
 {
-	static unsigned int made;
+	struct ksem_config config = { .set = KSEM_CONFIG_LIMIT, .limit = limit };
 
-	ksem_close(ksem);
-	ksem = scratch_semaphore("peer", made++, limit);
+	handle->ksem = scratch_configured(&config);
 	return true;
 }
 
-static int ksem_down(unsigned int permits)
+static int ksem_down(union handle handle, unsigned int permits)
 {
-	return ksem_acquire(ksem, permits);
+	return ksem_acquire(handle.ksem, permits);
 }
 
-static int ksem_up(unsigned int permits)
+static int ksem_up(union handle handle, unsigned int permits)
 {
-	return ksem_release(ksem, permits);
+	return ksem_release(handle.ksem, permits);
 }
 
 const struct peer ksem_peer = {
-	.name = "ksem", .excludes = true, .survives_kill = true, .has_weights = true,
+	.name = "ksem", .excludes = true, .in_user_space = true,
 	.create = ksem_create, .acquire = ksem_down, .release = ksem_up,
 };
 
-static bool sysv_create(unsigned int limit)
+static bool ioctl_create(union handle *handle, unsigned int limit)
 {
+	struct ksem_ioc_open args = { .flags = KSEM_OPEN_USE };
+	union handle made;
+
+	ksem_create(&made, limit);
+	strcpy(args.name, ksem_name(made.ksem));
+	ksem_close(made.ksem);
+	handle->fd = MUST(open("/dev/ksem", O_RDWR));
+	MUST(ioctl(handle->fd, KSEM_IOC_OPEN, &args));
+	return true;
+}
+
+static int ioctl_down(union handle handle, unsigned int permits)
+{
+	return ioctl(handle.fd, KSEM_IOC_DOWN, (unsigned long)permits);
+}
+
+static int ioctl_up(union handle handle, unsigned int permits)
+{
+	return ioctl(handle.fd, KSEM_IOC_UP, (unsigned long)permits);
+}
+
+const struct peer ioctl_peer = {
+	.name = "ksem ioctls", .excludes = true,
+	.create = ioctl_create, .acquire = ioctl_down, .release = ioctl_up,
+};
+
+static bool sysv_create(union handle *handle, unsigned int limit)
+{
+	handle->fd = sysv_set;
 	MUST(semctl(sysv_set, 0, SETVAL, (int)limit));
 	return true;
 }
 
-static int sysv_down(unsigned int permits)
+static int sysv_down(union handle handle, unsigned int permits)
 {
-	return semop(sysv_set, &(struct sembuf){ .sem_op = -permits, .sem_flg = SEM_UNDO }, 1);
+	return semop(handle.fd, &(struct sembuf){ .sem_op = -permits, .sem_flg = SEM_UNDO }, 1);
 }
 
-static int sysv_up(unsigned int permits)
+static int sysv_up(union handle handle, unsigned int permits)
 {
-	return semop(sysv_set, &(struct sembuf){ .sem_op = permits, .sem_flg = SEM_UNDO }, 1);
+	return semop(handle.fd, &(struct sembuf){ .sem_op = permits, .sem_flg = SEM_UNDO }, 1);
 }
 
 const struct peer sysv_peer = {
-	.name = "System V", .excludes = true, .survives_kill = true, .has_weights = true,
+	.name = "System V", .excludes = true,
 	.create = sysv_create, .acquire = sysv_down, .release = sysv_up,
 };
 
@@ -68,47 +96,45 @@ static void flock_join(void)
 	lock_fd = MUST(open(lock_path, O_RDONLY));
 }
 
-static bool flock_create(UNUSED unsigned int limit)
+static bool flock_create(UNUSED union handle *handle, UNUSED unsigned int limit)
 {
 	flock_join();
 	return true;
 }
 
-static int flock_down(UNUSED unsigned int permits)
+static int flock_down(UNUSED union handle handle, UNUSED unsigned int permits)
 {
 	return flock(lock_fd, LOCK_EX);
 }
 
-static int flock_up(UNUSED unsigned int permits)
+static int flock_up(UNUSED union handle handle, UNUSED unsigned int permits)
 {
 	return flock(lock_fd, LOCK_UN);
 }
 
-static const struct peer flock_peer = {
-	.name = "flock", .excludes = true, .survives_kill = true,
+const struct peer flock_peer = {
+	.name = "flock", .excludes = true,
 	.create = flock_create, .join = flock_join, .acquire = flock_down, .release = flock_up,
 };
 
-static int event_fd;
-
-static bool eventfd_create(unsigned int limit)
+static bool eventfd_create(union handle *handle, unsigned int limit)
 {
-	event_fd = MUST(eventfd(limit, EFD_SEMAPHORE));
+	handle->fd = MUST(eventfd(limit, EFD_SEMAPHORE));
 	return true;
 }
 
-static int eventfd_down(UNUSED unsigned int permits)
+static int eventfd_down(union handle handle, UNUSED unsigned int permits)
 {
 	eventfd_t taken;
 
-	return read(event_fd, &taken, sizeof(taken));
+	return read(handle.fd, &taken, sizeof(taken));
 }
 
-static int eventfd_up(UNUSED unsigned int permits)
+static int eventfd_up(union handle handle, UNUSED unsigned int permits)
 {
 	static const eventfd_t one = 1;
 
-	return write(event_fd, &one, sizeof(one));
+	return write(handle.fd, &one, sizeof(one));
 }
 
 static const struct peer eventfd_peer = {
@@ -116,28 +142,59 @@ static const struct peer eventfd_peer = {
 	.create = eventfd_create, .acquire = eventfd_down, .release = eventfd_up,
 };
 
-static sem_t *posix_sem;
-
-static bool posix_create(unsigned int limit)
+static bool posix_create(union handle *handle, unsigned int limit)
 {
-	posix_sem = shared_memory(sizeof(*posix_sem));
-	MUST(sem_init(posix_sem, 1, limit));
+	handle->posix = shared_memory(sizeof(*handle->posix));
+	MUST(sem_init(handle->posix, 1, limit));
 	return true;
 }
 
-static int posix_down(UNUSED unsigned int permits)
+static int posix_down(union handle handle, UNUSED unsigned int permits)
 {
-	return sem_wait(posix_sem);
+	return sem_wait(handle.posix);
 }
 
-static int posix_up(UNUSED unsigned int permits)
+static int posix_up(union handle handle, UNUSED unsigned int permits)
 {
-	return sem_post(posix_sem);
+	return sem_post(handle.posix);
 }
 
-static const struct peer posix_peer = {
-	.name = "POSIX", .excludes = true,
+const struct peer posix_peer = {
+	.name = "POSIX", .excludes = true, .in_user_space = true,
 	.create = posix_create, .acquire = posix_down, .release = posix_up,
+};
+
+static int with_errno(int error)
+{
+	errno = error;
+	return error ? -1 : 0;
+}
+
+static bool mutex_create(union handle *handle, UNUSED unsigned int limit)
+{
+	pthread_mutexattr_t how;
+
+	handle->mutex = shared_memory(sizeof(*handle->mutex));
+	MUST(with_errno(pthread_mutexattr_init(&how)));
+	MUST(with_errno(pthread_mutexattr_setpshared(&how, PTHREAD_PROCESS_SHARED)));
+	MUST(with_errno(pthread_mutexattr_setprotocol(&how, PTHREAD_PRIO_INHERIT)));
+	MUST(with_errno(pthread_mutex_init(handle->mutex, &how)));
+	return true;
+}
+
+static int mutex_down(union handle handle, UNUSED unsigned int permits)
+{
+	return with_errno(pthread_mutex_lock(handle.mutex));
+}
+
+static int mutex_up(union handle handle, UNUSED unsigned int permits)
+{
+	return with_errno(pthread_mutex_unlock(handle.mutex));
+}
+
+const struct peer mutex_peer = {
+	.name = "inheriting mutex", .excludes = true, .in_user_space = true,
+	.create = mutex_create, .acquire = mutex_down, .release = mutex_up,
 };
 
 /* The part of ntsync's ABI (Linux 6.14) that a semaphore needs; older headers lack it. */
@@ -154,28 +211,28 @@ struct nt_wait {
 #define NT_RELEASE		_IOWR('N', 0x81, uint32_t)
 #define NT_WAIT_ANY		_IOWR('N', 0x82, struct nt_wait)
 
-static int nt_device, nt_sem;
+static int nt_sem;
 static struct nt_wait nt_wait = { .timeout = UINT64_MAX, .count = 1, .owner = 1 };
 
-static bool ntsync_create(unsigned int limit)
+static bool ntsync_create(union handle *handle, unsigned int limit)
 {
 	struct nt_semaphore args = { .count = limit, .max = limit };
 
-	nt_device = open("/dev/ntsync", O_RDONLY);
-	if (nt_device < 0 && errno == ENOENT)
+	handle->fd = open("/dev/ntsync", O_RDONLY);
+	if (handle->fd < 0 && errno == ENOENT)
 		return false;
-	MUST(nt_device);
-	nt_sem = MUST(ioctl(nt_device, NT_CREATE_SEMAPHORE, &args));
+	MUST(handle->fd);
+	nt_sem = MUST(ioctl(handle->fd, NT_CREATE_SEMAPHORE, &args));
 	nt_wait.objects = (uintptr_t)&nt_sem;
 	return true;
 }
 
-static int ntsync_down(UNUSED unsigned int permits)
+static int ntsync_down(union handle handle, UNUSED unsigned int permits)
 {
-	return ioctl(nt_device, NT_WAIT_ANY, &nt_wait);
+	return ioctl(handle.fd, NT_WAIT_ANY, &nt_wait);
 }
 
-static int ntsync_up(unsigned int permits)
+static int ntsync_up(UNUSED union handle handle, unsigned int permits)
 {
 	return ioctl(nt_sem, NT_RELEASE, &permits);
 }
@@ -185,18 +242,16 @@ static const struct peer ntsync_peer = {
 	.create = ntsync_create, .acquire = ntsync_down, .release = ntsync_up,
 };
 
-static int null_fd;
-
-static bool floor_create(UNUSED unsigned int limit)
+static bool floor_create(union handle *handle, UNUSED unsigned int limit)
 {
-	null_fd = MUST(open("/dev/null", O_RDWR));
+	handle->fd = MUST(open("/dev/null", O_RDWR));
 	return true;
 }
 
 /* /dev/null has no ioctls, so this goes as far as any driver's and fails there. */
-static int empty_ioctl(UNUSED unsigned int permits)
+static int empty_ioctl(union handle handle, UNUSED unsigned int permits)
 {
-	ioctl(null_fd, KSEM_IOC_DOWN, 0UL);
+	ioctl(handle.fd, KSEM_IOC_DOWN, 0UL);
 	return 0;
 }
 
@@ -205,7 +260,41 @@ static const struct peer floor_peer = {
 	.create = floor_create, .acquire = empty_ioctl, .release = empty_ioctl,
 };
 
-const struct peer *const peers[] = {
-	&ksem_peer, &sysv_peer, &flock_peer, &ntsync_peer, &eventfd_peer, &posix_peer, &floor_peer,
-	NULL,
-};
+struct lock new_lock(const struct peer *peer, unsigned int limit)
+{
+	struct lock lock = { .peer = peer };
+
+	if (!peer->create(&lock.handle, limit))
+		errx(1, "this kernel lacks %s", peer->name);
+	return lock;
+}
+
+struct lock ksem_lock(const struct ksem_config *config)
+{
+	return (struct lock){ &ksem_peer, { .ksem = scratch_configured(config) } };
+}
+
+size_t every_lock(struct lock locks[MAX_PEERS])
+{
+	static const struct peer *const peers[MAX_PEERS] = {
+		&ksem_peer, &posix_peer, &ioctl_peer, &sysv_peer, &flock_peer, &ntsync_peer,
+		&eventfd_peer, &floor_peer,
+	};
+	size_t count = 0;
+
+	for (size_t i = 0; i < MAX_PEERS; i++) {
+		if (only_peer && strcmp(only_peer, peers[i]->name))
+			continue;
+		locks[count].peer = peers[i];
+		count += peers[i]->create(&locks[count].handle, 1);
+	}
+	if (!count)
+		errx(1, "no peer here is called '%s'", only_peer);
+	return count;
+}
+
+void join(const struct lock *lock)
+{
+	if (lock->peer->join)
+		lock->peer->join();
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How opening and listing grow with the number of semaphores. */
-#include "bench.h"
+#include "measure.h"
+#include "scratch.h"
 
 #define MOST 10000
 
@@ -28,17 +29,19 @@ static void open_next(void *next)
 	ksem_close(sem);
 }
 
-void measure_open(void)
+MEASURE(open)
 {
 	unsigned int next = 0;
 
 	grow_to(10);
-	time_calls("open-10", "ksem", 1000, open_next, &next);
+	for_each_round(ROUNDS)
+		report("open-10", "ksem", "ns", time_calls(1000, open_next, &next));
 	grow_to(MOST);
-	time_calls("open-10000", "ksem", 1000, open_next, &next);
+	for_each_round(ROUNDS)
+		report("open-10000", "ksem", "ns", time_calls(1000, open_next, &next));
 }
 
-static void list_all(__attribute__((unused)) void *arg)
+static void list_all(UNUSED void *arg)
 {
 	struct ksem_info **infos = ksem_list();
 	unsigned int count = 0;
@@ -52,13 +55,14 @@ static void list_all(__attribute__((unused)) void *arg)
 	ksem_free(infos);
 }
 
-static void time_listing(const char *measure, unsigned int count)
+static void time_listing(const char *name, unsigned int count)
 {
 	grow_to(count);
-	time_calls(measure, "ksem", MOST / count, list_all, NULL);
+	for_each_round(ROUNDS)
+		report(name, "ksem", "ns", time_calls(MOST / count, list_all, NULL));
 }
 
-void measure_list(void)
+MEASURE(list)
 {
 	time_listing("list-1000", 1000);
 	time_listing("list-10000", MOST);

@@ -5,7 +5,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "bench.h"
+#include "measure.h"
+#include "process.h"
 
 void *shared_memory(size_t size)
 {
@@ -17,16 +18,22 @@ void *shared_memory(size_t size)
 	return memory;
 }
 
-pid_t fork_worker(const struct peer *peer)
+pid_t fork_worker(void)
 {
 	pid_t pid = MUST(fork());
 
-	if (pid)
-		return pid;
-	MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
-	if (peer && peer->join)
-		peer->join();
-	return 0;
+	if (!pid)
+		MUST(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	return pid;
+}
+
+void reap(pid_t pid)
+{
+	int status;
+
+	MUST(waitpid(pid, &status, 0));
+	if (status)
+		errx(1, "a worker failed");
 }
 
 void reap_workers(void)
@@ -37,4 +44,31 @@ void reap_workers(void)
 		if (status)
 			errx(1, "a worker failed");
 	}
+}
+
+pid_t start_bystander(void (*prepare)(void *), void *arg)
+{
+	char byte = 0;
+	int ready[2];
+	pid_t pid;
+
+	MUST(pipe(ready));
+	pid = fork_worker();
+	if (!pid) {
+		prepare(arg);
+		MUST(write(ready[1], &byte, 1));
+		for (;;)
+			pause();
+	}
+	close(ready[1]);
+	if (read(ready[0], &byte, 1) != 1)
+		errx(1, "a worker failed");
+	close(ready[0]);
+	return pid;
+}
+
+void end_process(pid_t pid)
+{
+	MUST(kill(pid, SIGKILL));
+	MUST(waitpid(pid, NULL, 0));
 }

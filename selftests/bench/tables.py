@@ -1,37 +1,49 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The figures as Markdown tables, padded to be read in a terminal too."""
 
-from figures import Result, Run, Verdict
+from figures import Figure, Run
+from targets import Verdict
 
-# Each table's heading, and its measures with the words that tell them apart.
-TOPICS = {
-    "Uncontended acquire and release": {"uncontended": ""},
-    "Hand-off: 8 processes, limit 1": {
+# Each measure's cases, with the words that tell them apart.
+CASES = {
+    "uncontended": {"uncontended": ""},
+    "parallel": {"parallel": ""},
+    "native": {"uncontended": "one process", "parallel": "four processes"},
+    "alternate": {"alternate": ""},
+    "weights": {
+        **{f"weight-{n}": f"pair at weight {n:,}" for n in (1, 2, 3, 4, 8, 100, 10000, 1048576)},
+        **{f"resize-{n}": f"resize between 1 and {n:,}" for n in (2, 1048576)},
+    },
+    "slots": {"slots-4": "4 slots", "slots-4096": "4,096 slots"},
+    "handoff": {
         "handoff": "each grant",
         "wake-ups": "wake-ups per grant",
         "new-holder": "grants to another process",
     },
-    "Fairness: 8 processes, limit 1": {
+    "fairness": {
         "longest-wait": "longest wait",
-        "share": "least and greatest share",
+        "least-share": "least share",
+        "greatest-share": "greatest share",
     },
-    "Hand-off with a long queue": {"waiters-10": "10 waiters", "waiters-1000": "1,000 waiters"},
-    "From SIGKILL to the next holder": {"kill": ""},
-    "Weights, uncontended": {
-        "weight-1": "1 permit",
-        "weight-100": "100 permits",
-        "weight-10000": "10,000 permits",
+    "waiters": {"waiters-10": "10 waiters", "waiters-1000": "1,000 waiters"},
+    "mix": {"mix-rate": "jobs a second", "mix-wait": "longest wait"},
+    "light_user": {"light-user": ""},
+    "kill": {"kill": "idle machine", "kill-busy": "under a spinning task"},
+    "inversion": {"inversion": ""},
+    "gate": {"gate-read": "read", "gate-open": "open and close"},
+    "run": {"run": ""},
+    "queueing": {"behind-10": "behind 10", "behind-1000": "behind 1,000"},
+    "labels": {"labels-512": "512 labels each", "labels-4096": "4,096 labels each"},
+    "open": {"open-10": "among 10", "open-10000": "among 10,000"},
+    "list": {"list-1000": "1,000 semaphores", "list-10000": "10,000 semaphores"},
+    "memory": {
+        "memory-semaphore": "idle semaphore",
+        "memory-waited": "idle after a wait",
+        "memory-holder": "holder",
     },
-    "Many semaphores": {
-        "open-10": "open among 10",
-        "open-10000": "open among 10,000",
-        "list-1000": "list 1,000",
-        "list-10000": "list 10,000",
-    },
-    "Running `true` under the command": {"run": ""},
-    "One-byte read of `/dev/zero`": {"gate-read": ""},
-    "Kernel memory": {"memory-semaphore": "idle semaphore", "memory-holder": "holder"},
 }
+
+TARGET_HEADER = ["Measure", "Target", "Run", "Result", "At most", "Figure (noise)"]
 
 
 def markdown(rows: list[list[str]], text_columns: int) -> str:
@@ -46,57 +58,69 @@ def markdown(rows: list[list[str]], text_columns: int) -> str:
     return "\n".join(lines)
 
 
-def duration(result: Result) -> str:
-    size, unit = next((size, unit) for size, unit in ((1e6, "ms"), (1e3, "µs"), (1, "ns"))
-                      if result.median >= size or size == 1)
-    digits = 0 if result.median >= 100 * size else 1 if result.median >= 10 * size else 2
-    middle, low, high = (f"{ns / size:,.{digits}f}" for ns in
-                         (result.median, min(result.samples), max(result.samples)))
-    return f"{middle} {unit}" + (f" ({low}–{high})" if len(result.samples) > 1 else "")
+def spread(value: float, low: float, high: float, digits: int, unit: str = "") -> str:
+    middle, least, greatest = (f"{number:,.{digits}f}" for number in (value, low, high))
+    return middle + unit + (f" ({least}–{greatest})" if least != greatest else "")
 
 
-def cell(result: Result | None) -> str:
-    if result is None:
+def cell(figure: Figure | None) -> str:
+    if figure is None:
         return ""
-    match result.unit:
-        case "ns":
-            return duration(result)
-        case "percent" if len(result.samples) > 1:
-            return f"{min(result.samples):.1f}–{max(result.samples):.1f}%"
+    size, digits, unit = 1, 0, ""
+    match figure.unit:
+        case "ns" | "time":
+            size, unit = next(pair for pair in ((1e6, " ms"), (1e3, " µs"), (1, " ns"))
+                              if figure.median >= pair[0] or pair[0] == 1)
+            digits = 0 if figure.median >= 100 * size else 1 if figure.median >= 10 * size else 2
+        case "instructions" if figure.median < 100:
+            digits = 1
         case "percent":
-            return f"{result.median:.1f}%"
+            digits, unit = 1, "%"
         case "count":
-            return f"{result.median:.2f}"
+            digits = 2
         case "bytes":
-            return f"{result.median:,.0f} bytes"
-    return f"{result.median:,.0f}"
+            unit = " bytes"
+    return spread(figure.median / size, min(figure.samples) / size, max(figure.samples) / size,
+                  digits, unit)
 
 
-def topic_table(measures: dict[str, str], all_runs: list[Run]) -> str | None:
-    runs = [run for run in all_runs if any(r.measure in measures for r in run.results)]
-    if not runs:
-        return None
-    rows = [["Measure", "Subject", *(f"{run.linux}, {run.clock}" for run in runs)]]
-    for measure, words in measures.items():
-        subjects = (r.subject for run in runs for r in run.results if r.measure == measure)
-        for i, subject in enumerate(dict.fromkeys(subjects)):
-            rows.append(["" if i else words, subject,
-                         *(cell(run.find(measure, subject)) for run in runs)])
-    if len(measures) == 1:
+def cases_across(measure: str, run: Run) -> str:
+    figures, cases = run.measures[measure], CASES[measure]
+    rows = [[subject, *(cell(figures.get((case, subject))) for case in cases)]
+            for subject in dict.fromkeys(subject for _, subject in figures)]
+    return markdown([[run.name, *cases.values()], *rows], 1)
+
+
+def runs_across(measure: str, runs: list[Run]) -> str:
+    rows = [["Case", "Subject", *(run.name for run in runs)]]
+    for case, words in CASES[measure].items():
+        keys = dict.fromkeys(key for run in runs for key in run.measures[measure] if key[0] == case)
+        for i, key in enumerate(keys):
+            rows.append(["" if i else words, key[1],
+                         *(cell(run.measures[measure].get(key)) for run in runs)])
+    if len(CASES[measure]) == 1:
         return markdown([row[1:] for row in rows], 1)
     return markdown(rows, 2)
 
 
+def measure_table(measure: str, all_runs: list[Run]) -> str:
+    runs = [run for run in all_runs if run.measures.get(measure)]
+    parts = [f"**Not measured** on {run.name}: it did not finish."
+             for run in all_runs if run.measures.get(measure) == {}]
+    if len(runs) == 1 and 1 < len(CASES[measure]) <= 3:
+        parts.insert(0, cases_across(measure, runs[0]))
+    elif runs:
+        parts.insert(0, runs_across(measure, runs))
+    return "\n\n".join(parts)
+
+
 def verdict_row(verdict: Verdict) -> list[str]:
-    if verdict.value is None:
-        return [verdict.target, verdict.bound, "", "not measured", ""]
-    return [verdict.target, verdict.bound, f"{verdict.kernel}, {verdict.clock}",
-            "met" if verdict.met else "**missed**",
-            f"{verdict.value:.{0 if verdict.value >= 100 else 3}f}"]
+    target, reading = verdict.target, verdict.reading
+    figure = "" if reading is None else spread(reading.value, reading.low, reading.high,
+                                               0 if reading.value >= 100 else 3)
+    return [target.measure, target.words, verdict.run.name, verdict.words, f"{target.bound:g}",
+            figure]
 
 
-def tables(runs: list[Run], verdicts: list[Verdict]) -> str:
-    sections = {heading: topic_table(measures, runs) for heading, measures in TOPICS.items()}
-    header = ["Measure", "Target", "Run", "Result", "Figure"]
-    sections["Targets"] = markdown([header, *map(verdict_row, verdicts)], 4)
-    return "\n\n".join(f"### {heading}\n\n{table}" for heading, table in sections.items() if table)
+def target_table(rows: list[list[str]]) -> str:
+    return markdown([TARGET_HEADER, *sorted(rows, key=lambda row: list(CASES).index(row[0]))], 4)

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""The targets, and how figures are judged against them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from figures import Figures, Run
+
+Key = tuple[str, str]
+
+
+@dataclass(order=True)
+class Reading:
+    """A figure, and the range of its single rounds without the outer tenth at each end."""
+
+    value: float
+    low: float
+    high: float
+
+
+Reader = Callable[[Figures], Reading]
+
+
+def with_noise(value: float, rounds: list[float]) -> Reading:
+    rounds, outer = sorted(rounds), len(rounds) // 10
+    return Reading(value, rounds[outer], rounds[-1 - outer])
+
+
+def absolute(key: Key) -> Reader:
+    return lambda figures: with_noise(figures[key].median, figures[key].samples)
+
+
+def ratio(top: Key, bottom: Key) -> Reader:
+    def read(figures: Figures) -> Reading:
+        ours, theirs = figures[top], figures[bottom]
+        return with_noise(ours.median / theirs.median,
+                          [a / b for a, b in zip(ours.samples, theirs.samples)])
+    return read
+
+
+def against(case: str, peer: str, subject: str = "ksem") -> Reader:
+    return ratio((case, subject), (case, peer))
+
+
+def growth(case: str, small: int, large: int, subject: str = "ksem") -> Reader:
+    return ratio((f"{case}-{large}", subject), (f"{case}-{small}", subject))
+
+
+def worst(*readers: Reader) -> Reader:
+    return lambda figures: max(read(figures) for read in readers)
+
+
+def in_every_order(obstacle: str) -> Reader:
+    return worst(*(growth("waiters", 10, 1000, order + obstacle)
+                   for order in ("fifo", "fair", "any")))
+
+
+@dataclass
+class Target:
+    measure: str
+    words: str
+    bound: float
+    read: Reader
+    clocks: tuple[str, ...] = ("instructions",)
+    optional: bool = False  # its peer is not in every kernel
+
+
+IOCTLS, BOTH = "ksem ioctls", ("instructions", "wall")
+WEIGHT_1 = ("weight-1", IOCTLS)
+
+TARGETS = [
+    Target("uncontended", "pair / POSIX", 1, against("uncontended", "POSIX")),
+    Target("uncontended", "ioctls / System V", 0.75, against("uncontended", "System V", IOCTLS)),
+    Target("uncontended", "ioctls / `flock`", 1, against("uncontended", "flock", IOCTLS)),
+    Target("uncontended", "ioctls / ntsync", 1, against("uncontended", "ntsync", IOCTLS),
+           optional=True),
+    Target("parallel", "pair among 4 / POSIX", 1, against("parallel", "POSIX"), BOTH),
+    Target("native", "pair / POSIX", 1, against("uncontended", "POSIX"), ("native",)),
+    Target("native", "pair among 4 / POSIX", 1, against("parallel", "POSIX"), ("native",)),
+    Target("alternate", "library / ioctls", 1.1, against("alternate", IOCTLS)),
+    Target("weights", "worst weight / weight 1", 1.2,
+           worst(*(ratio((f"weight-{weight}", IOCTLS), WEIGHT_1)
+                   for weight in (2, 3, 4, 8, 100, 10000, 1048576)))),
+    Target("weights", "worst resize / pair at weight 1", 1.2,
+           worst(*(ratio((f"resize-{size}", "ksem"), WEIGHT_1) for size in (2, 1048576)))),
+    Target("slots", "4,096 / 4, worst choice", 2,
+           worst(*(growth("slots", 4, 4096, choice)
+                   for choice in ("all free", "only the last free", "the last by name")))),
+    Target("handoff", "grant / System V", 1, against("handoff", "System V"), BOTH),
+    Target("handoff", "wake-ups per grant", 1, absolute(("wake-ups", "ksem"))),
+    Target("waiters", "1,000 / 10, `fifo`", 1.2, growth("waiters", 10, 1000, "fifo")),
+    Target("waiters", "1,000 / 10, worst order", 1.5, in_every_order("")),
+    Target("waiters", "the same, at their cap", 1.5, in_every_order(", most at their user's cap")),
+    Target("waiters", "the same, for one label", 1.5, in_every_order(", most for one busy label")),
+    Target("waiters", "the same, for a label each", 1.5,
+           in_every_order(", most for a busy label each")),
+    Target("kill", "under a spinning task / System V", 1.2, against("kill-busy", "System V")),
+    Target("inversion", "`--inherit` / mutex", 1.2,
+           against("inversion", "inheriting mutex", "ksem --inherit")),
+    Target("gate", "read in place / bare", 1.005,
+           against("gate-read", "bare device", "gate in place")),
+    Target("gate", "read through own node / bare", 1.25,
+           against("gate-read", "bare device", "gate with its own node")),
+    Target("run", "`ksem run` / `flock`", 1, against("run", "flock")),
+    Target("queueing", "behind 1,000 / behind 10", 1.05, growth("behind", 10, 1000)),
+    Target("labels", "4,096 / 512", 11, growth("labels", 512, 4096)),
+    Target("open", "among 10,000 / among 10", 1.2, growth("open", 10, 10000)),
+    Target("list", "10,000 / 1,000", 11, growth("list", 1000, 10000)),
+    Target("memory", "bytes for an idle semaphore", 512,
+           worst(absolute(("memory-semaphore", "ksem")), absolute(("memory-waited", "ksem")))),
+    Target("memory", "bytes for a holder", 512, absolute(("memory-holder", "ksem"))),
+]
+
+
+@dataclass
+class Verdict:
+    target: Target
+    run: Run
+    reading: Reading | None
+
+    @property
+    def words(self) -> str:
+        reading, bound = self.reading, self.target.bound
+        if reading is None:
+            return "**not measured**"
+        words = "met" if reading.value <= bound else "**missed**"
+        if reading.low <= bound <= reading.high and reading.low != reading.high:
+            words += ", level" if bound == 1 else ", within noise"
+        return words
+
+
+def judge(runs: list[Run]) -> Iterator[Verdict]:
+    """Where no instructions were counted, as on real hardware, the wall clock stands in."""
+    counted = any(run.clock == "instructions" for run in runs)
+    for target in TARGETS:
+        for run in runs:
+            figures = run.measures.get(target.measure)
+            if figures is None or (counted and run.clock not in target.clocks):
+                continue
+            try:
+                yield Verdict(target, run, target.read(figures))
+            except KeyError:
+                if not (figures and target.optional):
+                    yield Verdict(target, run, None)
