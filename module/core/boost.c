@@ -55,10 +55,40 @@ static u32 ksem_task_priority(const struct task_struct *task)
 	return task->policy == SCHED_DEADLINE ? MAX_RT_PRIO - 1 : task->rt_priority;
 }
 
-/* The current task's real-time priority, or 0. */
+/* Settings that are not those that were lent are the thread's own, perhaps new ones. */
+static bool ksem_boosted_runs_as_lent(const struct ksem_boosted *thread)
+{
+	return thread->lent && thread->task->policy == SCHED_FIFO &&
+	       thread->task->rt_priority == thread->lent;
+}
+
+static struct ksem_boosted *ksem_boosted_find(const struct task_struct *task)
+{
+	struct ksem_boosted *thread;
+
+	hash_for_each_possible(ksem_boosted_threads, thread, node, (unsigned long)task)
+		if (thread->task == task)
+			return thread;
+	return NULL;
+}
+
+/*
+ * The current task's own real-time priority, or 0. If a lent one counted, a holder could make a
+ * request with it, and so lend it to itself for ever.
+ */
 u32 ksem_boost_current_priority(void)
 {
-	return ksem_task_priority(current);
+	u32 priority = ksem_task_priority(current);
+	struct ksem_boosted *thread;
+
+	if (likely(!priority))
+		return 0;
+	rt_mutex_lock(&ksem_boost_lock);
+	thread = ksem_boosted_find(current);
+	priority = thread && ksem_boosted_runs_as_lent(thread) ? thread->own.sched_priority :
+								 ksem_task_priority(current);
+	rt_mutex_unlock(&ksem_boost_lock);
+	return priority;
 }
 
 /* Run @thread at the highest of its boosts, or as it would without them. */
@@ -75,8 +105,7 @@ static void ksem_boosted_apply(struct ksem_boosted *thread)
 	hlist_for_each_entry(boost, &thread->boosts, node)
 		attr.sched_priority = max(attr.sched_priority, boost->priority);
 
-	/* Settings that are not those that were lent are its own, perhaps new ones. */
-	if (!thread->lent || task->policy != SCHED_FIFO || task->rt_priority != thread->lent) {
+	if (!ksem_boosted_runs_as_lent(thread)) {
 		thread->lent = 0;
 		thread->timer_slack_ns = task->timer_slack_ns ?: thread->timer_slack_ns;
 		thread->own = (struct sched_attr){
@@ -100,11 +129,10 @@ static void ksem_boosted_apply(struct ksem_boosted *thread)
 
 static struct ksem_boosted *ksem_boosted_get(struct task_struct *task)
 {
-	struct ksem_boosted *thread;
+	struct ksem_boosted *thread = ksem_boosted_find(task);
 
-	hash_for_each_possible(ksem_boosted_threads, thread, node, (unsigned long)task)
-		if (thread->task == task)
-			return thread;
+	if (thread)
+		return thread;
 	thread = kzalloc(sizeof(*thread), GFP_KERNEL);
 	if (thread) {
 		thread->task = get_task_struct(task);

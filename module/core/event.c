@@ -108,14 +108,10 @@ static struct ksem_event ksem_event_of_hold(const struct ksem_hold *hold, u32 ty
 	};
 }
 
-/* @permits have been granted. If @hold had others before, the semaphore has no labels. */
-void ksem_event_grant(const struct ksem_hold *hold, u32 permits, u64 waited_ns)
+void ksem_event_grant(const struct ksem_hold *hold, u64 waited_ns)
 {
 	struct ksem_event event = ksem_event_of_hold(hold, KSEM_EVENT_GRANT);
 
-	if (permits != hold->permits)
-		event.nr_uses = 0;
-	event.permits = permits;
 	event.duration_ns = waited_ns;
 	ksem_event_send(hold->holder->sem, &event, 0);
 }

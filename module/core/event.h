@@ -16,7 +16,7 @@ static inline bool ksem_events_wanted(void)
 bool ksem_events_wanted_of(const struct ksem_sem *sem);
 void ksem_event_wait(const struct ksem_hold *hold, u64 waited_ns);
 void ksem_event_wait_ended(const struct ksem_hold *hold, u64 waited_ns, enum ksem_reason reason);
-void ksem_event_grant(const struct ksem_hold *hold, u32 permits, u64 waited_ns);
+void ksem_event_grant(const struct ksem_hold *hold, u64 waited_ns);
 void ksem_event_return(const struct ksem_hold *hold, u32 permits, const struct ksem_use *use,
 		       enum ksem_reason reason);
 void ksem_event_expire(const struct ksem_hold *hold);

@@ -41,6 +41,11 @@ void ksem_hold_clear(struct ksem_hold *hold)
 /* Add @from to @to, which belongs to the same holder and has no labels or room for both. */
 void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from)
 {
+	/* A thread that is known stays, until a later one is. */
+	if (from->thread || !to->permits) {
+		swap(to->thread, from->thread);
+		swap(to->boost, from->boost);
+	}
 	if (to->permits) {
 		list_del(&from->node);
 	} else {
@@ -56,10 +61,6 @@ void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from)
 
 	if (from->note)
 		swap(to->note, from->note);
-	if (from->thread || from->boost) {
-		swap(to->thread, from->thread);
-		swap(to->boost, from->boost);
-	}
 	if (from->time_limit && !to->time_limit)
 		ksem_time_limit_move(to->holder->sem->queue, to, from);
 	ksem_hold_clear(from);

@@ -30,7 +30,7 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 
 	lockdep_assert_held(&sem->lock);
 	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
-	    !RB_EMPTY_ROOT(&holder->places))
+	    !RB_EMPTY_ROOT(&holder->places) || (ksem_events_wanted() && ksem_events_wanted_of(sem)))
 		return false;
 	if (!hold->permits) {
 		hold->id = ksem_sem_new_id(sem);
@@ -40,8 +40,6 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 	holder->user->held += permits;
 	sem->held += permits;
 	sem->grants++;
-	if (ksem_events_wanted())
-		ksem_event_grant(hold, permits, 0);
 	return true;
 }
 
@@ -176,7 +174,7 @@ static void ksem_queue_grant(struct ksem_sem *sem, struct ksem_request *request,
 		queue->boosts_stale = true;
 	}
 	if (ksem_events_wanted())
-		ksem_event_grant(hold, hold->permits, waited_ns);
+		ksem_event_grant(hold, waited_ns);
 	ksem_queue_decide(request, 0);
 }
 
@@ -200,7 +198,7 @@ void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reas
 		ksem_queue_count_wait(sem->queue, request, now);
 		ksem_queue_leave(request, now, reason);
 	} else if (!request->result) {
-		if (request->tokens.permits && reason != KSEM_REASON_REVOKE)
+		if (request->tokens.permits)
 			ksem_rate_refund(&sem->queue->rate, request->tokens);
 		ksem_hold_end(&request->hold, reason);
 	} else {

@@ -50,7 +50,7 @@ test_semaphores_are_managed() {
 	ok ksem gate remove "$S"
 	ok ksem set "$S" --limit 3
 	ok ksem acquire --pid $me "$S:2"
-	ok ksem release --pid $me "$S"
+	ok ksem release --pid $me "$S:1"
 	shows "$S" limit,held '3 1'
 	ok ksem list --json "$S"
 	ok ksem metrics

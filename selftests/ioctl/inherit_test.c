@@ -74,6 +74,25 @@ CASE(the_boosts_of_several_semaphores_end_one_by_one)
 	EXPECT_EQ(SCHED_RR, sched_getscheduler(holder.pid));
 }
 
+CASE(a_holder_cannot_keep_a_boost_by_waiting_with_it)
+{
+	int sem = create_inheriting(name);
+	struct child holder, waiter;
+
+	CHILD(&holder) {
+		become_user(ALICE, NO_GROUP);
+		child_report(&holder, raw_down(sem, 1));
+		child_pause(&holder);
+		child_report(&holder, request(sem, 1));
+		child_pause(&holder);
+	}
+	ASSERT_EQ(0, child_result(&holder));
+	waiter = urgent_waiter(sem, 50);
+	ASSERT_LE(0, child_release(&holder));
+	child_kill(&waiter);
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
+}
+
 CASE(a_child_forked_meanwhile_has_no_boost)
 {
 	int sem = create_inheriting(name);

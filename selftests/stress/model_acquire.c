@@ -57,16 +57,11 @@ static void pick_wants(struct ref_wish *wish)
 	wish->distinct = one_in(4);
 }
 
-static int arrival_priority(const struct lane *lane)
-{
-	return now.options & INHERIT ? lane_priority(lane) : 0;
-}
-
 struct ref_wish plain_wish(int agent, unsigned int permits)
 {
 	return (struct ref_wish){
 		.process = agent, .user = agents[agent].user, .thread = 1, .permits = permits,
-		.realtime = arrival_priority(&agents[agent].prompt),
+		.realtime = agents[agent].realtime,
 		.privileged = agents[agent].privileged,
 	};
 }
@@ -77,8 +72,7 @@ static struct request new_request(int agent, const struct lane *lane)
 
 	wish.process = pick_process(agent);
 	wish.user = agents[wish.process].user;
-	wish.thread = lane == &agents[wish.process].prompt;
-	wish.realtime = arrival_priority(lane);
+	wish.thread = wish.process == agent ? lane == &agents[agent].prompt : -1;
 	wish.note = one_in(4) ? 'A' + below(26) : 0;
 	if (now.options & PRIORITIES && one_in(2))
 		wish.priority = pick_priority();
@@ -160,6 +154,9 @@ void settle(void)
 
 		if (!request->open || (request->ticket.result == REF_PENDING && lane->busy))
 			continue;
+		/* It has returned too early, and the listings say more of why. */
+		if (request->ticket.result == REF_PENDING)
+			compare_state();
 		compare_grant(&request->ticket, lane, await_result(lane));
 		request->open = false;
 	}

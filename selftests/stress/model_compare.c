@@ -363,7 +363,7 @@ static void compare_boost(struct ref *ref, int agent, int thread)
 
 	for_each_entry(entry, ref)
 		if (!entry->waiting && entry->wish.process == agent && boost > expected &&
-		    (entry->ticket || entry->released ? got == boost : entry->wish.thread == thread))
+		    (entry->ticket || entry->released ? got == boost : MAX(entry->thread, 0) == thread))
 			expected = boost;
 	counts.boosts += got > process->realtime;
 	if (got == expected)

@@ -208,6 +208,18 @@ static int find_next(struct ref *ref, struct ref_entry **ranked, int count,
 	return -1;
 }
 
+static bool a_label_has_room(struct ref *ref, const struct ref_wish *wish)
+{
+	const char with[] = { wish->with, '\0' }, *label = wish->with ? with : wish->wants;
+
+	if (!*label)
+		return true;
+	for (; *label; label++)
+		if (strchr(ref->config.labels, *label) && use_of(ref, *label) < ref->config.per_slot)
+			return true;
+	return false;
+}
+
 struct policy_choice policy_choose(struct ref *ref)
 {
 	struct ref_entry *ranked[REF_ENTRIES];
@@ -220,7 +232,7 @@ struct policy_choice policy_choose(struct ref *ref)
 		return choice;
 	choice.next = ranked[next];
 	for (int i = 0; ref->config.order == KSEM_ORDER_ANY && i < next; i++)
-		if (first_of_group(ranked, i) == i)
+		if (first_of_group(ranked, i) == i && a_label_has_room(ref, &ranked[i]->wish))
 			choice.passed[choice.nr_passed++] = ranked[i];
 	return choice;
 }

@@ -73,7 +73,7 @@ static void deliver(struct ref *ref, struct ref_entry *grant)
 	if (hold) {
 		hold->wish.permits += grant->wish.permits;
 		hold->wish.note = grant->wish.note ?: hold->wish.note;
-		hold->wish.thread = grant->wish.thread;
+		hold->thread = grant->thread < 0 ? hold->thread : grant->thread;
 		hold->max_hold_days = hold->max_hold_days ?: grant->max_hold_days;
 		for (int i = 0; grant->labels.names[i]; i++)
 			add_label(&hold->labels, grant->labels.names[i], grant->labels.permits[i]);
@@ -97,7 +97,8 @@ static void grant(struct ref *ref, const struct policy_choice *choice)
 
 	ref->held += granted.wish.permits;
 	ref->tokens_lacking += granted.tokens;
-	ref->last_grant[granted.wish.user] = ++ref->clock;
+	if (ref->config.order == KSEM_ORDER_FAIR)
+		ref->last_grant[granted.wish.user] = ++ref->clock;
 	ref->grants++;
 	announce(ref, KSEM_EVENT_GRANT, entry);
 	if (!granted.polled)
@@ -108,8 +109,13 @@ static void advance(struct ref *ref)
 {
 	struct policy_choice choice;
 
+	if (!ref->tokens_lacking)
+		for_each_entry(entry, ref)
+			entry->tokens = 0;
 	while ((choice = policy_choose(ref)).next)
 		grant(ref, &choice);
+	if (ref->config.order != KSEM_ORDER_FAIR || (!ref->held && !ref_waiters(ref)))
+		memset(ref->last_grant, 0, sizeof(ref->last_grant));
 }
 
 /* End a hold or a request, but let nobody else in yet. */
@@ -145,11 +151,7 @@ int ref_set(struct ref *ref, const struct ref_config *change)
 	ref->config = config;
 	announce_change(ref, KSEM_EVENT_SET);
 
-	if (!config.rate) {
-		ref->tokens_lacking = 0;
-		for_each_entry(entry, ref)
-			entry->tokens = 0;
-	}
+	ref->tokens_lacking = MIN(ref->tokens_lacking, config.rate ? config.burst : 0);
 	for (int i = ref->nr_entries - 1; i >= ref->nr_holders; i--) {
 		int error = policy_impossible(ref, &ref->entries[i].wish, true);
 
@@ -185,6 +187,7 @@ static int arrive(struct ref *ref, const struct ref_entry *new, const enum ref_p
 	struct ref_entry *entry = enlist(ref, new);
 
 	*entry->ticket = (struct ref_ticket){ .result = REF_PENDING };
+	entry->thread = ref->config.inherit ? entry->wish.thread : -1;
 	if (policy_choose(ref).next != entry) {
 		int error = patience ? refusal_to_wait(ref, *patience) : 0;
 

@@ -32,7 +32,7 @@ struct ref_labels {
 /* What a request asks for, and for whom */
 struct ref_wish {
 	int process, user;
-	int thread;			/* of @process; 0 is its main thread */
+	int thread;			/* of @process; 0 is its main thread, and -1 another process */
 	int realtime;			/* the caller's scheduling priority */
 	bool privileged;		/* the caller is the owner or has CAP_SYS_NICE */
 	unsigned int permits;
@@ -57,6 +57,7 @@ struct ref_entry {
 	bool waiting, polled, passed, released;
 	unsigned int share;		/* what its keepers know it by, or 0 */
 	unsigned int max_hold_days;
+	int thread;			/* the one to boost, or -1 if that is unknown */
 	unsigned int tokens;		/* that the grant took */
 	struct ref_labels labels;
 };
