@@ -143,9 +143,22 @@ void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 }
 
 /*
- * Undo that for the current task, while nothing can interrupt it. It may sleep again or go on
- * into a driver, which must not see a signal; but task work, or kthread_stop(), may have come
- * to rely on the flag.
+ * Only io_uring announces its task work with the flag. Other work, such as the scheduler's
+ * housekeeping, can wait for the end of the call, and must not take a waiter out of the queue.
+ */
+static bool ksem_task_needs_flag(void)
+{
+#ifdef CONFIG_IO_URING
+	if (current->io_uring && task_work_pending(current))
+		return true;
+#endif
+	return current->flags & PF_KTHREAD && kthread_should_stop();
+}
+
+/*
+ * Undo ksem_sleeper_interrupt() for the current task, while nothing can interrupt it. It may sleep
+ * again or go on into a driver, which must not see a signal; but others may have come to rely on
+ * the flag.
  */
 void ksem_sleeper_clear(struct ksem_sleeper *sleeper)
 {
@@ -153,6 +166,6 @@ void ksem_sleeper_clear(struct ksem_sleeper *sleeper)
 		return;
 	sleeper->flagged = false;
 	clear_notify_signal();
-	if (task_work_pending(current) || (current->flags & PF_KTHREAD && kthread_should_stop()))
+	if (ksem_task_needs_flag())
 		set_thread_flag(TIF_NOTIFY_SIGNAL);
 }

@@ -259,6 +259,18 @@ static int ksem_want_look_up(struct ksem_want *want, const struct ksem_slots *sl
 	return 0;
 }
 
+/* A request that returns to its place does without the labels that were dropped meanwhile. */
+void ksem_group_prune(struct ksem_group *group, const struct ksem_slots *slots)
+{
+	u32 i, kept = 0;
+
+	for (i = 0; i < group->nr; i++)
+		if (ksem_slots_find(slots, group->want[i].label))
+			group->want[kept++] = group->want[i];
+	/* With none left it must fail, not take any. */
+	group->nr = kept ?: group->nr;
+}
+
 /* Point a new @group at its labels in @slots, which may be NULL. Valid until the unlock. */
 int ksem_group_look_up(struct ksem_group *group, const struct ksem_slots *slots)
 {

@@ -19,6 +19,7 @@ unsigned int ksem_slots_bytes_after(const struct ksem_queue *queue, const struct
 void ksem_slots_replace(struct ksem_queue *queue, struct ksem_slots *slots);
 void ksem_slot_tidy(struct ksem_sem *sem, struct ksem_slot *slot);
 struct ksem_group *ksem_group_parse(const char *wants, const char *with, bool distinct);
+void ksem_group_prune(struct ksem_group *group, const struct ksem_slots *slots);
 int ksem_group_look_up(struct ksem_group *group, const struct ksem_slots *slots);
 void ksem_group_free(struct ksem_sem *sem, struct ksem_group *group);
 int ksem_uses_alloc(struct ksem_uses *uses, u32 room);

@@ -286,23 +286,33 @@ struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id)
 
 /* Granting */
 
+/* The request that may be granted at @now, or NULL. Notes when one that lacks tokens has them. */
+static struct ksem_request *ksem_queue_next(struct ksem_queue *queue, u64 now)
+{
+	u64 pass_ns = (u64)READ_ONCE(ksem_pass_ms) * NSEC_PER_MSEC;
+	struct ksem_waiter *next;
+
+	next = ksem_policy_next(&queue->policy, ksem_sem_free(queue->sem), now, pass_ns);
+	if (next && queue->rate.permits && ksem_rate_due(&queue->rate, next->permits) > now) {
+		queue->rate_due = ksem_rate_due(&queue->rate, next->permits);
+		return NULL;
+	}
+	return next ? container_of(next, struct ksem_request, waiter) : NULL;
+}
+
 static void ksem_queue_advance(struct ksem_queue *queue)
 {
-	u64 now, pass_ns = (u64)READ_ONCE(ksem_pass_ms) * NSEC_PER_MSEC;
 	struct ksem_sem *sem = queue->sem;
-	struct ksem_waiter *next;
+	struct ksem_request *next;
+	u64 now;
 
 	queue->rate_due = KSEM_FOREVER;
 	while (sem->nr_waiters && ksem_sem_free(sem)) {
 		now = ktime_get_ns();
-		next = ksem_policy_next(&queue->policy, ksem_sem_free(sem), now, pass_ns);
+		next = ksem_queue_next(queue, now);
 		if (!next)
 			return;
-		if (queue->rate.permits && ksem_rate_due(&queue->rate, next->permits) > now) {
-			queue->rate_due = ksem_rate_due(&queue->rate, next->permits);
-			return;
-		}
-		ksem_queue_grant(sem, container_of(next, struct ksem_request, waiter), now);
+		ksem_queue_grant(sem, next, now);
 		if (ksem_sem_free(sem))
 			cond_resched();
 	}
@@ -328,7 +338,7 @@ static int ksem_queue_join(struct ksem_queue *queue, struct ksem_request *reques
 			   struct ksem_group **group, ktime_t deadline)
 {
 	struct ksem_sem *sem = queue->sem;
-	u64 now;
+	u64 now = ktime_get_ns();
 	int err;
 
 	request->waiter.ticket = request->hold.id;
@@ -338,11 +348,12 @@ static int ksem_queue_join(struct ksem_queue *queue, struct ksem_request *reques
 		*group = NULL;
 	sem->nr_waiters++;
 	WRITE_ONCE(request->result, KSEM_WAITING);
-	ksem_queue_advance(queue);
-	if (!request->result)
+	/* No other is granted on its account until it is known to stay. */
+	if (ksem_sem_free(sem) && ksem_queue_next(queue, now) == request) {
+		ksem_queue_grant(sem, request, now);
 		return 0;
+	}
 
-	now = ktime_get_ns();
 	err = ksem_queue_no_wait(sem, request, deadline, now);
 	if (err) {
 		ksem_queue_remove(queue, request);
@@ -376,6 +387,8 @@ int ksem_queue_submit(struct ksem_request *request, struct ksem_group **group, k
 
 	lockdep_assert_held(&sem->lock);
 	waiter->group = *group;
+	if (*group && request->queued_ns)
+		ksem_group_prune(*group, ksem_sem_slots(sem));
 	if (*group && !sem->removed)
 		err = ksem_group_look_up(*group, ksem_sem_slots(sem));
 	err = err ?: ksem_queue_refusal(sem, waiter);

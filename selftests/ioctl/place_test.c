@@ -479,4 +479,17 @@ CASE(a_second_of_work_loses_the_place)
 	ASSERT_STREQ("w9 w1", AFTER_JUMPING_OUT({ .permits = 1, .cpu_ns = SEC + 50 * MSEC }));
 }
 
+CASE(a_dropped_label_does_not_fail_a_restart)
+{
+	int sem = create_slots(name, "a,b", 0);
+	struct child waiter;
+
+	CHILD(&waiter)
+		child_report(&waiter, raw_acquire_v2(sem, .base.permits = 1, WANTS("a,b")));
+	ASSERT_TRUE(wait_for_waiters(sem, 1) && child_stop(&waiter));
+	ASSERT_EQ(0, set_slots(sem, "b,c") ?: kill(waiter.pid, SIGCONT));
+	ASSERT_TRUE(wait_for_waiters(sem, 1));
+	EXPECT_STREQ("b", raw_who(sem, 0).wants);
+}
+
 TEST_HARNESS_MAIN

@@ -242,7 +242,12 @@ void ref_end(struct ref *ref, struct ref_ticket *ticket, int error)
 void ref_restart(struct ref *ref, struct ref_ticket *ticket)
 {
 	struct ref_entry place = *ref_entry_of(ref, ticket);
+	char *kept = place.wish.wants;
 
+	for (const char *label = place.wish.wants; *label; label++)
+		if (strchr(ref->config.labels, *label))
+			*kept++ = *label;
+	*kept = '\0';
 	ref_end(ref, ticket, -EINTR);
 	arrive(ref, &place, NULL);
 }
