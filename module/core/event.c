@@ -19,11 +19,6 @@ static const u8 ksem_event_of_reason[] = {
 	[KSEM_REASON_TIMEOUT] = KSEM_EVENT_TIMEOUT,
 };
 
-bool ksem_events_wanted_of(const struct ksem_sem *sem)
-{
-	return ksem_events_wanted() && (atomic_read(&ksem_tracers) || ksem_watched(sem));
-}
-
 static void ksem_event_trace(struct ksem_sem *sem, const struct ksem_event *event,
 			     enum ksem_reason reason)
 {

@@ -13,7 +13,11 @@ static inline bool ksem_events_wanted(void)
 	return unlikely(atomic_read(&ksem_listeners));
 }
 
-bool ksem_events_wanted_of(const struct ksem_sem *sem);
+static inline bool ksem_events_wanted_of(const struct ksem_sem *sem)
+{
+	return ksem_events_wanted() && (atomic_read(&ksem_tracers) || ksem_watched(sem));
+}
+
 void ksem_event_wait(const struct ksem_hold *hold, u64 waited_ns);
 void ksem_event_wait_ended(const struct ksem_hold *hold, u64 waited_ns, enum ksem_reason reason);
 void ksem_event_grant(const struct ksem_hold *hold, u64 waited_ns);

@@ -16,7 +16,7 @@ void ksem_hold_start(struct ksem_hold *hold)
 	list_add_tail(&hold->node, &hold->holder->sem->holds);
 }
 
-static void ksem_hold_clear_options(struct ksem_hold *hold)
+static noinline void ksem_hold_clear_options(struct ksem_hold *hold)
 {
 	struct ksem_queue *queue = hold->holder->sem->queue;
 
@@ -67,7 +67,7 @@ void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from)
 }
 
 /* Take @permits off @use, which has that many, or if it is NULL off the latest labels. */
-static void ksem_hold_drop_labels(struct ksem_hold *hold, struct ksem_use *use, u32 permits)
+static noinline void ksem_hold_drop_labels(struct ksem_hold *hold, struct ksem_use *use, u32 permits)
 {
 	struct ksem_sem *sem = hold->holder->sem;
 	struct ksem_uses *uses = &hold->uses;

@@ -39,7 +39,7 @@ void ksem_unlink(struct ksem_sem *sem)
 }
 
 /* Remove a temporary semaphore, and stop charging for a removed one, once it is idle. */
-static void ksem_retire(struct ksem_sem *sem)
+static noinline void ksem_retire(struct ksem_sem *sem)
 {
 	if (ksem_busy(sem))
 		return;
@@ -50,7 +50,7 @@ static void ksem_retire(struct ksem_sem *sem)
 		ksem_quota_drop(&sem->charge);
 }
 
-static void ksem_read_news(struct ksem_sem *sem)
+static noinline void ksem_read_news(struct ksem_sem *sem)
 {
 	struct ksem_holder *holder;
 
@@ -94,7 +94,7 @@ void ksem_lock(struct ksem_sem *sem)
 	ksem_catch_up(sem);
 }
 
-static void ksem_unlock_and_end_boosts(struct ksem_sem *sem)
+static noinline void ksem_unlock_and_end_boosts(struct ksem_sem *sem)
 {
 	HLIST_HEAD(ended);
 

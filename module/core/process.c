@@ -31,14 +31,11 @@ bool ksem_process_stopped(struct pid *pid)
 	return stopped;
 }
 
-/* Its real uid; INVALID_UID if it is gone or @pid is NULL. */
-kuid_t ksem_process_uid(struct pid *pid)
+kuid_t __ksem_process_uid(struct pid *pid)
 {
 	struct task_struct *leader;
 	kuid_t uid;
 
-	if (pid == task_tgid(current))
-		return current_uid();
 	rcu_read_lock();
 	leader = pid_task(pid, PIDTYPE_TGID);
 	uid = leader ? task_uid(leader) : INVALID_UID;

@@ -30,7 +30,7 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 
 	lockdep_assert_held(&sem->lock);
 	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
-	    !RB_EMPTY_ROOT(&holder->places) || (ksem_events_wanted() && ksem_events_wanted_of(sem)))
+	    !RB_EMPTY_ROOT(&holder->places) || ksem_events_wanted_of(sem))
 		return false;
 	if (!hold->permits) {
 		hold->id = ksem_sem_new_id(sem);
@@ -300,21 +300,21 @@ static struct ksem_request *ksem_queue_next(struct ksem_queue *queue, u64 now)
 	return next ? container_of(next, struct ksem_request, waiter) : NULL;
 }
 
-static void ksem_queue_advance(struct ksem_queue *queue)
+static noinline void ksem_queue_advance(struct ksem_queue *queue)
 {
 	struct ksem_sem *sem = queue->sem;
 	struct ksem_request *next;
 	u64 now;
 
-	queue->rate_due = KSEM_FOREVER;
-	while (sem->nr_waiters && ksem_sem_free(sem)) {
+	for (;;) {
 		now = ktime_get_ns();
 		next = ksem_queue_next(queue, now);
 		if (!next)
 			return;
 		ksem_queue_grant(sem, next, now);
-		if (ksem_sem_free(sem))
-			cond_resched();
+		if (!sem->nr_waiters || !ksem_sem_free(sem))
+			return;
+		cond_resched();
 	}
 }
 
@@ -428,13 +428,11 @@ void ksem_queue_update(struct ksem_queue *queue)
 	struct ksem_sem *sem = queue->sem;
 
 	lockdep_assert_held(&sem->lock);
-	if (sem->nr_waiters) {
+	queue->rate_due = KSEM_FOREVER;
+	if (sem->nr_waiters && ksem_sem_free(sem))
 		ksem_queue_advance(queue);
-	} else {
-		queue->rate_due = KSEM_FOREVER;
-		if (!sem->held)
-			ksem_policy_forget(&queue->policy);
-	}
+	else if (!sem->nr_waiters && !sem->held)
+		ksem_policy_forget(&queue->policy);
 	if (unlikely(queue->policy.inherit || queue->boost))
 		ksem_boost_update(queue, queue->policy.inherit ? ksem_wake_rt_priority(queue) : 0);
 	ksem_queue_set_timer(queue);

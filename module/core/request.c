@@ -40,7 +40,7 @@ static int ksem_request_set_user(struct ksem_holder *holder, struct ksem_user **
 	return 0;
 }
 
-static struct ksem_holder *ksem_request_make_holder(struct ksem_sem *sem, struct pid *pid)
+static noinline struct ksem_holder *ksem_request_make_holder(struct ksem_sem *sem, struct pid *pid)
 {
 	struct ksem_holder *holder, *fresh;
 	struct ksem_user *user;
@@ -78,24 +78,22 @@ struct ksem_holder *ksem_request_holder(struct ksem_sem *sem, struct pid *pid)
 	return holder;
 }
 
-/* From here until ksem_request_finish(), @request keeps @holder from being freed. */
+/* @request is zeroed. From here until ksem_request_finish(), it keeps @holder from being freed. */
 void ksem_request_init(struct ksem_request *request, struct ksem_holder *holder,
 		       struct ksem_ask *ask)
 {
 	lockdep_assert_held(&holder->sem->lock);
-	*request = (struct ksem_request){
-		.hold.holder = holder,
-		.hold.kind = KSEM_HOLD_REQUEST,
-		.hold.flags = ask->flags,
-		.hold.note = ask->note,
-		.waiter.user = holder->user,
-		.waiter.permits = ask->permits,
-		.waiter.priority = ask->priority,
-		.result = KSEM_FINISHED,
-		.sleeper.task = current,
-		.poll = ask->poll,
-		.tag = ask->tag,
-	};
+	request->hold.holder = holder;
+	request->hold.kind = KSEM_HOLD_REQUEST;
+	request->hold.flags = ask->flags;
+	request->hold.note = ask->note;
+	request->waiter.user = holder->user;
+	request->waiter.permits = ask->permits;
+	request->waiter.priority = ask->priority;
+	request->result = KSEM_FINISHED;
+	request->sleeper.task = current;
+	request->poll = ask->poll;
+	request->tag = ask->tag;
 	ask->note = NULL;
 	INIT_LIST_HEAD(&request->sleeper.node);
 	RB_CLEAR_NODE(&request->by_urgency);
@@ -272,7 +270,7 @@ void ksem_request_finish(struct ksem_request *request)
 int ksem_request_acquire(struct ksem_holder *holder, u32 permits, ktime_t deadline)
 {
 	struct ksem_ask ask = { .permits = permits, .deadline = deadline };
-	struct ksem_request request;
+	struct ksem_request request = {};
 	int err;
 
 	ksem_request_init(&request, holder, &ask);

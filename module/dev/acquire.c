@@ -11,13 +11,7 @@
 #include "core/release.h"
 #include "dev/acquire.h"
 
-/* Too many for any semaphore stays too many when it is cut to 32 bits. */
-static u32 ksem_permits(const struct ksem_call *call)
-{
-	return min_t(unsigned long, call->arg, U32_MAX);
-}
-
-static int ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
+long ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 {
 	struct ksem_holder *holder;
 	int err = 0;
@@ -35,16 +29,6 @@ static int ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 	}
 	ksem_unlock(sem);
 	return err;
-}
-
-long ksem_ioctl_down(const struct ksem_call *call)
-{
-	return ksem_down(call->sem, ksem_permits(call), KSEM_FOREVER);
-}
-
-long ksem_ioctl_try_down(const struct ksem_call *call)
-{
-	return ksem_down(call->sem, ksem_permits(call), KSEM_NO_WAIT);
 }
 
 /* Make and run the zeroed @request. If it has a holder afterwards, it must be finished. */
@@ -113,16 +97,11 @@ long ksem_ioctl_acquire(const struct ksem_call *call)
 	return ret;
 }
 
-static int ksem_up(struct ksem_sem *sem, u32 permits)
+long ksem_up(struct ksem_sem *sem, u32 permits)
 {
 	int ret = permits ? ksem_release(sem, task_tgid(current), permits, NULL) : -EINVAL;
 
 	return min(ret, 0);
-}
-
-long ksem_ioctl_up(const struct ksem_call *call)
-{
-	return ksem_up(call->sem, ksem_permits(call));
 }
 
 long ksem_ioctl_release(const struct ksem_call *call)

@@ -32,7 +32,7 @@ static unsigned int count_held(struct ksem *sem)
 }
 
 /* @sem is the semaphore of the gate at @path, or NULL if there is none. */
-static void report_device(const char *subject, char *path, struct ksem *sem)
+static void report_read(const char *subject, const char *path, struct ksem *sem)
 {
 	int fd = MUST(open(path, O_RDONLY));
 
@@ -40,6 +40,10 @@ static void report_device(const char *subject, char *path, struct ksem *sem)
 		errx(1, "%s is not gated", path);
 	report("gate-read", subject, "ns", time_calls(20000, read_byte, &fd));
 	close(fd);
+}
+
+static void report_open(const char *subject, char *path)
+{
 	report("gate-open", subject, "ns", time_calls(500, open_and_close, path));
 }
 
@@ -54,8 +58,14 @@ MEASURE(gate)
 	MUST(ksem_gate_add(apart, ksem_name(apart), bare_node, KSEM_GATE_BLOCK_AUTO));
 	snprintf(node, sizeof(node), "/dev/ksem-gate/%s", ksem_name(apart));
 	for_each_round(ROUNDS) {
-		report_device("bare device", bare_node, NULL);
-		report_device("gate in place", covered_node, in_place);
-		report_device("gate with its own node", node, apart);
+		report_read("bare device", bare_node, NULL);
+		report_read("gate in place", covered_node, in_place);
+		report_read("gate with its own node", node, apart);
+	}
+	/* Afterwards, since closing leaves deferred work that would count as reading. */
+	for_each_round(ROUNDS) {
+		report_open("bare device", bare_node);
+		report_open("gate in place", covered_node);
+		report_open("gate with its own node", node);
 	}
 }

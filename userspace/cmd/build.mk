@@ -5,4 +5,4 @@ CMD_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard userspace/cmd/*.c))
 
 build/bin/ksem: $(CMD_OBJECTS) build/lib/libksem.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ -lsmartcols $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)

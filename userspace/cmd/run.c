@@ -230,7 +230,8 @@ static enum outcome acquire_for(struct job *job, struct wait *wait, const char *
 static enum outcome acquire_rest(struct job *job, const char *request)
 {
 	struct wait *all = &job->wait, rest = *all;
-	struct ksem_claim claims[REQUEST_MAX], *origins[REQUEST_MAX];
+	struct ksem_claim *claims = must(calloc(all->count, sizeof(*claims)));
+	struct ksem_claim **origins = must(calloc(all->count, sizeof(*origins)));
 	enum outcome outcome;
 
 	rest.claims = claims;
@@ -239,7 +240,7 @@ static enum outcome acquire_rest(struct job *job, const char *request)
 		int held = reenter(all, claim);
 
 		if (held < 0)
-			return FAILED;
+			exit(EXIT_RUN_FAILED);
 		if (!held) {
 			origins[rest.count] = claim;
 			claims[rest.count++] = *claim;
@@ -248,6 +249,8 @@ static enum outcome acquire_rest(struct job *job, const char *request)
 	outcome = rest.count ? acquire_for(job, &rest, request) : GRANTED;
 	for (size_t i = 0; i < rest.count; i++)
 		*origins[i] = claims[i];
+	free(origins);
+	free(claims);
 	return outcome;
 }
 

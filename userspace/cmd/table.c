@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
@@ -11,6 +12,25 @@
 #include "say.h"
 #include "table.h"
 #include "text.h"
+
+/* libsmartcols is loaded when a table needs it. Linking it would add a tenth to every "ksem run". */
+static void *find_in_smartcols(const char *name)
+{
+	void *library = dlopen("libsmartcols.so.1", RTLD_LAZY);
+	void *function = library ? dlsym(library, name) : NULL;
+
+	if (!function)
+		exit(say("cannot print a table: %s", dlerror()));
+	return function;
+}
+
+#define SCOLS(name) ({						\
+	static __typeof__(scols_##name) *function;		\
+								\
+	if (!function)						\
+		function = find_in_smartcols("scols_" #name);	\
+	function;						\
+})
 
 void table_help(const struct table_type *type)
 {
@@ -144,21 +164,21 @@ static void add_column(struct table *table, const struct column *column)
 	int flags = column->kind == COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0;
 	struct libscols_column *added;
 
-	added = must(scols_table_new_column(table->scols, column->name, 0, flags));
-	scols_column_set_json_type(added, json_types[column->kind]);
+	added = must(SCOLS(table_new_column)(table->scols, column->name, 0, flags));
+	SCOLS(column_set_json_type)(added, json_types[column->kind]);
 }
 
 void table_start(struct table *table)
 {
-	table->scols = must(scols_new_table());
-	check(scols_table_set_name(table->scols, table->type->name));
-	scols_table_enable_raw(table->scols, table->raw);
-	scols_table_enable_json(table->scols, table->json);
-	scols_table_enable_noheadings(table->scols, table->no_headings);
+	table->scols = must(SCOLS(new_table)());
+	check(SCOLS(table_set_name)(table->scols, table->type->name));
+	SCOLS(table_enable_raw)(table->scols, table->raw);
+	SCOLS(table_enable_json)(table->scols, table->json);
+	SCOLS(table_enable_noheadings)(table->scols, table->no_headings);
 	/* Its own escaping of aligned cells lets format characters through. */
-	scols_table_enable_noencoding(table->scols, !table->raw && !table->json);
+	SCOLS(table_enable_noencoding)(table->scols, !table->raw && !table->json);
 	/* The same layout on a terminal as in a pipe, however long a note is. */
-	scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
+	SCOLS(table_set_termforce)(table->scols, SCOLS_TERMFORCE_NEVER);
 	for (size_t place = 1; place <= table->nr_shown; place++)
 		for (size_t i = 0; i < table->type->nr_columns; i++)
 			if (table->place[i] == place)
@@ -167,7 +187,7 @@ void table_start(struct table *table)
 
 void table_add_row(struct table *table)
 {
-	table->row = must(scols_table_new_line(table->scols, NULL));
+	table->row = must(SCOLS(table_new_line)(table->scols, NULL));
 }
 
 bool table_shows(const struct table *table, size_t column)
@@ -179,7 +199,7 @@ static void set_cell(struct table *table, size_t column, const char *text, bool 
 {
 	if (!table_shows(table, column))
 		return;
-	check(scols_line_set_data(table->row, table->place[column] - 1, text));
+	check(SCOLS(line_set_data)(table->row, table->place[column] - 1, text));
 	if (used)
 		table->unused[column] = false;
 }
@@ -241,7 +261,7 @@ void table_finish(struct table *table)
 		if (table->unused[i]) {
 			size_t index = table->place[i] - 1;
 
-			scols_column_set_flags(scols_table_get_column(table->scols, index),
+			SCOLS(column_set_flags)(SCOLS(table_get_column)(table->scols, index),
 					       SCOLS_FL_HIDDEN);
 		}
 	}
@@ -252,13 +272,13 @@ void table_finish(struct table *table)
 		size_t size;
 		FILE *out = must(open_memstream(&json, &size));
 
-		scols_table_set_stream(table->scols, out);
-		check(scols_print_table(table->scols));
+		SCOLS(table_set_stream)(table->scols, out);
+		check(SCOLS(print_table)(table->scols));
 		check(fclose(out));
 		put_json(must(json), stdout);
 		free(json);
 	} else {
-		check(scols_print_table(table->scols));
+		check(SCOLS(print_table)(table->scols));
 	}
-	scols_unref_table(table->scols);
+	SCOLS(unref_table)(table->scols);
 }
