@@ -41,7 +41,8 @@ struct ksem_place {
 /* Will the current system call be restarted if it returns -ERESTARTSYS now? */
 bool ksem_place_wanted(void)
 {
-	struct sighand_struct *sighand = current->sighand;
+	/* Only the current task could replace it. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
 	bool restarts = true;
 	sigset_t pending;
 	int signal;

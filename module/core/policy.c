@@ -101,10 +101,10 @@ static struct ksem_waiter *ksem_candidate_within(const struct ksem_group *group,
 		left = ksem_candidate(waiter->by_rank.rb_left);
 		if (left && (u32)-left->lightest <= permits)
 			waiter = left;
-		else if (waiter->permits <= permits)
-			break;
-		else
+		else if (waiter->permits > permits)
 			waiter = ksem_candidate(waiter->by_rank.rb_right);
+		else
+			break;
 	}
 	return waiter;
 }

@@ -23,15 +23,6 @@ struct ksem_traced {
 };
 #endif
 
-#define KSEM_TRACE_FIELDS()						\
-	__array(char, name, KSEM_NAME_SIZE)				\
-	__field(u64, id)						\
-	__field(pid_t, pid)						\
-	__field(u32, permits)						\
-	__field(u32, uid)						\
-	__array(char, uid_text, 16)					\
-	__dynamic_array(char, slots, strlen(traced->slots) + 1)
-
 #define KSEM_TRACE_ASSIGN()						\
 	do {								\
 		memcpy(__entry->name, sem->name, KSEM_NAME_SIZE);	\
@@ -45,26 +36,44 @@ struct ksem_traced {
 	} while (0)
 
 /* A line ends in the uid unless that is root's, and in the labels if there are any. */
-#define KSEM_TRACE_TAIL	__entry->uid_text, __get_str(slots)[0] ? " slots=" : "", __get_str(slots)
+#define KSEM_TRACE_SLOTS_KEY	(__get_str(slots)[0] ? " slots=" : "")
 
 TRACE_EVENT_FN(ksem_wait,
 	TP_PROTO(const struct ksem_sem *sem, const struct ksem_traced *traced),
 	TP_ARGS(sem, traced),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS()),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+		__field(u32, uid)
+		__array(char, uid_text, 16)
+		__dynamic_array(char, slots, strlen(traced->slots) + 1)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN();),
 	TP_printk("name=%s id=%llu pid=%d permits=%u%s%s%s",
-		  __entry->name, __entry->id, __entry->pid, __entry->permits, KSEM_TRACE_TAIL),
+		  __entry->name, __entry->id, __entry->pid, __entry->permits,
+		  __entry->uid_text, KSEM_TRACE_SLOTS_KEY, __get_str(slots)),
 	ksem_trace_start, ksem_trace_stop
 );
 
 TRACE_EVENT_FN(ksem_grant,
 	TP_PROTO(const struct ksem_sem *sem, const struct ksem_traced *traced, u64 wait_ns),
 	TP_ARGS(sem, traced, wait_ns),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS() __field(u64, wait_ns)),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+		__field(u64, wait_ns)
+		__field(u32, uid)
+		__array(char, uid_text, 16)
+		__dynamic_array(char, slots, strlen(traced->slots) + 1)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN(); __entry->wait_ns = wait_ns;),
 	TP_printk("name=%s id=%llu pid=%d permits=%u wait_ns=%llu%s%s%s",
 		  __entry->name, __entry->id, __entry->pid, __entry->permits, __entry->wait_ns,
-		  KSEM_TRACE_TAIL),
+		  __entry->uid_text, KSEM_TRACE_SLOTS_KEY, __get_str(slots)),
 	ksem_trace_start, ksem_trace_stop
 );
 
@@ -78,7 +87,16 @@ TRACE_EVENT_FN(ksem_release,
 	TP_PROTO(const struct ksem_sem *sem, const struct ksem_traced *traced,
 		 enum ksem_reason reason),
 	TP_ARGS(sem, traced, reason),
-	TP_STRUCT__entry(KSEM_TRACE_FIELDS() __field(u32, reason)),
+	TP_STRUCT__entry(
+		__array(char, name, KSEM_NAME_SIZE)
+		__field(u64, id)
+		__field(pid_t, pid)
+		__field(u32, permits)
+		__field(u32, reason)
+		__field(u32, uid)
+		__array(char, uid_text, 16)
+		__dynamic_array(char, slots, strlen(traced->slots) + 1)
+	),
 	TP_fast_assign(KSEM_TRACE_ASSIGN(); __entry->reason = reason;),
 	TP_printk("name=%s id=%llu pid=%d permits=%u reason=%s%s%s%s",
 		  __entry->name, __entry->id, __entry->pid, __entry->permits,
@@ -88,7 +106,7 @@ TRACE_EVENT_FN(ksem_release,
 				   { KSEM_REASON_REVOKE, "revoke" },
 				   { KSEM_REASON_CANCEL, "cancel" },
 				   { KSEM_REASON_CLOSE, "close" }),
-		  KSEM_TRACE_TAIL),
+		  __entry->uid_text, KSEM_TRACE_SLOTS_KEY, __get_str(slots)),
 	ksem_trace_start, ksem_trace_stop
 );
 

@@ -96,7 +96,8 @@ static long ksem_ioctl_open(const struct ksem_call *call)
 	return ret;
 }
 
-#define KSEM_IOCTL(name, rights, run)	[_IOC_NR(KSEM_IOC_##name)] = { KSEM_IOC_##name, rights, run }
+#define KSEM_IOCTL(name, rights, run) \
+	[_IOC_NR(KSEM_IOC_##name)] = { KSEM_IOC_##name, rights, run }
 
 /* Each call's first version, and the rights that its handle needs. */
 static const struct ksem_ioctl {
@@ -146,7 +147,7 @@ static noinline long ksem_handle_route(struct file *file, unsigned int cmd, unsi
 	return ioctl->run(&call);
 }
 
-/* The calls that take a weight by value skip the table, which saves 5% of a pair. */
+/* The calls that take a weight by value skip the table, which saves 4% of a pair. */
 static long ksem_handle_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct ksem_call call = ksem_handle_call(file);

@@ -3,7 +3,7 @@
 # What the ABI tests compare and run, besides their native programs.
 
 ABI := build/selftests/abi
-ABI_CC32 = i686-linux-gnu-gcc $(CPPFLAGS) -std=gnu11 -O1 -Wall -Wextra
+ABI_CC32 = i686-linux-gnu-gcc $(CPPFLAGS) -std=gnu11 -O1 -Wall -Wextra -Wno-psabi
 ABI_HEADERS := userspace/include/ksem.h module/include/uapi/linux/ksem.h
 
 SELFTESTS += $(addprefix $(ABI)/,layout32 client32 libksem32.so library.prototypes \

@@ -47,7 +47,7 @@ static struct ksem *create(const char *kind, unsigned int number, const struct k
 	sem = ksem_open_with(scratch_name(name, kind, number),
 			     KSEM_OPEN_USE | KSEM_OPEN_CREATE | KSEM_OPEN_EXCL, config);
 	if (!sem)
-		err(1, "cannot create %s", name);
+		err(1, "cannot make %s", name);
 	return sem;
 }
 

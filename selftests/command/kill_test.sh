@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # kill, and the end of a job under --max-hold.
-# shellcheck disable=SC2016 # the jobs expand their own variables
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own variables; slurp sets $worker
 
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -14,7 +14,7 @@ launch() {
 		'setsid sh -c "$1; echo \$\$ >worker; exec sleep infinity" & wait' - "$1"
 	script=$job
 	await test -s worker
-	read -r worker <worker
+	slurp worker worker
 	admitted "$worker"
 }
 
@@ -128,7 +128,7 @@ test_a_time_limit_ends_the_workers_before_the_permit_returns() {
 	start become "$ALICE" ksem run "$S" sh -c \
 		'trap "" TERM; setsid sleep infinity & echo $! >worker; wait'
 	await test -s worker
-	read -r worker <worker
+	slurp worker worker
 	ok ksem set "$S" --max-hold unlimited
 	ok ksem run "$S" sh -c '! test -e "/proc/$1/exe"' - "$worker" 2>/dev/null
 	shows "$S" expiries 1

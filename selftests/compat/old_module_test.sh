@@ -3,6 +3,7 @@
 #
 # Today's library and command on the module of 1.0.0, as after an upgrade and
 # before the reboot, or in a container that is newer than its host.
+# shellcheck disable=SC2317 # run_tests calls the functions
 
 # shellcheck source=selftests/compat/release.sh
 . "$(dirname "$0")/release.sh"
@@ -49,13 +50,13 @@ test_semaphores_are_managed() {
 	prints "$S /dev/null" ksem gate list -rno gate,device
 	ok ksem gate remove "$S"
 	ok ksem set "$S" --limit 3
-	ok ksem acquire --pid $me "$S:2"
-	ok ksem release --pid $me "$S:1"
+	ok ksem acquire --pid "$me" "$S:2"
+	ok ksem release --pid "$me" "$S:1"
 	shows "$S" limit,held '3 1'
 	ok ksem list --json "$S"
 	ok ksem metrics
 	contains "$out" "$S"
-	id_of "$S" $me
+	id_of "$S" "$me"
 	ok ksem revoke "$S" "$id"
 	ok ksem remove "$S"
 }

@@ -17,10 +17,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	assert(accepted == matches("^([0-9]+\\.?[0-9]*|\\.[0-9]+)(ms|s|m|h|d)?$", text));
 	if (accepted) {
+		long double seconds, error;
 		char *unit;
-		long double number = strtold(text, &unit);
-		long double seconds = number * seconds_in(unit);
-		long double error = (seconds < SECONDS_MAX ? seconds : SECONDS_MAX) * 1e9L - ns;
+
+		seconds = strtold(text, &unit);
+		seconds *= seconds_in(unit);
+		error = (seconds < SECONDS_MAX ? seconds : SECONDS_MAX) * 1e9L - ns;
 
 		assert(error > -2 && error < 2);
 	} else {

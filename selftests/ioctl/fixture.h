@@ -75,6 +75,9 @@ FIXTURE(sem) {
 	int nr_overridden;
 };
 
+/* What a CASE() has as @self */
+typedef FIXTURE_DATA(sem) fixture_t;
+
 FIXTURE_SETUP(sem)
 {
 	unique_name(self->prefix, "");
@@ -102,7 +105,7 @@ FIXTURE_TEARDOWN_PARENT(sem)
 }
 
 /* Write a setting of the whole machine. A file of choices has the current one in brackets. */
-static inline int override(FIXTURE_DATA(sem) *self, const char *path, const char *text)
+static inline int override(fixture_t *self, const char *path, const char *text)
 {
 	const char *before = read_text(path), *choice = strchr(before, '[');
 
@@ -114,7 +117,7 @@ static inline int override(FIXTURE_DATA(sem) *self, const char *path, const char
 }
 
 /* Make the test's cgroup, and go into its directory. */
-static inline int make_cgroup(FIXTURE_DATA(sem) *self)
+static inline int make_cgroup(fixture_t *self)
 {
 	sprintf(self->cgroup, "/sys/fs/cgroup/%s", name);
 	return or_errno(mkdir(self->cgroup, 0755) ?: chdir(self->cgroup));

@@ -7,7 +7,9 @@
 
 static inline void become_fifo(int priority)
 {
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = priority }))
+	struct sched_param param = { .sched_priority = priority };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
 		die("sched_setscheduler");
 }
 

@@ -56,7 +56,7 @@ static bool held_up(pid_t bystander, pid_t slow)
  * the middle of a call that charges more than 64 pages. Memory that cannot be
  * reclaimed keeps that share small and steady, and so the delays short.
  */
-static void check_throttled(struct __test_metadata *_metadata, FIXTURE_DATA(sem) *self, int sem,
+static void check_throttled(struct __test_metadata *_metadata, fixture_t *self, int sem,
 			    int (*call)(int sem))
 {
 	struct child bystander = start_bystander(sem), slow;

@@ -23,7 +23,7 @@ $(LIBRARY_TESTS)/consumer: selftests/library/consumer.cc $(LIBRARY_HEADERS) buil
 
 LIBRARY_SOURCES32 := $(LIBRARY_HEADERS) \
 	$(wildcard selftests/library/*.h selftests/include/*.h userspace/lib/*.[ch])
-LIBRARY_LINK32 = i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -static \
+LIBRARY_LINK32 = i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -Wno-psabi -static \
 	-pthread -D_FILE_OFFSET_BITS=64 -o $@ $(filter %.c,$^)
 
 $(LIBRARY_TESTS)/deadline-time%: selftests/library/deadline_test.c $(LIBRARY_SOURCES32) \

@@ -29,9 +29,19 @@ struct model {
 	struct request requests[REQUESTS];
 };
 
+/* How far it is from @from to the next request in the state @wanted, or to the end. */
+#define steps_to(model, from, wanted) ({						\
+	int steps_ = 0;									\
+											\
+	while ((from) + steps_ < (model)->requests + REQUESTS &&			\
+	       (from)[steps_].state != (wanted))					\
+		steps_++;								\
+	steps_;										\
+})
+
 #define for_each_request(request, model, in_state)					\
 	for (typeof(&(model)->requests[0]) request = (model)->requests;			\
-	     request < (model)->requests + REQUESTS; request++)				\
-		if (request->state == (in_state))
+	     (request += steps_to(model, request, in_state)) < (model)->requests + REQUESTS;	\
+	     request++)
 
 #endif

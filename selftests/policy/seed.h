@@ -31,7 +31,8 @@ static inline bool one_in(int count)
 	return !below(count);
 }
 
-#define CHECK(condition) ASSERT_TRUE(condition) TH_LOG("with KSEM_SEED=%ld", seed)
-#define CHECK_EQ(expected, seen) ASSERT_EQ(expected, seen) TH_LOG("with KSEM_SEED=%ld", seed)
+#define CHECK(condition) CHECK_EQ(true, !!(condition))
+#define CHECK_EQ(expected, seen) \
+	({ ASSERT_EQ(expected, seen) TH_LOG("with KSEM_SEED=%ld", seed); })
 
 #endif

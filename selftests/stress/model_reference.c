@@ -299,12 +299,12 @@ int ref_release(struct ref *ref, int process, int user, unsigned int permits, ch
 {
 	int released = permits;
 
+	if (ref->unowned && (!permits || label))
+		return -EINVAL;
+	if (ref->unowned && permits > ref->held)
+		return -EOVERFLOW;
 	if (!ref->unowned) {
 		released = release_hold(ref, ref_hold_of(ref, process), permits, label);
-	} else if (!permits || label) {
-		return -EINVAL;
-	} else if (permits > ref->held) {
-		return -EOVERFLOW;
 	} else {
 		ref->held -= permits;
 		announce(ref, KSEM_EVENT_RELEASE, &(struct ref_entry){

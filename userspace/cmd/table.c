@@ -13,7 +13,7 @@
 #include "table.h"
 #include "text.h"
 
-/* libsmartcols is loaded when a table needs it. Linking it would add a tenth to every "ksem run". */
+/* libsmartcols is loaded when a table needs it. Linking it would add 15% to every "ksem run". */
 static void *find_in_smartcols(const char *name)
 {
 	void *library = dlopen("libsmartcols.so.1", RTLD_LAZY);

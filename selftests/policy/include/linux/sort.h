@@ -2,4 +2,4 @@
 /* The kernel's tools/include lacks this header. */
 #include <stdlib.h>
 
-#define sort(base, count, size, compare, swap) qsort(base, count, size, compare)
+#define sort(base, count, size, compare, swap) ((void)(swap), qsort(base, count, size, compare))
