@@ -50,7 +50,28 @@ static void check_events(struct __test_metadata *_metadata)
 	ASSERT_NE(NULL, at = find(at, "ksem_release", revoked, " reason=revoke\n"));
 }
 
-CASE(waits_grants_and_releases_are_traced_in_order)
+static void check_user_and_labels(struct __test_metadata *_metadata)
+{
+	int sem = create_slots(name, "a,b", 1);
+	const char *trace;
+	struct child job;
+	struct who who;
+
+	CHILD(&job) {
+		become_user(1234, NO_GROUP);
+		child_report(&job, raw_down(sem, 2));
+		child_pause(&job);
+	}
+	ASSERT_EQ(0, child_result(&job));
+	who = raw_who(sem, 0);
+	ASSERT_TRUE(child_kill(&job));
+
+	trace = read_text("trace");
+	ASSERT_NE(NULL, find(trace, "ksem_grant", who, " wait_ns=0 uid=1234 slots=a,b\n"));
+	ASSERT_NE(NULL, find(trace, "ksem_release", who, " reason=exit uid=1234 slots=a,b\n"));
+}
+
+static void traced(struct __test_metadata *_metadata, void (*check)(struct __test_metadata *))
 {
 	char filter[2 * KSEM_NAME_SIZE];
 	struct child child;
@@ -69,10 +90,20 @@ CASE(waits_grants_and_releases_are_traced_in_order)
 		sprintf(filter, "name == \"%s\"", name);
 		ASSERT_EQ(0, write_text("events/ksem/filter", filter));
 		ASSERT_EQ(0, write_text("events/ksem/enable", "1"));
-		check_events(_metadata);
+		check(_metadata);
 	}
 	EXPECT_EQ(0, child_wait(&child));
 	EXPECT_EQ(0, rmdir(name));
+}
+
+CASE(waits_grants_and_releases_are_traced_in_order)
+{
+	traced(_metadata, check_events);
+}
+
+CASE(a_line_ends_in_the_user_and_the_labels)
+{
+	traced(_metadata, check_user_and_labels);
 }
 
 TEST_HARNESS_MAIN
