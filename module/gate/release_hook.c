@@ -17,6 +17,7 @@
 #include <linux/pseudo_fs.h>
 
 #include "compat.h"
+#include "gate/cover_inode.h"
 #include "gate/open.h"
 #include "gate/release_hook.h"
 
@@ -112,12 +113,12 @@ static void ksem_hook_in_place_release(struct dentry *dentry)
 		ksem_open_free(dentry->d_fsdata);
 }
 
-/* The real node's name. d_path() never asks for that of a mount's root, which has no open. */
+/* The real node's name. TOMOYO also asks for that of the cover's root, which has no open. */
 static char *ksem_hook_in_place_name(struct dentry *dentry, char *buffer, int room)
 {
-	const struct ksem_open *open = dentry->d_fsdata;
+	const struct ksem_cover *cover = dentry->d_sb->s_fs_info;
 
-	return d_path(&open->target, buffer, room);
+	return d_path(&cover->real, buffer, room);
 }
 
 const struct dentry_operations ksem_hook_in_place_dops = {
