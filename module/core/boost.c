@@ -6,9 +6,11 @@
  * A boost is given under the semaphore's lock, but taken away only after it is dropped: the
  * boosted thread is often the one that releases, and must first get its hand-off out.
  */
+#include <linux/capability.h>
 #include <linux/hashtable.h>
 #include <linux/rtmutex.h>
 #include <linux/sched/rt.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <uapi/linux/sched/types.h>
@@ -55,11 +57,20 @@ static u32 ksem_task_priority(const struct task_struct *task)
 	return task->policy == SCHED_DEADLINE ? MAX_RT_PRIO - 1 : task->rt_priority;
 }
 
-/* Settings that are not those that were lent are the thread's own, perhaps new ones. */
+/*
+ * Other settings than those that were lent are the thread's own, perhaps new ones. But any
+ * thread may lower its priority, and one that it could not have had without the boost is lent.
+ */
 static bool ksem_boosted_runs_as_lent(const struct ksem_boosted *thread)
 {
-	return thread->lent && thread->task->policy == SCHED_FIFO &&
-	       thread->task->rt_priority == thread->lent;
+	struct task_struct *task = thread->task;
+	u32 priority = task->rt_priority;
+
+	if (priority > thread->lent || priority <= thread->own.sched_priority)
+		return false;
+	return (priority == thread->lent && task->policy == SCHED_FIFO) ||
+	       (priority > task_rlimit(task, RLIMIT_RTPRIO) &&
+		!has_capability_noaudit(task, CAP_SYS_NICE));
 }
 
 static struct ksem_boosted *ksem_boosted_find(const struct task_struct *task)

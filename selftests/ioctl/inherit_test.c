@@ -93,6 +93,25 @@ CASE(a_holder_cannot_keep_a_boost_by_waiting_with_it)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
+CASE(a_holder_cannot_keep_a_boost_by_lowering_it)
+{
+	int sem = create_inheriting(name);
+	struct child holder;
+
+	CHILD(&holder) {
+		become_user(ALICE, NO_GROUP);
+		child_report(&holder, raw_down(sem, 1));
+		child_pause(&holder);
+		child_report(&holder, sched_setparam(0, &(struct sched_param){ 49 }) ?:
+				      raw_up(sem, 1));
+		child_pause(&holder);
+	}
+	ASSERT_EQ(0, child_result(&holder));
+	urgent_waiter(sem, 50);
+	ASSERT_EQ(0, child_release(&holder));
+	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
+}
+
 CASE(a_child_forked_meanwhile_has_no_boost)
 {
 	int sem = create_inheriting(name);
