@@ -409,7 +409,10 @@ static void ksem_queue_set_timer(struct ksem_queue *queue)
 	const struct timerqueue_node *expiry = timerqueue_getnext(&queue->expiries);
 	ktime_t due = queue->rate_due;
 
-	if (expiry)
+	/* An expiry stays until the worker has run, and must not keep the timer meanwhile. */
+	if (expiry && expiry->expires <= ktime_get())
+		ksem_sem_defer(queue->sem);
+	else if (expiry)
 		due = min(due, expiry->expires);
 	if (!hlist_empty(&queue->sem->caches))
 		due = min(due, queue->cache_due);

@@ -196,4 +196,27 @@ CASE(token_reaches_a_waiter_in_poll)
 	check_token(_metadata, POLL);
 }
 
+/* The first token's hold expires before the second token is due. */
+CASE(token_reaches_a_waiter_while_an_expiry_awaits_the_worker)
+{
+	int sem = create_with_options(name, 3, KSEM_CONFIG_RATE, .rate = 1,
+				      .rate_period_ns = 3600 * SEC);
+	struct child waiter;
+
+	signal(SIGTERM, SIG_IGN);
+	take_one_cpu();
+	ASSERT_EQ(0, raw_down(sem, 1));
+	ASSERT_LE(0, request(sem, 1));
+	waiter = start_waiter(sem, BLOCKING);
+	spin_on(&all_cpus, SPINNER);
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_RATE | KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE,
+				 .rate = 1, .rate_period_ns = 20 * MSEC, .max_hold_ns = MSEC,
+				 .grace_ns = 3600 * SEC));
+	/* A late timer puts the next token off, so sleep once for each. */
+	for (int i = 0; i < 3; i++)
+		usleep(30000);
+	ASSERT_TRUE(readable(waiter.socket));
+	ASSERT_EQ(0, child_result(&waiter));
+}
+
 TEST_HARNESS_MAIN
