@@ -18,6 +18,13 @@ atomic_t ksem_listeners = ATOMIC_INIT(0);
 static HLIST_HEAD(ksem_all_watchers);
 static DEFINE_MUTEX(ksem_all_watchers_lock);
 
+static void ksem_watcher_wake(struct work_struct *work)
+{
+	struct ksem_watcher *watcher = container_of(work, struct ksem_watcher, wake);
+
+	wake_up_poll(&watcher->wait, EPOLLIN | EPOLLRDNORM);
+}
+
 /* A watcher for the current task, with a buffer of @size bytes, a power of two; or NULL. */
 struct ksem_watcher *ksem_watcher_new(u32 size)
 {
@@ -33,6 +40,7 @@ struct ksem_watcher *ksem_watcher_new(u32 size)
 	watcher->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	watcher->admin = ksem_access_is_admin();
 	init_waitqueue_head(&watcher->wait);
+	INIT_WORK(&watcher->wake, ksem_watcher_wake);
 	spin_lock_init(&watcher->lock);
 	mutex_init(&watcher->read_lock);
 	return watcher;
@@ -43,6 +51,7 @@ void ksem_watcher_free(struct ksem_watcher *watcher)
 {
 	if (!watcher->sem)
 		synchronize_rcu();
+	cancel_work_sync(&watcher->wake);
 	put_pid_ns(watcher->pid_ns);
 	put_cred(watcher->cred);
 	kvfree(watcher->ring.kfifo.data);
@@ -181,7 +190,8 @@ static void ksem_watcher_add(struct ksem_watcher *watcher, struct ksem_draft *dr
 	else
 		ksem_draft_write(draft, &watcher->ring);
 	spin_unlock(&watcher->lock);
-	wake_up_poll(&watcher->wait, EPOLLIN | EPOLLRDNORM);
+	if (wq_has_sleeper(&watcher->wait))
+		schedule_work(&watcher->wake);
 }
 
 /* The bytes of whole records that can be read. A loss is reported after what came before it. */

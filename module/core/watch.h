@@ -3,6 +3,7 @@
 #define _KSEM_WATCH_H
 
 #include <linux/kfifo.h>
+#include <linux/workqueue.h>
 
 #include "core/types.h"
 
@@ -14,6 +15,7 @@
  * @pid_ns: its maker's
  * @admin: its maker may look at every semaphore
  * @wait: woken when there is something to read
+ * @wake: wakes @wait, on which its reader can put any number of epoll entries
  * @lock: guards @lost and writing to @ring
  * @read_lock: lets one task at a time read from @ring
  * @lost: events dropped since the reader was last told; while not 0, all are dropped
@@ -26,6 +28,7 @@ struct ksem_watcher {
 	struct pid_namespace *pid_ns;
 	bool admin;
 	struct wait_queue_head wait;
+	struct work_struct wake;
 	spinlock_t lock;
 	struct mutex read_lock;
 	u64 lost;

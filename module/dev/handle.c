@@ -165,7 +165,8 @@ static long ksem_handle_ioctl(struct file *file, unsigned int cmd, unsigned long
 
 static int ksem_handle_open(struct inode *inode, struct file *file)
 {
-	struct ksem_handle *handle = kzalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
+	/* Not charged, as every misc device's open waits for this one. The larger file is. */
+	struct ksem_handle *handle = kzalloc(sizeof(*handle), GFP_KERNEL);
 
 	if (!handle)
 		return -ENOMEM;
