@@ -43,7 +43,7 @@ static noinline void ksem_retire(struct ksem_sem *sem)
 {
 	if (ksem_busy(sem))
 		return;
-	if (!sem->removed && !sem->handles)
+	if (!sem->removed && !sem->handles && !sem->claims)
 		ksem_unlink(sem);
 	/* Not sooner, or holding and removing by force would get round the quota. */
 	if (sem->removed && sem->charge.user)

@@ -75,6 +75,8 @@ int __init ksem_sem_init(void)
 /* Waits for the worker that may have dropped the module's last reference. */
 void ksem_sem_exit(void)
 {
+	/* Until that worker is done, its semaphore's timer may queue it again. */
+	flush_workqueue(ksem_workqueue);
 	destroy_workqueue(ksem_workqueue);
 	kmem_cache_destroy(ksem_sem_cache);
 }
