@@ -106,7 +106,7 @@ test_tun_interface() {
 }
 
 test_serial_port() {
-	compare /dev/ttyS1 'stty -F "$1" raw -echo clocal 9600; stty -F "$1" -a
+	compare /dev/ttyS1 'stty -F "$1" sane raw -echo clocal 9600; stty -F "$1" -a
 		exec 3<>"$1"; tty <&3; fuser "$1" 2>/dev/null | grep -cw $$
 		python3 -c "import serial, sys
 with serial.Serial(sys.argv[1], 9600, timeout=60) as port:
