@@ -6,7 +6,7 @@
  * A boost is given under the semaphore's lock, but taken away only after it is dropped: the
  * boosted thread is often the one that releases, and must first get its hand-off out.
  */
-#include <linux/capability.h>
+#include <linux/cred.h>
 #include <linux/hashtable.h>
 #include <linux/rtmutex.h>
 #include <linux/sched/rt.h>
@@ -57,6 +57,15 @@ static u32 ksem_task_priority(const struct task_struct *task)
 	return task->policy == SCHED_DEADLINE ? MAX_RT_PRIO - 1 : task->rt_priority;
 }
 
+static bool ksem_task_may_choose(struct task_struct *task, u32 priority)
+{
+	const struct cred *cred = get_task_cred(task);
+	bool any = cred->user_ns == &init_user_ns && cap_raised(cred->cap_effective, CAP_SYS_NICE);
+
+	put_cred(cred);
+	return any || priority <= task_rlimit(task, RLIMIT_RTPRIO);
+}
+
 /*
  * Other settings than those that were lent are the thread's own, perhaps new ones. But any
  * thread may lower its priority, and one that it could not have had without the boost is lent.
@@ -69,8 +78,7 @@ static bool ksem_boosted_runs_as_lent(const struct ksem_boosted *thread)
 	if (priority > thread->lent || priority <= thread->own.sched_priority)
 		return false;
 	return (priority == thread->lent && task->policy == SCHED_FIFO) ||
-	       (priority > task_rlimit(task, RLIMIT_RTPRIO) &&
-		!has_capability_noaudit(task, CAP_SYS_NICE));
+	       !ksem_task_may_choose(task, priority);
 }
 
 static struct ksem_boosted *ksem_boosted_find(const struct task_struct *task)
