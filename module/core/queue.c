@@ -50,7 +50,9 @@ static enum hrtimer_restart ksem_queue_ring(struct hrtimer *timer)
 	struct ksem_sem *sem = container_of(timer, struct ksem_queue, timer)->sem;
 
 	ksem_wake(sem, NULL);
-	ksem_wake_poller(sem);
+	/* PREEMPT_RT cannot wake a poll from a hard interrupt, so there the worker must. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		ksem_wake_poller(sem);
 	return HRTIMER_NORESTART;
 }
 
@@ -71,7 +73,7 @@ void ksem_queue_attach(struct ksem_sem *sem, struct ksem_queue **spare)
 	queue->sem = sem;
 	ksem_policy_init(&queue->policy);
 	spin_lock_init(&queue->pollers_lock);
-	hrtimer_setup(&queue->timer, ksem_queue_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	hrtimer_setup(&queue->timer, ksem_queue_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	queue->timer_due = KSEM_FOREVER;
 	queue->rate_due = KSEM_FOREVER;
 	timerqueue_init_head(&queue->expiries);
@@ -422,7 +424,7 @@ static void ksem_queue_set_timer(struct ksem_queue *queue)
 	if (due == KSEM_FOREVER)
 		hrtimer_cancel(&queue->timer);
 	else
-		hrtimer_start(&queue->timer, due, HRTIMER_MODE_ABS);
+		hrtimer_start(&queue->timer, due, HRTIMER_MODE_ABS_HARD);
 }
 
 /* Act on whatever has changed: grant what is next, lend priorities and set the timer. */

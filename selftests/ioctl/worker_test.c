@@ -193,6 +193,8 @@ CASE(token_reaches_a_blocking_waiter)
 
 CASE(token_reaches_a_waiter_in_poll)
 {
+	if (read_text("/sys/kernel/realtime")[0] == '1')
+		SKIP(return, "PREEMPT_RT wakes no poll from a timer's interrupt");
 	check_token(_metadata, POLL);
 }
 
