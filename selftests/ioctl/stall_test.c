@@ -61,6 +61,7 @@ static void check_throttled(struct __test_metadata *_metadata, fixture_t *self, 
 {
 	struct child bystander = start_bystander(sem), slow;
 	int delays = 0;
+	long used;
 
 	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	ASSERT_EQ(0, make_cgroup(self));
@@ -77,11 +78,12 @@ static void check_throttled(struct __test_metadata *_metadata, fixture_t *self, 
 		}
 	}
 	ASSERT_EQ(0, child_result(&slow));
-	ASSERT_EQ(0, write_number("memory.high", read_number("memory.current")));
+	used = read_number("memory.current");
 
-	/* Again only if this process got no CPU during any delay */
+	/* Again, further over, if there was no delay or this process got no CPU during any */
 	for (int round = 0; !delays; round++) {
 		ASSERT_LT(round, 20);
+		ASSERT_EQ(0, write_number("memory.high", used - round * (64 << 10)));
 		child_resume(&slow);
 		while (!readable_within(slow.socket, 5)) {
 			if (!throttled(slow.pid))

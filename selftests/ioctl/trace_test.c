@@ -65,6 +65,8 @@ static void check_user_and_labels(struct __test_metadata *_metadata)
 	ASSERT_EQ(0, child_result(&job));
 	who = raw_who(sem, 0);
 	ASSERT_TRUE(child_kill(&job));
+	/* The exit is traced by whoever next looks at the semaphore. */
+	ASSERT_EQ(2, count_free(sem));
 
 	trace = read_text("trace");
 	ASSERT_NE(NULL, find(trace, "ksem_grant", who, " wait_ns=0 uid=1234 slots=a,b\n"));
