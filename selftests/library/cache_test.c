@@ -178,6 +178,36 @@ LIB_TEST(a_hold_through_the_word_has_its_own_id_and_no_old_note)
 	EXPECT_STREQ("", second.note);
 }
 
+LIB_TEST(a_collected_grant_joins_a_hold_through_the_word)
+{
+	uint64_t id;
+	int polled;
+
+	ASSERT_EQ(0, raw_resize(self->raw_a, 2));
+	polled = raw_request(self->raw_a, .permits = 1);
+	id = raw_who(self->raw_a, 0).id;
+	fill(self->a, 0, 1);
+	ASSERT_EQ(0, raw_collect(polled));
+	EXPECT_EQ(2, raw_who(self->raw_a, 0).permits);
+	EXPECT_NE(id, raw_who(self->raw_a, 0).id);
+}
+
+LIB_TEST(idle_permits_do_not_tie_a_process_to_its_old_user)
+{
+	struct child job;
+
+	ASSERT_EQ(0, raw_resize(self->raw_a, 4));
+	CHILD(&job) {
+		fill(self->a, 1, 0);
+		become_user(ALICE, NO_GROUP);
+		child_report(&job, raw_down(self->raw_a, 1));
+		child_pause(&job);
+	}
+	ASSERT_EQ(0, child_result(&job));
+	ASSERT_EQ(0, raw_set_v2(self->raw_a, .base.set = KSEM_CONFIG_PER_USER, .per_user = 1));
+	EXPECT_EQ(0, raw_try(self->raw_a, 1));
+}
+
 LIB_TEST(a_second_handle_sees_the_same_hold)
 {
 	struct ksem *second = ksem_open(ksem_name(self->a));
