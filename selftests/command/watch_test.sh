@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# watch, and the recipes of docs/history.md.
+# watch, and the recipes of docs/events.md.
 # shellcheck disable=SC2016 # jq expands its own variables
 
 # shellcheck source=selftests/command/lib.sh
@@ -150,7 +150,7 @@ journal_has() {
 }
 
 test_who_used_which_gpu_last_night() {
-	local unit=$KSEM_TOP/userspace/system/ksem-watch.service.in page=$KSEM_TOP/docs/history.md
+	local unit=$KSEM_TOP/userspace/system/ksem-watch.service.in page=$KSEM_TOP/docs/events.md
 	local command tag first lines
 
 	read -ra command < <(sed -n 's|^ExecStart=@BINDIR@/||p' "$unit")
