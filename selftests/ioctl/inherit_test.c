@@ -2,6 +2,7 @@
 /* Priority inheritance. */
 #include <sys/resource.h>
 
+#include "fixture.h"
 #include "realtime.h"
 
 static int create_inheriting(const char *sem_name)

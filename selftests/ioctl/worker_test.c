@@ -8,6 +8,7 @@
  */
 #include <sys/epoll.h>
 
+#include "fixture.h"
 #include "realtime.h"
 
 enum { SPINNER = 10, TEST = 20, HOLDER = 30, WAITER = 50 };

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "cached.h"
+#include "realtime.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 
@@ -227,11 +228,19 @@ CASE(death_returns_all)
 	EXPECT_EQ(1U, raw_info(self->raw).holders);
 }
 
-/* A process that shares its table of descriptors closes none of them when it exits. */
+/*
+ * A process that shares its table of descriptors closes none of them when it exits.
+ * The spinners keep the module's worker, which would recall too, from coming first.
+ */
 CASE(an_exit_that_closes_nothing_returns_all)
 {
-	pid_t pid = syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+	cpu_set_t cpus;
+	pid_t pid;
 
+	ASSERT_EQ(0, sched_getaffinity(0, sizeof(cpus), &cpus));
+	become_fifo(20);
+	spin_on(&cpus, 10);
+	pid = syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
 	if (!pid) {
 		fill(self->sem, 1, 3);
 		_exit(0);

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Scheduling policies, and tasks that keep every normal one off the CPUs. */
-#ifndef SELFTESTS_IOCTL_REALTIME_H
-#define SELFTESTS_IOCTL_REALTIME_H
+#ifndef SELFTESTS_REALTIME_H
+#define SELFTESTS_REALTIME_H
 
-#include "fixture.h"
+#include <sched.h>
+
+#include "child.h"
 
 static inline void become_fifo(int priority)
 {
