@@ -78,12 +78,31 @@ refresh_package_lists() {
 	touch "$CACHE/.lists"
 }
 
-# debian_mirror: the URL from which apt gets Debian's main archive.
+# debian_release: "bookworm" or "trixie" on Debian 12 or 13 for x86-64, and nothing elsewhere.
+debian_release() {
+	[ "$(uname -m)" != x86_64 ] || ! grep -qx ID=debian /etc/os-release ||
+		sed -nE 's/^VERSION_CODENAME=(bookworm|trixie)$/\1/p' /etc/os-release
+}
+
+# debian_mirror LABEL: the URL from which apt gets that archive.
 debian_mirror() {
 	refresh_package_lists
 	# shellcheck disable=SC2016 # apt's own syntax
-	apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | grep -m1 . ||
-		die "apt has no Debian mirror among its sources"
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | grep -m1 . ||
+		die "apt has no mirror of $1 among its sources"
+}
+
+# debian_sources SUITE: apt's sources for it and for what it builds on, one line each.
+debian_sources() {
+	local base=${1%-backports} mirror security
+
+	mirror=$(debian_mirror Debian) || exit
+	[ "$base" != experimental ] || base=sid
+	echo "deb $mirror $base main"
+	[ "$base" = "$1" ] || echo "deb $mirror $1 main"
+	[[ $base =~ ^(bullseye|bookworm|trixie)$ ]] || return 0
+	security=$(debian_mirror Debian-Security) || exit
+	echo "deb $security $base-security main"
 }
 
 # bootstrap env|as_root ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
@@ -97,11 +116,12 @@ bootstrap() {
 	"$runner" mmdebstrap --quiet "${options[@]/#/--aptopt=}" "$@" >&2
 }
 
-# debian_sources: apt's sources of Debian's own archives, one line each.
-debian_sources() {
-	refresh_package_lists
-	# shellcheck disable=SC2016 # apt's own syntax
-	apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' | sort -u
+# inside ROOT [BWRAP_OPTION..] COMMAND..: nothing in there can load a module into this kernel.
+inside() {
+	as_root bwrap --bind "$1" / --dev /dev --proc /proc --unshare-pid --unshare-net \
+		--cap-add ALL --cap-drop CAP_SYS_MODULE --die-with-parent --clearenv \
+		--setenv PATH /usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin --setenv HOME /root \
+		--setenv DEBIAN_FRONTEND noninteractive --chdir / "${@:2}"
 }
 
 # copy_sources DIR: a copy of the checkout with nothing built, for builds with other flags.
@@ -117,6 +137,7 @@ kbuild() {
 	local kernel=$1 dir=$2 headers=$1/build enter=()
 
 	shift 2
+	[ ! -e "$kernel/foreign" ] || set -- ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu- "$@"
 	if [ -e "$kernel/own-compiler" ]; then
 		need_packages bubblewrap
 		enter=(bwrap --bind "$kernel/root" / --dev /dev --bind /proc /proc

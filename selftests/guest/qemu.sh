@@ -8,11 +8,14 @@
 KERNEL_ARGUMENTS="console=ttyS0 loglevel=5 panic=-1 oops=panic reboot=t mitigations=off nokaslr \
 no_timer_check tsc=reliable cryptomgr.notests norandmaps"
 
-# A /dev/kvm on a processor that shows no virtualization extension is not usable.
+GUEST_ARCH=$(uname -m)
+
+# A /dev/kvm on an x86 processor that shows no virtualization extension is not usable.
 accelerator() {
 	if [ -n "${KSEM_ACCEL:-}" ]; then
 		echo "$KSEM_ACCEL"
-	elif [ -r /dev/kvm ] && [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	elif [ "$GUEST_ARCH" = "$(uname -m)" ] && [ -r /dev/kvm ] && [ -w /dev/kvm ] &&
+		grep -qwE 'vmx|svm|asimd' /proc/cpuinfo; then
 		echo kvm
 	else
 		echo tcg
@@ -26,9 +29,13 @@ run_qemu() (
 
 	shift
 	accel=$(accelerator)
+	if [ "$GUEST_ARCH" = aarch64 ]; then
+		cpu=cortex-a72
+		set -- -machine virt,gic-version=max "$@"
+	fi
 	[ "$accel" != kvm ] || cpu=host
 	hold_lock guest
-	exec timeout --foreground -k 5 "$seconds" qemu-system-x86_64 -accel "$accel" -cpu "$cpu" \
+	exec timeout --foreground -k 5 "$seconds" "qemu-system-$GUEST_ARCH" -accel "$accel" -cpu "$cpu" \
 		-m 2G -nodefaults -no-user-config -display none -nic none "$@"
 )
 
