@@ -47,7 +47,7 @@ selftests: userspace $(SELFTESTS) ## the test programs and examples
 clean: ## remove all that was built, but not the cache of kernels
 	rm -rf build
 	rm -f ksem.ko ksem.mod* Module.symvers modules.order *.o .*.o .*.cmd
-	find module \( -name '*.o' -o -name '.*.o.*' \) -delete
+	find module \( -name '*.o' -o -name '.*.o.*' -o -name '*.have*' \) -delete
 
 help: ## this list
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile userspace/*/build.mk selftests/*/build.mk | \

@@ -1,18 +1,78 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Everything that differs between kernels. features.mk defines KSEM_HAVE_*. */
+/* Everything that differs between kernels. features/ defines KSEM_HAVE_*. */
 #ifndef _KSEM_COMPAT_H
 #define _KSEM_COMPAT_H
 
 #include <linux/cred.h>
+#include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/highmem.h>
 #include <linux/hrtimer.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
 #include <linux/mount.h>
 #include <linux/posix_acl.h>
-#ifdef KSEM_HAVE_BACKING_FILE
+#include <linux/security.h>
+#include <linux/uio.h>
+#if defined(KSEM_HAVE_BACKING_FILE) || defined(KSEM_HAVE_BACKING_USER_FILE)
 #include <linux/backing-file.h>
 #endif
+
+#ifndef TIF_NOTIFY_SIGNAL
+#error "ksem needs TIF_NOTIFY_SIGNAL: Linux 5.11, or 5.10.162 or a later 5.10"
+#endif
+
+#ifndef FMODE_CAN_ODIRECT
+#define FMODE_CAN_ODIRECT	((__force fmode_t)0)
+#endif
+
+#ifndef ITER_DEST
+#define ITER_DEST		READ
+#define ITER_SOURCE		WRITE
+#endif
+
+#ifndef KSEM_HAVE_IOV_ITER_UBUF
+/* The iovec lasts until the end of the caller's block. */
+#define iov_iter_ubuf(iter, direction, buf, len) \
+	iov_iter_init(iter, direction, &(struct iovec){ buf, len }, 1, len)
+#endif
+
+#ifndef KSEM_HAVE_KMAP_LOCAL
+#define kmap_local_page		kmap_atomic
+#define kunmap_local		kunmap_atomic
+#endif
+
+/* What such a kernel itself calls for a 32-bit ioctl. */
+#ifndef KSEM_HAVE_IOCTL_COMPAT
+#define security_file_ioctl_compat security_file_ioctl
+#endif
+
+#ifdef KSEM_HAVE_SCHED_SETATTR
+#define KSEM_CAN_INHERIT	true
+#else
+#define KSEM_CAN_INHERIT	false
+#define sched_setattr_nocheck(task, attr) (-EOPNOTSUPP)
+#endif
+
+#ifndef KSEM_HAVE_VMA_SET_FILE
+static inline void ksem_vma_set_file(struct vm_area_struct *vma, struct file *file)
+{
+	struct file *old = vma->vm_file;
+
+	vma->vm_file = get_file(file);
+	fput(old);
+}
+
+#define vma_set_file		ksem_vma_set_file
+#endif
+
+/* After a change of @file's flags, which later kernels keep a second form of. */
+static inline void ksem_update_iocb_flags(struct file *file)
+{
+#ifdef KSEM_HAVE_F_IOCB_FLAGS
+	file->f_iocb_flags = iocb_flags(file);
+#endif
+}
 
 #ifdef KSEM_HAVE_CONST_DEVNODE
 #define ksem_devnode_const const
@@ -62,11 +122,16 @@ static inline struct fown_struct *file_f_owner(struct file *file)
 }
 #endif
 
-#ifdef KSEM_HAVE_IDMAP_OPS
-#define ksem_idmap(path)	mnt_idmap((path)->mnt)
+/* The parameters of an inode operation, and a call on @path, with the id mapping in front. */
+#if defined(KSEM_HAVE_MNT_IDMAP)
+#define KSEM_MAPPED(...)		struct mnt_idmap *idmap, __VA_ARGS__
+#define ksem_mapped(path, call, ...)	call(mnt_idmap((path)->mnt), __VA_ARGS__)
+#elif defined(KSEM_HAVE_MNT_USER_NS)
+#define KSEM_MAPPED(...)		struct user_namespace *idmap, __VA_ARGS__
+#define ksem_mapped(path, call, ...)	call(mnt_user_ns((path)->mnt), __VA_ARGS__)
 #else
-#define mnt_idmap		user_namespace
-#define ksem_idmap(path)	mnt_user_ns((path)->mnt)
+#define KSEM_MAPPED(...)		__VA_ARGS__
+#define ksem_mapped(path, call, ...)	call(__VA_ARGS__)
 #endif
 
 #ifndef KSEM_HAVE_DEFAULT_D_OP
@@ -145,7 +210,7 @@ static inline struct file *ksem_open_as(struct file *hook, int flags, const stru
 
 	if (!IS_ERR(file)) {
 		path_put(&file->f_path);
-		file->f_path = hook->f_path;
+		*ksem_file_path(file) = hook->f_path;
 		path_get(&file->f_path);
 	}
 	return file;

@@ -19,7 +19,6 @@
  */
 #include <linux/kthread.h>
 #include <linux/sched/signal.h>
-#include <linux/task_work.h>
 
 #include "core/count.h"
 
@@ -149,7 +148,7 @@ void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 static bool ksem_task_needs_flag(void)
 {
 #ifdef CONFIG_IO_URING
-	if (current->io_uring && task_work_pending(current))
+	if (current->io_uring && READ_ONCE(current->task_works))
 		return true;
 #endif
 	return current->flags & PF_KTHREAD && kthread_should_stop();
@@ -165,7 +164,9 @@ void ksem_sleeper_clear(struct ksem_sleeper *sleeper)
 	if (likely(!sleeper->flagged))
 		return;
 	sleeper->flagged = false;
-	clear_notify_signal();
+	clear_thread_flag(TIF_NOTIFY_SIGNAL);
+	/* Work that is added from here on either is seen, or sets the flag again. */
+	smp_mb__after_atomic();
 	if (ksem_task_needs_flag())
 		set_thread_flag(TIF_NOTIFY_SIGNAL);
 }

@@ -8,7 +8,6 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
-#include "compat.h"
 #include "core/boost.h"
 #include "core/event.h"
 #include "core/hold.h"

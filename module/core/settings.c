@@ -234,6 +234,8 @@ static int ksem_settings_apply(struct ksem_sem *sem, struct ksem_config *config,
 	      ksem_access_chown(sem, uid, gid);
 	if (err)
 		return err;
+	if (settings.inherit && !KSEM_CAN_INHERIT)
+		return -EOPNOTSUPP;
 	if (settings.inherit && !inherited && !capable(CAP_SYS_NICE))
 		return -EPERM;
 	if (spares->queue)

@@ -2,7 +2,6 @@
 /* The sleep of a blocking request, and its deadline. */
 #include <linux/sched/signal.h>
 
-#include "compat.h"
 #include "core/lock.h"
 #include "core/sleep.h"
 

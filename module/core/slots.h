@@ -3,8 +3,9 @@
 #define _KSEM_SLOTS_H
 
 #include <linux/list.h>
-#include <linux/rbtree.h>
 #include <linux/types.h>
+
+#include "compat_rbtree.h"
 
 /**
  * struct ksem_slot - one label of a semaphore

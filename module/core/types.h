@@ -13,6 +13,7 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
+#include "compat.h"
 #include "core/count.h"
 #include "core/policy.h"
 #include "core/quota.h"
@@ -20,7 +21,7 @@
 
 /* Deadlines are CLOCK_MONOTONIC in the initial time namespace, or one of these. */
 #define KSEM_FOREVER	KTIME_MAX
-#define KSEM_NO_WAIT	KTIME_MIN
+#define KSEM_NO_WAIT	S64_MIN
 
 /* ksem_request.result, besides 0 for granted and the errors */
 #define KSEM_WAITING	(-EINPROGRESS)

@@ -4,7 +4,6 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "compat.h"
 #include "core/access.h"
 #include "core/process.h"
 #include "dev/args.h"

@@ -16,7 +16,8 @@ static ktime_t ksem_ask_deadline(const struct ksem_ioc_acquire *args)
 	if (!(args->flags & KSEM_ACQUIRE_DEADLINE))
 		return args->flags & KSEM_ACQUIRE_TRY ? KSEM_NO_WAIT : KSEM_FOREVER;
 	timens_add_monotonic(&ahead);
-	offset = timespec64_to_ns(&ahead);
+	/* Not timespec64_to_ns(), which on Linux 5.10 takes no negative time. */
+	offset = ahead.tv_sec * NSEC_PER_SEC + ahead.tv_nsec;
 	return offset >= 0 ? deadline - offset : ktime_add_safe(deadline, -offset);
 }
 

@@ -27,15 +27,15 @@ static void ksem_cover_copy_owner(struct inode *inode)
 	spin_unlock(&inode->i_lock);
 }
 
-static int ksem_cover_permission(struct mnt_idmap *idmap, struct inode *inode, int mask)
+static int ksem_cover_permission(KSEM_MAPPED(struct inode *inode, int mask))
 {
 	const struct path *real = ksem_real_path(inode);
 
-	return inode_permission(ksem_idmap(real), d_inode(real->dentry), mask);
+	return ksem_mapped(real, inode_permission, d_inode(real->dentry), mask);
 }
 
-static int ksem_cover_getattr(struct mnt_idmap *idmap, const struct path *path, struct kstat *stat,
-			      u32 mask, unsigned int flags)
+static int ksem_cover_getattr(KSEM_MAPPED(const struct path *path, struct kstat *stat, u32 mask,
+					  unsigned int flags))
 {
 	struct inode *inode = d_inode(path->dentry);
 
@@ -43,7 +43,7 @@ static int ksem_cover_getattr(struct mnt_idmap *idmap, const struct path *path, 
 	return vfs_getattr_nosec(ksem_real_path(inode), stat, mask, flags);
 }
 
-static int ksem_cover_setattr(struct mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr)
+static int ksem_cover_setattr(KSEM_MAPPED(struct dentry *dentry, struct iattr *attr))
 {
 	const struct path *real = ksem_real_path(d_inode(dentry));
 	struct iattr copy = *attr;
@@ -56,7 +56,7 @@ static int ksem_cover_setattr(struct mnt_idmap *idmap, struct dentry *dentry, st
 		copy.ia_valid &= ~ATTR_MODE;
 	copy.ia_valid &= ~ATTR_FILE;
 	inode_lock(d_inode(real->dentry));
-	err = notify_change(ksem_idmap(real), real->dentry, &copy, NULL);
+	err = ksem_mapped(real, notify_change, real->dentry, &copy, NULL);
 	inode_unlock(d_inode(real->dentry));
 	mnt_drop_write(real->mnt);
 	ksem_cover_copy_owner(d_inode(dentry));
@@ -73,20 +73,21 @@ static int ksem_cover_get_xattr(const struct xattr_handler *handler, struct dent
 {
 	const struct path *real = ksem_real_path(inode);
 
-	return vfs_getxattr(ksem_idmap(real), real->dentry, name, value, size);
+	return ksem_mapped(real, vfs_getxattr, real->dentry, name, value, size);
 }
 
-static int ksem_cover_set_xattr(const struct xattr_handler *handler, struct mnt_idmap *idmap,
-				struct dentry *dentry, struct inode *inode, const char *name,
-				const void *value, size_t size, int flags)
+static int ksem_cover_set_xattr(const struct xattr_handler *handler,
+				KSEM_MAPPED(struct dentry *dentry, struct inode *inode,
+					    const char *name, const void *value, size_t size,
+					    int flags))
 {
 	const struct path *real = ksem_real_path(inode);
 	int err = mnt_want_write(real->mnt);
 
 	if (err)
 		return err;
-	err = value ? vfs_setxattr(ksem_idmap(real), real->dentry, name, value, size, flags) :
-		      vfs_removexattr(ksem_idmap(real), real->dentry, name);
+	err = value ? ksem_mapped(real, vfs_setxattr, real->dentry, name, value, size, flags) :
+		      ksem_mapped(real, vfs_removexattr, real->dentry, name);
 	mnt_drop_write(real->mnt);
 	return err;
 }
@@ -101,16 +102,14 @@ static const struct xattr_handler *ksem_cover_xattrs[] = { &ksem_cover_xattr, NU
 
 /* Before Linux 6.2, an ACL is an extended attribute like any other. */
 #ifdef KSEM_HAVE_VFS_SET_ACL
-static struct posix_acl *ksem_cover_get_acl(struct mnt_idmap *idmap, struct dentry *dentry,
-					    int type)
+static struct posix_acl *ksem_cover_get_acl(KSEM_MAPPED(struct dentry *dentry, int type))
 {
 	const struct path *real = ksem_real_path(d_inode(dentry));
 
-	return vfs_get_acl(ksem_idmap(real), real->dentry, posix_acl_xattr_name(type));
+	return ksem_mapped(real, vfs_get_acl, real->dentry, posix_acl_xattr_name(type));
 }
 
-static int ksem_cover_set_acl(struct mnt_idmap *idmap, struct dentry *dentry,
-			      struct posix_acl *acl, int type)
+static int ksem_cover_set_acl(KSEM_MAPPED(struct dentry *dentry, struct posix_acl *acl, int type))
 {
 	const struct path *real = ksem_real_path(d_inode(dentry));
 	const char *name = posix_acl_xattr_name(type);
@@ -118,8 +117,8 @@ static int ksem_cover_set_acl(struct mnt_idmap *idmap, struct dentry *dentry,
 
 	if (err)
 		return err;
-	err = acl ? vfs_set_acl(ksem_idmap(real), real->dentry, name, acl) :
-		    vfs_remove_acl(ksem_idmap(real), real->dentry, name);
+	err = acl ? ksem_mapped(real, vfs_set_acl, real->dentry, name, acl) :
+		    ksem_mapped(real, vfs_remove_acl, real->dentry, name);
 	mnt_drop_write(real->mnt);
 	return err;
 }

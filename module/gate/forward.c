@@ -28,7 +28,7 @@ static void ksem_set_flags(struct file *file, unsigned int flags, unsigned int m
 {
 	lockdep_assert_held(&file->f_lock);
 	file->f_flags = (file->f_flags & ~mask) | (flags & mask);
-	file->f_iocb_flags = iocb_flags(file);
+	ksem_update_iocb_flags(file);
 }
 
 static void ksem_copy_flags(struct file *to, const struct file *from, unsigned int mask)
@@ -191,11 +191,16 @@ static __poll_t ksem_forward_poll(struct file *file, struct poll_table_struct *t
 static int ksem_forward_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct file *real = ksem_real(file);
+	int err;
 
 	if (!can_mmap_file(real))
 		return -ENODEV;
 	vma_set_file(vma, real);
-	return vfs_mmap(real, vma);
+	err = vfs_mmap(real, vma);
+	/* After a failure, Linux 5.10 drops the file that it began with. */
+	if (err)
+		vma_set_file(vma, file);
+	return err;
 }
 
 static int ksem_forward_fsync(struct file *file, loff_t start, loff_t end, int datasync)

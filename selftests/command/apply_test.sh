@@ -136,15 +136,14 @@ test_queue_and_time_settings_come_and_go() {
 
 	ok ksem create "$S" --limit 4
 	echo "create $S --limit 4 --order fair --per-user 2 --max-hold 1.5h --grace 1m" \
-		'--rate 3/m --burst 5 --inherit' >conf
+		'--rate 3/m --burst 5' >conf
 	changes "$S: order fifo -> fair
 $S: per-user unlimited -> 2
 $S: max-hold unlimited -> 90m
 $S: grace 10s -> 1m
 $S: rate unlimited -> 3/1m
-$S: burst the rate's N -> 5
-$S: inherit no -> yes"
-	shows "$S" $columns 'fair 2 5400.000 60.000 3 60.000 5 yes'
+$S: burst the rate's N -> 5"
+	shows "$S" $columns 'fair 2 5400.000 60.000 3 60.000 5 no'
 	applies "create $S --limit 4 --max-hold 1.5h --rate 3/m"
 	shows "$S" $columns 'fifo  5400.000 10.000 3 60.000 3 no'
 	applies "create $S --limit 4"

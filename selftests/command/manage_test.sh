@@ -133,21 +133,43 @@ test_set_explains_a_size_that_does_not_suit() {
 	refuses 1 'unowned semaphore has no slots' ksem set "$S.u" --slots a
 }
 
+test_inherit() {
+	ok as "$ALICE" ksem create "$S" --limit 2
+	refuses 1 "it belongs to $ALICE" as "$BOB" ksem set "$S" --limit 9 --inherit
+	if [[ $(uname -r) = 5.10.* ]]; then
+		refuses 1 'leave out --inherit' ksem set "$S" --limit 9 --inherit
+		refuses 1 'leave out --inherit' ksem create "$S.u" --limit 1 --inherit
+		shows "$S" limit,options '2 '
+		return
+	fi
+	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem set "$S" --limit 9 --inherit
+	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem create "$S.u" --limit 1 --inherit
+	shows "$S" limit,options '2 '
+	echo "create $S --limit 2 --owner $ALICE --group $ALICE --inherit" >conf
+	prints "$S: inherit no -> yes" ksem apply conf
+	shows "$S" inherit,options 'yes inherit=yes'
+	ok ksem set "$S" --no-inherit
+	shows "$S" inherit no
+	ok ksem set "$S" --inherit
+	sed -i 's/ --inherit//' conf
+	prints "$S: inherit yes -> no" ksem apply conf
+}
+
 test_queue_and_time_settings() {
 	local settings=(--order fair --per-user 2 --rank -1 --max-hold 2h --grace 500ms --rate 6/1m
-		--burst 3 --inherit) columns=order,per_user,rank,max_hold,grace,rate,rate_period,burst
+		--burst 3) columns=order,per_user,rank,max_hold,grace,rate,rate_period,burst
 
 	ok ksem create "$S" --limit 4 "${settings[@]}"
-	shows "$S" $columns,inherit 'fair 2 -1 7200.000 0.500 6 60.000 3 yes'
+	shows "$S" $columns 'fair 2 -1 7200.000 0.500 6 60.000 3'
 	ok ksem list "$S"
 	contains "$out" OPTIONS \
-		order=fair,per-user=2,rank=-1,max-hold=2h,grace=500ms,rate=6/1m,burst=3,inherit=yes
+		order=fair,per-user=2,rank=-1,max-hold=2h,grace=500ms,rate=6/1m,burst=3
 	ok ksem create "$S" --limit 4 "${settings[@]}"
 	refuses 1 'order is fair, not fifo' ksem create "$S" --limit 4
 	contains "$err" 'rank is -1, not 0' 'max-hold is 2h, not unlimited' "'ksem remove' it first"
 	ok ksem set "$S" --order any --max-hold 1d --burst 4
 	shows "$S" $columns 'any 2 -1 86400.000 0.500 6 60.000 4'
-	ok ksem set "$S" --per-user unlimited --max-hold unlimited --rate unlimited --no-inherit
+	ok ksem set "$S" --per-user unlimited --max-hold unlimited --rate unlimited
 	shows "$S" options order=any,rank=-1
 }
 
@@ -156,10 +178,7 @@ test_set_explains_a_setting_that_does_not_suit() {
 	refuses 1 'its rank, 0, is fixed' ksem set "$S" --limit 9 --rank 1
 	refuses 1 'it has no time limit' ksem set "$S" --limit 9 --grace 5
 	refuses 1 'it has no rate' ksem set "$S" --limit 9 --burst 5
-	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem set "$S" --limit 9 --inherit
-	refuses 1 "it belongs to $ALICE" as "$BOB" ksem set "$S" --limit 9 --inherit
 	shows "$S" limit,options '2 '
-	refuses 1 'needs CAP_SYS_NICE' as "$ALICE" ksem create "$S.u" --limit 1 --inherit
 	ok ksem create "$S.u" --limit 1 --unowned
 	refuses 1 'no holders, so no --per-user' ksem set "$S.u" --per-user 1
 }

@@ -5,6 +5,11 @@
 
 #include <linux/version.h>
 
+#if KERNEL_VERSION(5, 11, 0) > LINUX_VERSION_CODE
+#define in_hardirq in_irq
+#define IRQ_WORK_INIT_HARD(function) { .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) }
+#endif
+
 #if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
 #define devnode_device_t struct device
 #else

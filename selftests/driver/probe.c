@@ -6,9 +6,9 @@
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/sched.h>
-#include <linux/task_work.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "probe.h"
 
 /* Racing increments may be lost, but never all of them. */
@@ -17,7 +17,7 @@ module_param(strays, uint, 0644);
 
 static int probe_note_stray(int result)
 {
-	if (test_thread_flag(TIF_NOTIFY_SIGNAL) && !task_work_pending(current))
+	if (test_thread_flag(TIF_NOTIFY_SIGNAL) && !READ_ONCE(current->task_works))
 		WRITE_ONCE(strays, READ_ONCE(strays) + 1);
 	return result;
 }

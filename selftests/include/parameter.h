@@ -4,7 +4,10 @@
 #define SELFTESTS_PARAMETER_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 /* The number in a file, or -errno */
 static inline long read_number(const char *path)
@@ -38,6 +41,14 @@ static inline int witness_reset(int capacity)
 {
 	return witness_set("capacity", capacity) ?: witness_set("peak", 0) ?:
 	       witness_set("refused", 0);
+}
+
+/* Linux 5.10 lets no module change a task's policy. By the release, so as not to trust ksem. */
+static inline bool can_inherit(void)
+{
+	struct utsname system;
+
+	return uname(&system) || strncmp(system.release, "5.10.", 5);
 }
 
 /* The references that keep ksem.ko loaded */

@@ -10,6 +10,16 @@ static int create_inheriting(const char *sem_name)
 	return create_with_options(sem_name, 1, KSEM_CONFIG_INHERIT, .inherit = 1);
 }
 
+#define INHERIT_CASE(case_name)							\
+	static void case_name(struct __test_metadata *_metadata);		\
+	CASE(case_name)								\
+	{									\
+		if (!can_inherit())						\
+			SKIP(return, "this kernel cannot lend priorities");	\
+		case_name(_metadata);						\
+	}									\
+	static void case_name(struct __test_metadata *_metadata)
+
 /* Its real-time priority, or 0 */
 static int priority_of(pid_t pid)
 {
@@ -29,7 +39,7 @@ static struct child urgent_waiter(int sem, int priority)
 	return waiter;
 }
 
-CASE(a_holder_runs_at_its_highest_waiters_priority_and_gets_its_own_back)
+INHERIT_CASE(a_holder_runs_at_its_highest_waiters_priority_and_gets_its_own_back)
 {
 	int sem = create_inheriting(name);
 	struct child holder = child_holding(sem, 1), low, high;
@@ -50,7 +60,7 @@ CASE(a_holder_runs_at_its_highest_waiters_priority_and_gets_its_own_back)
 	EXPECT_EQ(-7, getpriority(PRIO_PROCESS, holder.pid));
 }
 
-CASE(the_boosts_of_several_semaphores_end_one_by_one)
+INHERIT_CASE(the_boosts_of_several_semaphores_end_one_by_one)
 {
 	int first = create_inheriting(name), second = create_inheriting(other);
 	struct child holder;
@@ -75,7 +85,7 @@ CASE(the_boosts_of_several_semaphores_end_one_by_one)
 	EXPECT_EQ(SCHED_RR, sched_getscheduler(holder.pid));
 }
 
-CASE(a_holder_cannot_keep_a_boost_by_waiting_with_it)
+INHERIT_CASE(a_holder_cannot_keep_a_boost_by_waiting_with_it)
 {
 	int sem = create_inheriting(name);
 	struct child holder, waiter;
@@ -94,7 +104,7 @@ CASE(a_holder_cannot_keep_a_boost_by_waiting_with_it)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
-CASE(a_holder_cannot_keep_a_boost_by_lowering_it)
+INHERIT_CASE(a_holder_cannot_keep_a_boost_by_lowering_it)
 {
 	int sem = create_inheriting(name);
 	struct child holder;
@@ -113,7 +123,7 @@ CASE(a_holder_cannot_keep_a_boost_by_lowering_it)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
-CASE(a_child_forked_meanwhile_has_no_boost)
+INHERIT_CASE(a_child_forked_meanwhile_has_no_boost)
 {
 	int sem = create_inheriting(name);
 	struct child holder, offspring;
@@ -131,7 +141,7 @@ CASE(a_child_forked_meanwhile_has_no_boost)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(child_release(&holder)));
 }
 
-CASE(a_holder_that_is_higher_or_changes_its_own_policy_is_left_alone)
+INHERIT_CASE(a_holder_that_is_higher_or_changes_its_own_policy_is_left_alone)
 {
 	int sem = create_inheriting(name);
 	struct child holder = child_holding(sem, 1), waiter = urgent_waiter(sem, 50);
@@ -144,7 +154,7 @@ CASE(a_holder_that_is_higher_or_changes_its_own_policy_is_left_alone)
 	EXPECT_EQ(70, priority_of(holder.pid));
 }
 
-CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
+INHERIT_CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
 {
 	int sem = raw_create(name, 1);
 	struct child holder = child_holding(sem, 1);
@@ -159,6 +169,16 @@ CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
 	AS_USER(ALICE, NO_GROUP)
 		EXPECT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 0));
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
+}
+
+CASE(is_refused_where_the_kernel_cannot_lend_priorities)
+{
+	int sem = raw_create(name, 1);
+
+	EXPECT_EQ(can_inherit() ? 0 : -EOPNOTSUPP,
+		  set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 1));
+	EXPECT_EQ(can_inherit(), raw_info_v2(sem).inherit);
+	EXPECT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 0));
 }
 
 TEST_HARNESS_MAIN

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 
 #include "cached.h"
+#include "parameter.h"
 
 static atomic_ulong ioctls, asks;
 
@@ -473,13 +474,13 @@ LIB_TEST(nothing_is_cached_where_each_grant_must_be_seen)
 		{ .set = KSEM_CONFIG_PER_USER, .per_user = 2 },
 		{ .set = KSEM_CONFIG_MAX_HOLD, .max_hold_ns = 3600 * SEC },
 		{ .set = KSEM_CONFIG_RATE, .rate = 1000, .rate_period_ns = SEC },
-		{ .set = KSEM_CONFIG_INHERIT, .inherit = 1 },
 		{ .set = KSEM_CONFIG_SLOTS, .slots = "x,y" },
+		{ .set = KSEM_CONFIG_INHERIT, .inherit = 1 },
 	};
 	char name[KSEM_NAME_SIZE];
 	struct ksem *sem;
 
-	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(settings) - !can_inherit(); i++) {
 		sem = temporary("c", LIMIT(2));
 		ASSERT_EQ(0, ksem_set(sem, &settings[i]));
 		EXPECT_TRUE(asks_in_vain(sem))

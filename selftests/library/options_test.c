@@ -3,19 +3,25 @@
 #include <sys/mman.h>
 
 #include "fixture.h"
+#include "parameter.h"
 
 #define WANTS(...) OPTIONS(.flags = KSEM_TRY | KSEM_WANTS, __VA_ARGS__)
 #define PRIORITY(value) OPTIONS(.flags = KSEM_PRIORITY, .priority = (value))
 
 /* No two values are the same, and the durations need more than 32 bits. */
-static const struct ksem_config everything = {
+static struct ksem_config everything = {
 	.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_ORDER | KSEM_CONFIG_PER_USER | KSEM_CONFIG_RANK |
 	       KSEM_CONFIG_INHERIT | KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE | KSEM_CONFIG_RATE |
 	       KSEM_CONFIG_BURST,
-	.limit = 9, .order = KSEM_ORDER_ANY, .per_user = 3, .rank = -4, .inherit = 1,
+	.limit = 9, .order = KSEM_ORDER_ANY, .per_user = 3, .rank = -4,
 	.max_hold_ns = 5000 * SEC, .grace_ns = 60 * SEC, .rate_period_ns = 70 * SEC, .rate = 8,
 	.burst = 6,
 };
+
+static __attribute__((constructor)) void choose_inherit(void)
+{
+	everything.inherit = can_inherit();
+}
 
 LIB_TEST(each_setting_reaches_the_module_and_comes_back)
 {

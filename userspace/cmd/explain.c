@@ -104,8 +104,21 @@ static bool has_cap_sys_nice(void)
 	return !syscall(SYS_capget, &header, sets) && (sets->effective & CAP_TO_MASK(CAP_SYS_NICE));
 }
 
+static bool kernel_lacks_inherit(void)
+{
+	struct ksem_features *module = ksem_get_features();
+	bool lacks = module && (module->features & KSEM_FEATURE_V2) &&
+		     !(module->features & KSEM_FEATURE_INHERIT);
+
+	ksem_free(module);
+	return lacks;
+}
+
 int explain_settings(const struct sem_spec *spec, int error)
 {
+	if (error == EOPNOTSUPP && spec->config.inherit && kernel_lacks_inherit())
+		return say("%s: this kernel lets no module lend priorities; leave out --inherit, or use Linux 5.15 or later",
+			   spec->name);
 	if (error == EPERM && spec->config.inherit &&
 	    !((spec->owner || spec->group) && has_cap_sys_nice()))
 		return say("%s: permission denied: --inherit needs CAP_SYS_NICE on the host; ask root",

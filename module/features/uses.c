@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One use of each thing that only some kernels have; not part of the module. features.mk compiles
+ * each by itself, and defines KSEM_HAVE_X if TRY_X compiles and needs only exported symbols.
+ */
+#include <linux/compiler.h>
+#include <linux/types.h>
+
+#define USE(statement)			\
+	void ksem_use(void *a, void *b);	\
+	void ksem_use(void *a, void *b)		\
+	{					\
+		statement;			\
+	}
+
+#if defined(TRY_BACKING_FILE)
+#include <linux/backing-file.h>
+USE(backing_file_open((struct path *)a, 0, b, b))
+
+#elif defined(TRY_BACKING_USER_FILE)
+#include <linux/backing-file.h>
+USE(backing_file_open((struct file *)a, 0, b, b))
+
+#elif defined(TRY_CONST_DEVNODE)
+#include <linux/device.h>
+USE(((struct device_type *)a)->devnode =
+	(char *(*)(const struct device *, umode_t *, kuid_t *, kgid_t *))b)
+
+#elif defined(TRY_DEFAULT_D_OP)
+#include <linux/fs.h>
+USE(set_default_d_op(a, b))
+
+#elif defined(TRY_F_IOCB_FLAGS)
+#include <linux/fs.h>
+USE(((struct file *)a)->f_iocb_flags = 0)
+
+#elif defined(TRY_F_OWNER_POINTER)
+#include <linux/fs.h>
+USE(file_f_owner_allocate(a))
+
+#elif defined(TRY_HRTIMER_SETUP)
+#include <linux/hrtimer.h>
+USE(hrtimer_setup(a, b, 0, 0); hrtimer_setup_on_stack(a, b, 0, 0))
+
+#elif defined(TRY_IOCTL_COMPAT)
+#include <linux/security.h>
+USE(security_file_ioctl_compat(a, 0, 0))
+
+#elif defined(TRY_IOV_ITER_UBUF)
+#include <linux/uio.h>
+USE(iov_iter_ubuf(a, 0, NULL, 0))
+
+#elif defined(TRY_KMAP_LOCAL)
+#include <linux/highmem.h>
+USE(kunmap_local(kmap_local_page(a)))
+
+#elif defined(TRY_MNT_IDMAP)
+#include <linux/fs.h>
+#include <linux/mount.h>
+USE(inode_permission(mnt_idmap(a), b, 0))
+
+#elif defined(TRY_MNT_USER_NS)
+#include <linux/fs.h>
+#include <linux/mount.h>
+USE(inode_permission(mnt_user_ns(a), b, 0))
+
+#elif defined(TRY_PIDFS)
+#include <linux/magic.h>
+USE(*(long *)a = PID_FS_MAGIC)
+
+#elif defined(TRY_RB_ADD)
+#include <linux/rbtree.h>
+USE(rb_add(a, b, b); rb_find(a, b, b); rb_find_add(a, b, b))
+
+#elif defined(TRY_SCHED_SETATTR)
+#include <linux/sched.h>
+USE(sched_setattr_nocheck(a, b))
+
+#elif defined(TRY_VFS_MMAP)
+#include <linux/fs.h>
+USE(*(int *)a = can_mmap_file(a) + vfs_mmap(a, b))
+
+#elif defined(TRY_VFS_SET_ACL)
+#include <linux/posix_acl.h>
+USE(vfs_set_acl(a, b, a, b))
+
+#elif defined(TRY_VMA_SET_FILE)
+#include <linux/mm.h>
+USE(vma_set_file(a, b))
+#endif
