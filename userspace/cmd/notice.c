@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "explain.h"
@@ -69,12 +71,10 @@ static bool tell_terminal(const struct wait *wait)
 static void *watch(void *data)
 {
 	struct notice *notice = data;
-	struct timespec when;
+	struct pollfd over = { .fd = notice->over, .events = POLLIN };
 
 	for (int pause = 1; notice->for_terminal || notice->nesting;) {
-		clock_gettime(CLOCK_MONOTONIC, &when);
-		when.tv_sec += pause;
-		if (!sem_clockwait(&notice->over, CLOCK_MONOTONIC, &when))
+		if (poll(&over, 1, pause * 1000) > 0)
 			break;
 		if (notice->nesting && check_nesting(notice->nesting))
 			_exit(EXIT_RUN_FAILED);
@@ -98,18 +98,24 @@ void notice_start(struct notice *notice, const struct wait *wait, struct nesting
 	};
 	if (brief || (!notice->for_terminal && !nesting))
 		return;
-	sem_init(&notice->over, 0, 0);
-	/* Signals are for the thread that waits. With no thread to spare, wait in silence. */
+	/* With no descriptor or thread to spare, wait in silence. */
+	notice->over = eventfd(0, EFD_CLOEXEC);
+	if (notice->over < 0)
+		return;
+	/* Signals are for the thread that waits. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	notice->started = !pthread_create(&notice->thread, NULL, watch, notice);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!notice->started)
+		close(notice->over);
 }
 
 void notice_stop(struct notice *notice)
 {
 	if (!notice->started)
 		return;
-	sem_post(&notice->over);
+	eventfd_write(notice->over, 1);
 	pthread_join(notice->thread, NULL);
+	close(notice->over);
 }

@@ -4,7 +4,6 @@
 #define CMD_NOTICE_H
 
 #include <pthread.h>
-#include <semaphore.h>
 
 #include "nested.h"
 
@@ -13,7 +12,7 @@ struct notice {
 	struct nesting *nesting;	/* or NULL */
 	bool for_terminal, started;
 	pthread_t thread;
-	sem_t over;
+	int over;			/* an eventfd */
 };
 
 /* Ends the process, as a failed run, if @nesting becomes a deadlock. */

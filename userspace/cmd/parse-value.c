@@ -121,13 +121,23 @@ int parse_mode(const char *text, mode_t *mode, struct problem *problem)
 	return 0;
 }
 
+#define NAMED(name) [SIG##name] = #name
+
+static const char *const signal_names[NSIG] = {
+	NAMED(HUP), NAMED(INT), NAMED(QUIT), NAMED(ILL), NAMED(TRAP), NAMED(ABRT), NAMED(BUS),
+	NAMED(FPE), NAMED(KILL), NAMED(USR1), NAMED(SEGV), NAMED(USR2), NAMED(PIPE), NAMED(ALRM),
+	NAMED(TERM), NAMED(CHLD), NAMED(CONT), NAMED(STOP), NAMED(TSTP), NAMED(TTIN), NAMED(TTOU),
+	NAMED(URG), NAMED(XCPU), NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF), NAMED(WINCH), NAMED(POLL),
+	NAMED(PWR), NAMED(SYS),
+};
+
 int parse_signal(const char *text, int *signo, struct problem *problem)
 {
 	const char *name = strncasecmp(text, "SIG", 3) ? text : text + 3;
 	uint64_t number;
 
 	for (*signo = 1; *signo < NSIG; ++*signo)
-		if (sigabbrev_np(*signo) && !strcasecmp(name, sigabbrev_np(*signo)))
+		if (signal_names[*signo] && !strcasecmp(name, signal_names[*signo]))
 			return 0;
 	if (parse_number("", text, 0, NSIG - 1, &number, problem))
 		return refuse(problem, QUOTED " is not a signal; 'kill -l' lists them", text);

@@ -13,6 +13,9 @@
 #include "table.h"
 #include "text.h"
 
+#ifdef KSEM_STATIC
+#define SCOLS(name) scols_##name
+#else
 /* libsmartcols is loaded when a table needs it. Linking it would add 15% to every "ksem run". */
 static void *find_in_smartcols(const char *name)
 {
@@ -31,6 +34,7 @@ static void *find_in_smartcols(const char *name)
 		function = find_in_smartcols("scols_" #name);	\
 	function;						\
 })
+#endif
 
 void table_help(const struct table_type *type)
 {

@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -133,6 +134,11 @@ static __attribute__((noreturn)) void be_holder(pid_t keeper, const sigset_t *si
 	end_as(result);
 }
 
+/* Linux 5.9 has it, but the headers that go with glibc 2.31 may be older. */
+#ifndef SYS_close_range
+#define SYS_close_range	(SYS_pidfd_open + 2)
+#endif
+
 /* Keep no pipe or device open that the command has closed. @fds rise. */
 static void close_all_but(const int *fds, size_t count)
 {
@@ -141,7 +147,7 @@ static void close_all_but(const int *fds, size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (fds[i] >= 0)
 			dup2(fds[i], kept++);
-	closefrom(kept);
+	syscall(SYS_close_range, kept, ~0U, 0);
 }
 
 /* Returns 0 in the command's process, or -1 in the keeper's. */

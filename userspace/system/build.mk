@@ -14,7 +14,7 @@ BOOTDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),$(PREFIX)/lib,/etc)
 UNITDIR ?= $(BOOTDIR)/systemd/system
 DKMS_SOURCE := /usr/src/ksem-$(VERSION)
 
-MODULE_FILES := Kbuild dkms.conf $(wildcard module/*.[ch] module/*/*.[ch] module/*.mk) \
+MODULE_FILES := Kbuild dkms.conf $(wildcard module/*.[ch] module/*/*.[ch] module/*/*.mk) \
 	module/include/linux/ksem.h module/include/uapi/linux/ksem.h
 MAN_PAGES := $(wildcard userspace/man/*.[1-8])
 
