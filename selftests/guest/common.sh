@@ -128,7 +128,7 @@ inside() {
 copy_sources() {
 	rm -rf "$1"
 	mkdir -p "$1"
-	tar -C "$TOP" -c --exclude={./build,./.git,'*.o','*.ko','*.mod*','.*.cmd'} \
+	tar -C "$TOP" -c --exclude={./build,./.git,'*.o','*.ko','*.mod*','*.have*','.*.cmd'} \
 		--exclude={Module.symvers,modules.order} . | tar -C "$1" -x
 }
 

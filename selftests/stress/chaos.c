@@ -14,6 +14,7 @@
 
 #include "../driver/probe.h"
 #include "chaos_job.h"
+#include "chaos_machine.h"
 #include "chaos_worker.h"
 #include "gates.h"
 
@@ -31,7 +32,9 @@ static const char * const count_names[COUNTS] = {
 	[EXPIRIES] = "expiries", [BOOSTS] = "boosts", [EVENTS] = "events",
 	[WORD_PAIRS] = "cached pairs in a bare word", [LIBRARY_PAIRS] = "cached pairs in libksem",
 	[SLOW_PAIRS] = "pairs that missed", [RECALLS_IN_USE] = "recalls of permits in use",
-	[SCRIBBLES] = "words overwritten",
+	[SCRIBBLES] = "words overwritten", [OOM_KILLS] = "out-of-memory kills",
+	[SUSPENDS] = "suspends", [CPU_UNPLUGS] = "CPU unplugs", [DEVICE_UNPLUGS] = "device unplugs",
+	[PLUG_OPENS] = "opens of that device",
 };
 
 static void count_expiry(int signal)
@@ -159,6 +162,15 @@ static void drop_bait(struct pool *pool, unsigned int *permits)
 	*permits = 0;
 }
 
+/* The kernel's search for a victim does not find a process whose leader has exited. */
+static bool has_leader(const struct seat *seat)
+{
+	for (int i = 0; i < THREADS; i++)
+		if (seat->threads[i].tid == seat->pid)
+			return true;
+	return false;
+}
+
 static void attack(unsigned int victim, int signal)
 {
 	struct seat *seat = &arena->seats[victim];
@@ -168,6 +180,8 @@ static void attack(unsigned int victim, int signal)
 
 	if (signal == SIGKILL)
 		void_seat(victim);
+	if (signal == SIGKILL && arena->upheaval && has_leader(seat))
+		machine_starve(seat->pid);
 	if (one_in(2))
 		drop_bait(pool, &bait);
 	if (signal)
@@ -243,6 +257,8 @@ static void disturb(void)
 		return;
 	if (kill_is_due && one_in(2))
 		attack(victim, SIGKILL);
+	else if (arena->upheaval && one_in(in_round(GATED) ? 4 : 16))
+		machine_upset();
 	else if (one_in(4))
 		administer(pool_in_use());
 	else
@@ -321,7 +337,7 @@ static void play_round(enum pool_kind focus)
 static enum count unreached(enum count first, enum count last)
 {
 	for (enum count count = first; count <= last; count++)
-		if (!arena->counts[count])
+		if (!arena->counts[count] && (count != BOOSTS || can_inherit()))
 			return count;
 	return COUNTS;
 }
@@ -332,7 +348,6 @@ static void play(enum pool_kind (*next_focus)(void), enum count first, enum coun
 	long close_ms = MUST(witness_get("close_ms"));
 
 	kills_wanted = operations_wanted / 100;
-	set_up();
 	while (arena->operations < operations_wanted || kills < kills_wanted)
 		play_round(next_focus());
 	while (unreached(first, last) != COUNTS) {
@@ -360,8 +375,26 @@ static enum pool_kind each_pool_in_turn(void)
 
 static void chaos(void)
 {
-	operations_wanted = amount(16000, 60000, 1000000);
+	operations_wanted = amount(16000, 60000, in_full_round() ? 10000000 : 300000);
+	set_up();
 	play(each_pool_in_turn, GRANTS, EVENTS);
+}
+
+static enum pool_kind often_gated(void)
+{
+	return one_in(3) ? GATED : each_pool_in_turn();
+}
+
+static void upheaval(void)
+{
+	operations_wanted = amount(2000, 10000, 60000);
+	set_up();
+	machine_set_up();
+	play(often_gated, OOM_KILLS, PLUG_OPENS);
+	for (int i = 0; i < WORKERS; i++)
+		if (arena->seats[i].pid)
+			vacate(i, kill_and_reap(arena->seats[i].pid));
+	machine_tear_down();
 }
 
 static enum pool_kind only_cached(void)
@@ -372,6 +405,7 @@ static enum pool_kind only_cached(void)
 static void hot(void)
 {
 	operations_wanted = amount(8000, 30000, 400000);
+	set_up();
 	play(only_cached, WORD_PAIRS, SCRIBBLES);
 	if (arena->counts[WORD_PAIRS] + arena->counts[LIBRARY_PAIRS] < arena->counts[SLOW_PAIRS])
 		fail("most pairs made a system call");
@@ -379,7 +413,9 @@ static void hot(void)
 
 int main(int argc, char **argv)
 {
-	static const struct stress_case cases[] = { { "chaos", chaos }, { "hot", hot } };
+	static const struct stress_case cases[] = {
+		{ "upheaval", upheaval }, { "hot", hot }, { "chaos", chaos },
+	};
 
 	if (argc == 3)
 		return job_after_exec(argv);

@@ -53,7 +53,8 @@ struct seat {
 enum count {
 	GRANTS, TIMEOUTS, INTERRUPTIONS, STOPS, REVOKES, EXECS, DRIVER_GRANTS, GATE_OPENS,
 	IN_PLACE_OPENS, KEEPERS, CHOICES, NEW_PRIORITIES, EXPIRIES, BOOSTS, EVENTS,
-	WORD_PAIRS, LIBRARY_PAIRS, SLOW_PAIRS, RECALLS_IN_USE, SCRIBBLES, COUNTS
+	WORD_PAIRS, LIBRARY_PAIRS, SLOW_PAIRS, RECALLS_IN_USE, SCRIBBLES,
+	OOM_KILLS, SUSPENDS, CPU_UNPLUGS, DEVICE_UNPLUGS, PLUG_OPENS, COUNTS
 };
 
 struct arena {
@@ -61,6 +62,7 @@ struct arena {
 	struct seat seats[WORKERS];
 	enum pool_kind focus;	/* the only pool in use in this round, or POOLS */
 	bool noisy;		/* this round has signals and kills */
+	bool upheaval;		/* and such rounds have what chaos_machine.c does */
 	atomic_ulong operations, counts[COUNTS];
 };
 

@@ -85,7 +85,7 @@ static struct ksem_ioc_config_v2 random_settings(const struct pool *pool)
 		break;
 	case INHERITED:
 		config.base.set = KSEM_CONFIG_INHERIT;
-		config.inherit = !one_in(8);
+		config.inherit = can_inherit() && !one_in(8);
 		break;
 	default:
 		config.base.set = KSEM_CONFIG_MAX_WAITERS;

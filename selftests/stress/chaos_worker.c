@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/vfs.h>
 
 #include "../driver/probe.h"
 #include "../driver/witness.h"
@@ -107,9 +108,29 @@ static int open_gate(const struct job *job, const struct gate *gate)
 	return fd;
 }
 
+/* A device that has just been plugged in has no cover yet, and would let anyone in. */
+static int open_plugged(const struct job *job)
+{
+	int fd = -1, node = open(WITNESS_PLUG, O_PATH | O_CLOEXEC);
+	struct gate gate = plug_gate;
+	struct statfs file_system;
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", node);
+	if (one_in(2))
+		fd = open_gate(job, &gate);
+	gate.node = path;
+	if (fd < 0 && !fstatfs(node, &file_system) && file_system.f_type == KSEM_COVER_MAGIC)
+		fd = open_gate(job, &gate);
+	close(node);
+	arena->counts[PLUG_OPENS] += fd >= 0;
+	return fd;
+}
+
 static void step_gate(struct job *job)
 {
-	int gate = open_gate(job, one_in(2) ? &plain_gate : &in_place_gate);
+	int gate = arena->upheaval && one_in(2) ? open_plugged(job) :
+		   open_gate(job, one_in(2) ? &plain_gate : &in_place_gate);
 	void *mapping = NULL;
 
 	if (gate < 0)

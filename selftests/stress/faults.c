@@ -29,7 +29,7 @@ static uint64_t word;
 #define OPTIONS .base.set = KSEM_CONFIG_ORDER | KSEM_CONFIG_PER_USER | KSEM_CONFIG_MAX_HOLD | \
 			    KSEM_CONFIG_RATE | KSEM_CONFIG_INHERIT, \
 	.order = KSEM_ORDER_FAIR, .per_user = 4, .max_hold_ns = DAY, .rate = 100, \
-	.rate_period_ns = SEC, .inherit = 1
+	.rate_period_ns = SEC, .inherit = can_inherit()
 
 static void unbound(void)
 {

@@ -14,6 +14,8 @@ const struct gate plain_gate = {
 
 const struct gate in_place_gate = IN_PLACE("witness", WITNESS_DEVICE);
 const struct gate zero_gate = IN_PLACE("zero", "/dev/zero");
+const struct gate plug_gate = { PREFIX "plug", WITNESS_PLUG, "/dev/ksem-gate/" PREFIX "plug", NULL };
+const struct gate plug_in_place_gate = { PREFIX "plugged", WITNESS_PLUG, WITNESS_PLUG, WITNESS_PLUG };
 
 int gate_device(const struct gate *gate)
 {
@@ -88,6 +90,8 @@ void gates_clear_away(void)
 	gate_remove(&plain_gate);
 	gate_remove(&in_place_gate);
 	gate_remove(&zero_gate);
+	gate_remove(&plug_gate);
+	gate_remove(&plug_in_place_gate);
 	unlink(in_place_gate.device);
 	unlink(zero_gate.device);
 }

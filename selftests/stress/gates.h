@@ -15,6 +15,9 @@ struct gate {
 /* Two of the witness driver, and one of a device that bears any number of users */
 extern const struct gate plain_gate, in_place_gate, zero_gate;
 
+/* Both kinds, on a node of the witness driver that can be unplugged */
+extern const struct gate plug_gate, plug_in_place_gate;
+
 /* A descriptor of the real node, for KSEM_IOC_GATE_ADD */
 int gate_device(const struct gate *gate);
 /* The module's half of gate_add(); @options has the rest of the argument. */
@@ -25,7 +28,7 @@ int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 opti
 int gate_unregister(const struct gate *gate, int handle);
 int gate_uncover(const struct gate *gate);
 int gate_remove(const struct gate *gate);
-/* Remove all three, and the nodes that were made for them. */
+/* Remove them all, and the nodes that were made for them. */
 void gates_clear_away(void);
 
 static inline int gate_add(const struct gate *gate, int sem)

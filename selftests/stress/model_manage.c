@@ -58,7 +58,7 @@ static struct ref_config random_config(unsigned int set)
 	if (set & KSEM_CONFIG_GRACE)
 		config.grace_days = 1 + below(2);
 	if (set & KSEM_CONFIG_INHERIT)
-		config.inherit = !one_in(4);
+		config.inherit = can_inherit() && !one_in(4);
 	for (int left = set & KSEM_CONFIG_SLOTS ? below(REF_LABELS + 1) : 0; left; left--) {
 		char name = 'a' + below(REF_LABELS);
 

@@ -16,18 +16,24 @@ static struct {
 
 static uint64_t seed;
 static __thread uint64_t random_state;
-static bool long_round;
+static bool long_round, full_round;
 
 bool on_debug_kernel(void)
 {
 	return !strcmp(getenv("KSEM_KERNEL") ?: "", "debug");
 }
 
+bool in_full_round(void)
+{
+	return full_round;
+}
+
 unsigned long amount(unsigned long brief, unsigned long long_debug, unsigned long long_stock)
 {
 	if (!long_round)
 		return brief;
-	return on_debug_kernel() ? long_debug : long_stock;
+	return on_debug_kernel() || !strcmp(getenv("KSEM_KERNEL") ?: "", "kcsan") ? long_debug :
+										    long_stock;
 }
 
 void progress(void)
@@ -255,9 +261,10 @@ int run_cases(int argc, char **argv, const struct stress_case *cases, unsigned i
 
 	if (text)
 		seed = strtoull(text, &end, 10);
-	long_round = argc == 2 && !strcmp(argv[1], "long");
+	full_round = argc == 2 && !strcmp(argv[1], "full");
+	long_round = full_round || (argc == 2 && !strcmp(argv[1], "long"));
 	if (end == text || *end || argc != 2 || (!long_round && strcmp(argv[1], "short"))) {
-		fprintf(stderr, "usage: SEED=NUMBER %s short|long\n", argv[0]);
+		fprintf(stderr, "usage: SEED=NUMBER %s short|long|full\n", argv[0]);
 		return 2;
 	}
 	report = shared_memory(sizeof(*report));

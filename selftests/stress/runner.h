@@ -33,6 +33,8 @@ struct stress_case {
 int run_cases(int argc, char **argv, const struct stress_case *cases, unsigned int count);
 
 bool on_debug_kernel(void);
+/* The longest kind of round */
+bool in_full_round(void);
 /* How much to do in this round */
 unsigned long amount(unsigned long brief, unsigned long long_debug, unsigned long long_stock);
 

@@ -31,7 +31,7 @@ static struct ksem_ioc_config_v2 random_terms(void)
 {
 	struct ksem_ioc_config_v2 config = {
 		.base.set = KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_RATE | KSEM_CONFIG_INHERIT,
-		.inherit = one_in(2),
+		.inherit = can_inherit() && one_in(2),
 	};
 
 	if (!one_in(6)) {

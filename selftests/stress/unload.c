@@ -108,7 +108,8 @@ static NORETURN void *spend_tokens(void *sem)
 static void wait_for_tokens(int sem)
 {
 	intptr_t own = open_own(*CONFIG_V2(.base.set = KSEM_CONFIG_RATE | KSEM_CONFIG_INHERIT,
-					   .rate = 1, .rate_period_ns = 2 * MSEC, .inherit = 1));
+					   .rate = 1, .rate_period_ns = 2 * MSEC,
+					   .inherit = can_inherit()));
 
 	close(sem);
 	start_thread(spend_tokens, (void *)own);
