@@ -13,8 +13,9 @@ override CPPFLAGS += -D_GNU_SOURCE -Iuserspace/include -Imodule/include/uapi \
 	-DKSEM_VERSION='"$(VERSION)"'
 COMPILE = $(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-# A build.mk adds to this what `make selftests` must build.
+# A build.mk adds to these what `make selftests` must build: everywhere, and on x86-64 alone.
 SELFTESTS :=
+SELFTESTS_X86 :=
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
@@ -38,10 +39,11 @@ build/examples/%: userspace/examples/%.c build/lib/libksem.a
 
 include $(wildcard userspace/*/build.mk selftests/*/build.mk)
 -include $(shell find build -name guest -prune -o -name lint -prune -o -name deb -prune \
-	-o -name '*.d' -type f -print 2>/dev/null)
+	-o -name rpm -prune -o -name '*.d' -type f -print 2>/dev/null)
 
 userspace: build/bin/ksem build/lib/libksem.so build/lib/libksem.a ## the command and library
 
+SELFTESTS += $(if $(filter x86_64,$(shell uname -m)),$(SELFTESTS_X86))
 selftests: userspace $(SELFTESTS) ## the test programs and examples
 
 clean: ## remove all that was built, but not the cache of kernels

@@ -6,8 +6,8 @@ ABI := build/selftests/abi
 ABI_CC32 = i686-linux-gnu-gcc $(CPPFLAGS) -std=gnu11 -O1 -Wall -Wextra -Wno-psabi
 ABI_HEADERS := userspace/include/ksem.h module/include/uapi/linux/ksem.h
 
-SELFTESTS += $(addprefix $(ABI)/,layout32 client32 libksem32.so library.prototypes \
-	module.prototypes)
+SELFTESTS += $(ABI)/library.prototypes $(ABI)/module.prototypes
+SELFTESTS_X86 += $(addprefix $(ABI)/,layout32 client32 libksem32.so)
 
 $(ABI)/layout32 $(ABI)/client32: $(ABI)/%32: selftests/abi/%_test.c | build/kselftest
 	@mkdir -p $(@D)

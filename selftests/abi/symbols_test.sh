@@ -26,12 +26,16 @@ library_symbols() {
 }
 
 ktap_print_header
-ktap_set_plan 6
+if [ "$HOSTTYPE" = x86_64 ]; then
+	ktap_set_plan 6
+	compare "library symbols, 32-bit" library.symbols library32.symbols < \
+		<(library_symbols "$built/libksem32.so")
+else
+	ktap_set_plan 5
+fi
 compare "library soname" library.soname < \
 	<(objdump -p "$KSEM_TOP/build/lib/libksem.so" | sed -n 's/^ *SONAME *//p')
 compare "library symbols" library.symbols < <(library_symbols "$KSEM_TOP/build/lib/libksem.so")
-compare "library symbols, 32-bit" library.symbols library32.symbols < \
-	<(library_symbols "$built/libksem32.so")
 compare "library prototypes" library.prototypes <"$built/library.prototypes"
 compare "module symbols" module.symbols < \
 	<(nm "$KSEM_MODULES/ksem.ko" | sed -n 's/.* __ksymtab_//p')

@@ -2,8 +2,8 @@
 #
 # Building the selftests, and the targets that run something in a guest.
 
-KERNEL ?= 6.12
-KERNELS ?=
+KERNELS ?= $(shell selftests/guest/host kernels)
+KERNEL ?= $(firstword $(KERNELS))
 TESTS ?=
 
 SELFTESTS += build/kselftest
@@ -36,27 +36,34 @@ build/private/script:
 	@install -d -m 700 $(@D)
 	printf '#!/bin/sh\necho private\n' | install -m 700 /dev/stdin $@
 
-.PHONY: guest-ready test test-debug test-kernels check demo shell
+.PHONY: guest-ready test test-debug test-kernels test-builds check demo shell
 
 guest-ready:
 	@selftests/guest/prepare
 	@$(MAKE) -s -j$$(nproc) selftests
 
 test: guest-ready ## the selftests, in guests on Linux 6.12 and 6.1
-	@selftests/guest/suite "host $(or $(KERNELS),6.12 6.1)" $(TESTS)
+	@selftests/guest/suite "host $(KERNELS)" $(TESTS)
 
 test-debug: guest-ready ## the module's selftests and short stress tests, under KASAN and lockdep
 	@KSEM_SEED=$(SEED) selftests/guest/suite debug $(TESTS)
 
-test-kernels: guest-ready ## every selftest on every supported kernel, and an arm64 cross-build
-	@selftests/guest/cross-build
-	@KSEM_THOROUGH=1 selftests/guest/suite "host 6.1 6.12 6.12-rt newest" $(TESTS)
+test-kernels: guest-ready ## every selftest on five kernels, and the module's on arm64
+	@KSEM_THOROUGH=1 selftests/guest/suite "host 5.10 6.1 6.12 6.12-rt newest" $(TESTS)
+	@selftests/guest/arm64
 
-check: module guest-ready ## the selftests on this machine, which must have ksem loaded
+test-builds: ## build the module against the other kernels of Debian's suites
+	@selftests/guest/build-all
+
+check: module ## the selftests on this machine, which must have ksem loaded
+	@selftests/guest/prepare check
+	@$(MAKE) -s -j$$(nproc) selftests
 	@KDIR="$(KDIR)" selftests/guest/modules running build/modules
 	@$(if $(filter 0,$(shell id -u)),,sudo) selftests/run $(TESTS)
 
-demo: guest-ready ## show ksem at work, in a guest
+demo: ## show ksem at work, in a guest
+	@selftests/guest/prepare demo
+	@$(MAKE) -s -j$$(nproc) userspace build/kselftest
 	@selftests/guest/boot -k $(KERNEL) selftests/demo/demo
 
 shell: guest-ready ## a shell in a guest with ksem loaded

@@ -6,8 +6,8 @@ LIBRARY_TESTS := build/selftests/library
 LIBRARY_HEADERS := userspace/include/ksem.h module/include/uapi/linux/ksem.h
 LIBRARY_STRICT := -pedantic -Wall -Wextra -Werror -Iuserspace/include -Imodule/include/uapi
 
-SELFTESTS += $(addprefix $(LIBRARY_TESTS)/,consumer header-c99.o header-c11.o header-c++11.o \
-	deadline-time32 deadline-time64 cache32)
+SELFTESTS += $(addprefix $(LIBRARY_TESTS)/,consumer header-c99.o header-c11.o header-c++11.o)
+SELFTESTS_X86 += $(addprefix $(LIBRARY_TESTS)/,deadline-time32 deadline-time64 cache32)
 
 $(LIBRARY_TESTS)/guard_test: private override CFLAGS += -fexceptions
 
