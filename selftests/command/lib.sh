@@ -145,6 +145,11 @@ is_named() {
 	read -r name 2>/dev/null <"/proc/$1/comm" && [ "$name" = "$2" ]
 }
 
+# is_watching PID: it waits for its next event. On Linux 5.10, wchan would not tell.
+is_watching() {
+	[[ $(<"/proc/$1/stack") = *poll_schedule_timeout* ]]
+}
+
 is_gone() {
 	[ ! -e "/proc/$1" ]
 }

@@ -7,11 +7,6 @@
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# is_asleep PID: it has looked at the semaphore, and waits for its next event.
-is_asleep() {
-	[[ $(<"/proc/$1/wchan") = *poll* ]]
-}
-
 test_create_has_defaults_and_ignores_the_umask() {
 	umask 077
 	prints '' as "$ALICE" ksem create "$S" --limit 3
@@ -203,7 +198,7 @@ test_set_waits_for_a_dropped_label() {
 	refuses 75 'timed out before its holders fit' ksem set "$S" --slots 0,2 -w 50ms
 	shows "$S" slots 0,2
 	start exec ksem set "$S" --slots 0,3 --wait
-	await is_asleep "$job"
+	await is_watching "$job"
 	stop "$second"
 	finish "$job" 0
 	is_gone "$first" && fail 'the other holder has gone'
@@ -221,7 +216,7 @@ test_set_waits_for_each_bound() {
 	ok ksem set "$S" --slots '' --limit 2
 	hold "$S:2"
 	start exec ksem set "$S" --limit 1 --wait
-	await is_asleep "$job"
+	await is_watching "$job"
 	ok ksem remove --force "$S"
 	finish "$job" 1
 	contains "$out" 'the semaphore was removed'
@@ -243,7 +238,7 @@ test_wait_returns_when_nobody_holds_or_awaits() {
 	expect 75 ksem wait -qw 0 "$S"
 	equal "$err" ''
 	start become "$BOB" ksem wait "$S"
-	await is_asleep "$job"
+	await is_watching "$job"
 	stop "$waiter"
 	finish "$job" 0
 	ok ksem set "$S" --mode 0600
@@ -256,7 +251,7 @@ test_wait_outlasts_a_temporary_semaphore() {
 	hold --limit 1 "$S"
 	holder=$job
 	start exec ksem wait "$S"
-	await is_asleep "$job"
+	await is_watching "$job"
 	stop "$holder"
 	finish "$job" 0
 	expect 0 ksem wait "$S"

@@ -7,10 +7,6 @@
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-is_watching() {
-	[[ $(<"/proc/$1/wchan") = *poll* ]]
-}
-
 # watch_as UID ARGUMENT..: sets $watcher and $log.
 watch_as() {
 	start become "$1" ksem watch "${@:2}"

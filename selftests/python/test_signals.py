@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Ctrl-C, and handlers that return. A timer's signal stands for the key, to choose the instant."""
+
+import contextlib
+import itertools
+import signal
+import sys
+import time
+
+import pytest
+from helpers import PATIENCE, in_thread, on_alarm, queued, through, until
+
+import ksem
+
+ROUNDS = 300
+# Before 3.10 the interpreter itself can skip an __exit__().
+ANY_INSTANT = ["with", "hold", "async with", "async hold"] if sys.version_info >= (3, 10) else []
+
+
+def interrupts(action):
+    """Runs the action again and again until Ctrl-C, at ever other instants."""
+    with on_alarm(signal.default_int_handler):
+        for microseconds in range(1, 7 * ROUNDS, 7):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
+                while True:
+                    action()
+            yield
+
+
+def blocks(name, form):
+    sem, async_sem = ksem.Semaphore(name), ksem.AsyncSemaphore(name)
+
+    async def async_block():
+        async with async_sem if form == "async with" else async_sem.hold():
+            pass
+
+    def block():
+        with sem if form == "with" else sem.hold():
+            pass
+
+    return async_block if "async" in form else block
+
+
+# Ctrl-C may come between making a coroutine and awaiting it.
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("size", [{"limit": 1}, {"slots": ["a"]}], ids=["cached", "labelled"])
+@pytest.mark.parametrize("form", ANY_INSTANT)
+def test_ctrl_c_at_any_instant_leaves_nothing_held(name, form, size):
+    import asyncio
+
+    sem, block = ksem.Semaphore(name, **size), blocks(name, form)
+
+    def step():
+        with contextlib.suppress(StopIteration):
+            block().send(None)
+
+    async def main():
+        for _ in interrupts(step if "async" in form else block):
+            assert sem.who() == []
+
+    asyncio.run(main())
+    assert sem.info().grants > 0
+
+
+def test_ctrl_c_ends_a_wait(name, no_descriptor_leaks):
+    sem = ksem.Semaphore(name, 0)
+    for _ in itertools.islice(interrupts(sem.acquire), 100):
+        assert sem.who() == []
+    sem.close()
+
+
+def test_ctrl_c_that_comes_with_the_grant(name):
+    sem = ksem.Semaphore(name, 0)
+
+    def grant_then_interrupt():
+        until(lambda: sem.info().waiters)
+        sem.set(1)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
+        signal.raise_signal(signal.SIGALRM)
+
+    # The other thread keeps the interpreter's lock from the grant to the signal.
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(PATIENCE)
+    try:
+        with on_alarm(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
+            in_thread(grant_then_interrupt)
+            sem.acquire()
+            time.sleep(PATIENCE)
+    finally:
+        sys.setswitchinterval(interval)
+    assert (sem.info().grants, sem.info().held) == (1, 0)
+
+
+def test_periodic_handler_does_not_send_a_waiter_to_the_back(name):
+    sem, order, ticks = ksem.Semaphore(name, 0), [], []
+
+    def queue_behind():
+        until(lambda: len(ticks) > 2 and sem.info().waiters)
+        seen = len(ticks)
+        until(lambda: len(ticks) > seen + 1 and sem.info().waiters)
+        later = queued(sem, through, sem.hold(), lambda _: order.append("later"))
+        seen = len(ticks)
+        until(lambda: len(ticks) > seen + 3)
+        sem.set(1)
+        later.result(PATIENCE)
+
+    with on_alarm(lambda *_: ticks.append(None)):
+        other = in_thread(queue_behind)
+        signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        through(sem.hold(timeout=PATIENCE), lambda _: order.append("first"))
+        other.result(PATIENCE)
+    assert order == ["first", "later"]
+
+
+def test_handlers_do_not_move_the_deadline(name):
+    sem = ksem.Semaphore(name, 0)
+    with on_alarm(lambda *_: None):
+        start = time.monotonic()
+        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+        assert sem.acquire(timeout=0.2) is False
+    assert time.monotonic() - start >= 0.2 and sem.who() == []

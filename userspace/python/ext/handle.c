@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+/* Opening, changing and closing a semaphore. */
+#include "ext.h"
+
+bool check_open(struct handle *handle)
+{
+	if (!handle->open)
+		PyErr_SetString(PyExc_ValueError, "this object is closed; open the semaphore again");
+	return handle->open;
+}
+
+void handle_put(struct handle *handle)
+{
+	if (--handle->users)
+		return;
+	ksem_close(handle->sem);
+	handle->sem = NULL;
+}
+
+static PyObject *handle_close(struct handle *handle, PyObject *unused)
+{
+	if (handle->open) {
+		handle->open = false;
+		handle_put(handle);
+	}
+	Py_RETURN_NONE;
+}
+
+static void handle_dealloc(struct handle *handle)
+{
+	PyObject *type = (PyObject *)Py_TYPE(handle);
+	freefunc free_object = PyType_GetSlot(Py_TYPE(handle), Py_tp_free);
+
+	ksem_close(handle->sem);
+	Py_XDECREF(handle->id);
+	free_object(handle);
+	Py_DECREF(type);
+}
+
+/* The tuple is from _settings.py, which has checked the ranges. */
+static int parse_config(PyObject *tuple, struct ksem_config *config)
+{
+	unsigned long long max_hold, grace, period;
+
+	if (!PyArg_ParseTuple(tuple, "IIyIIIIIIIIiIKKKII", &config->set, &config->limit,
+			      &config->slots, &config->per_slot, &config->max_waiters,
+			      &config->initial, &config->mode, &config->owner, &config->group,
+			      &config->order, &config->per_user, &config->rank, &config->inherit,
+			      &max_hold, &grace, &period, &config->rate, &config->burst))
+		return 0;
+	config->max_hold_ns = max_hold;
+	config->grace_ns = grace;
+	config->rate_period_ns = period;
+	return 1;
+}
+
+static int handle_init(struct handle *handle, PyObject *args, PyObject *keywords)
+{
+	struct ksem_config config = { 0 };
+	struct ksem_stat stat;
+	unsigned int flags;
+	const char *name;
+
+	if (!PyArg_ParseTuple(args, "sI|O&", &name, &flags, parse_config, &config))
+		return -1;
+	if (handle->id) {
+		PyErr_SetString(PyExc_RuntimeError, "this object has been opened before");
+		return -1;
+	}
+	handle->sem = ksem_open_with(name, flags, flags & KSEM_OPEN_CREATE ? &config : NULL);
+	if (!handle->sem || ksem__stat(handle->sem, &stat)) {
+		PyErr_SetFromErrno(PyExc_OSError);
+		return -1;
+	}
+	handle->id = PyLong_FromUnsignedLongLong(stat.id);
+	handle->open = handle->id;
+	handle->users = 1;
+	return handle->open ? 0 : -1;
+}
+
+static PyObject *none_or_error(int ret, const char *action, struct handle *handle)
+{
+	if (ret)
+		return raise_error(action, handle->sem);
+	Py_RETURN_NONE;
+}
+
+static PyObject *handle_set(struct handle *handle, PyObject *tuple)
+{
+	struct ksem_config config;
+
+	if (!parse_config(tuple, &config) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_set(handle->sem, &config), "set", handle);
+}
+
+static PyObject *handle_remove(struct handle *handle, PyObject *args)
+{
+	int force;
+
+	if (!PyArg_ParseTuple(args, "p", &force) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_remove(handle->sem, force ? KSEM_REMOVE_FORCE : 0), "remove",
+			     handle);
+}
+
+static PyObject *handle_revoke(struct handle *handle, PyObject *args)
+{
+	long long id;
+
+	if (!PyArg_ParseTuple(args, "L", &id) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_revoke(handle->sem, id), "revoke", handle);
+}
+
+static PyObject *handle_set_priority(struct handle *handle, PyObject *args)
+{
+	long long id;
+	int priority;
+
+	if (!PyArg_ParseTuple(args, "Li", &id, &priority) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_set_priority(handle->sem, id, priority), "prioritize", handle);
+}
+
+static PyObject *handle_created(struct handle *handle, PyObject *unused)
+{
+	return check_open(handle) ? PyBool_FromLong(ksem_created(handle->sem)) : NULL;
+}
+
+static PyMethodDef methods[] = {
+	METHOD("release", plain_release, METH_VARARGS | METH_KEYWORDS,
+	       "release($self, /, n=1)\n--\n\nGive back n permits that acquire() took."),
+	METHOD("close", handle_close, METH_NOARGS,
+	       "close($self, /)\n--\n\nFree the descriptor. This releases nothing, and ends no wait."),
+	METHOD("_created", handle_created, METH_NOARGS, NULL),
+	METHOD("_set", handle_set, METH_O, NULL),
+	METHOD("_remove", handle_remove, METH_VARARGS, NULL),
+	METHOD("_revoke", handle_revoke, METH_VARARGS, NULL),
+	METHOD("_set_priority", handle_set_priority, METH_VARARGS, NULL),
+	METHOD("_info", query_info, METH_NOARGS, NULL),
+	METHOD("_who", query_who, METH_NOARGS, NULL),
+	{ 0 }
+};
+
+PyType_Spec handle_spec = {
+	.name = "ksem._ksem.Handle",
+	.basicsize = sizeof(struct handle),
+	.flags = TYPE_FLAGS,
+	.slots = (PyType_Slot[]){
+		{ Py_tp_new, PyType_GenericNew },
+		{ Py_tp_init, handle_init },
+		{ Py_tp_dealloc, handle_dealloc },
+		{ Py_tp_methods, methods },
+		{ 0 }
+	},
+};

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+/* acquire() and release(), which nothing ties to each other. */
+#include "ext.h"
+
+/*
+ * By semaphore id, a list with the label of each permit that acquire() has taken.
+ * Left to itself, the module might give release() a label that a Grant is using.
+ */
+PyObject *plain_labels;
+
+bool plain_record(struct handle *handle, struct claim *claim)
+{
+	PyObject *labels, *label;
+	int ret = 0;
+
+	if (!claim->nr_slots)
+		return true;
+	labels = PyObject_CallMethod(plain_labels, "setdefault", "O[]", handle->id);
+	for (int i = 0; labels && !ret && i < claim->nr_slots; i++) {
+		label = PyBytes_FromString(claim->slots[i].label);
+		ret = label ? 0 : -1;
+		for (unsigned int n = claim->slots[i].permits; n && !ret; n--)
+			ret = PyList_Append(labels, label);
+		Py_XDECREF(label);
+	}
+	Py_XDECREF(labels);
+	if (labels && !ret)
+		return true;
+	claim_release(claim, handle->sem);
+	return false;
+}
+
+int plain_give_back(struct handle *handle, unsigned int permits)
+{
+	PyObject *labels = PyDict_Size(plain_labels) ? PyDict_GetItem(plain_labels, handle->id) : NULL;
+	Py_ssize_t count, rest;
+	int error = 0;
+
+	if (!labels)
+		return ksem_release(handle->sem, permits);
+	count = PyList_Size(labels);
+	rest = count - (Py_ssize_t)permits;
+	if (rest < 0 && ksem_release(handle->sem, permits))
+		return -1;
+	for (Py_ssize_t i = rest; rest >= 0 && i < count; i++) {
+		const char *label = PyBytes_AsString(PyList_GetItem(labels, i));
+
+		if (ksem_release_with(handle->sem, 1, label, NULL) < 0)
+			error = errno;
+	}
+	if (rest > 0 ? PyList_SetSlice(labels, rest, count, NULL) :
+		       PyDict_DelItem(plain_labels, handle->id))
+		return -1;
+	return error ? fail(error) : 0;
+}
+
+static PyObject *release(struct handle *handle, unsigned int permits)
+{
+	if (!check_open(handle))
+		return NULL;
+	if (plain_give_back(handle, permits))
+		return raise_error("release", handle->sem);
+	Py_RETURN_NONE;
+}
+
+PyObject *plain_release(struct handle *handle, PyObject *args, PyObject *keywords)
+{
+	static char *names[] = { "n", NULL };
+	unsigned int permits = 1;
+	PyObject *number = NULL;
+
+	if ((Py_SIZE(args) || keywords) &&
+	    !(PyArg_ParseTupleAndKeywords(args, keywords, "|O:release", names, &number) &&
+	      claim_parse_permits(number, &permits)))
+		return NULL;
+	return release(handle, permits);
+}
+
+static PyObject *acquire(struct handle *handle, struct claim *claim)
+{
+	PyObject *result = NULL;
+
+	if (!check_open(handle))
+		return NULL;
+	if (claim_take_cached(claim, handle->sem))
+		Py_RETURN_TRUE;
+
+	handle->users++;
+	if (!claim_wait(claim, handle->sem))
+		result = plain_record(handle, claim) ? PyBool_FromLong(true) : NULL;
+	else if (!PyErr_Occurred() && (errno == EAGAIN || errno == ETIMEDOUT))
+		result = PyBool_FromLong(false);
+	else
+		raise_error("acquire", handle->sem);
+	handle_put(handle);
+	free(claim->slots);
+	return result;
+}
+
+static PyObject *plain_enter(struct handle *handle, PyObject *unused)
+{
+	return acquire(handle, &(struct claim){ .permits = 1 });
+}
+
+static PyObject *plain_acquire(struct handle *handle, PyObject *args, PyObject *keywords)
+{
+	static char *names[] = { "blocking", "timeout", "permits", NULL };
+	PyObject *timeout = Py_None, *permits = NULL;
+	struct claim claim = { .permits = 1 };
+	struct timespec deadline;
+	int blocking = true;
+
+	if (!Py_SIZE(args) && !keywords)
+		return acquire(handle, &claim);
+	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|pO$O:acquire", names, &blocking,
+					 &timeout, &permits) ||
+	    !claim_parse_permits(permits, &claim.permits) ||
+	    !claim_parse_timeout(&claim, timeout, &deadline))
+		return NULL;
+	if (!blocking && timeout != Py_None)
+		return PyErr_Format(PyExc_ValueError, "a non-blocking acquire takes no timeout");
+	claim.options.flags = blocking ? 0 : KSEM_TRY;
+	return acquire(handle, &claim);
+}
+
+static PyObject *plain_exit(struct handle *handle, PyObject *args)
+{
+	return release(handle, 1);
+}
+
+static PyObject *plain_aexit(struct handle *handle, PyObject *args)
+{
+	return then_await_nothing(release(handle, 1));
+}
+
+static PyMethodDef blocking_methods[] = {
+	METHOD("acquire", plain_acquire, METH_VARARGS | METH_KEYWORDS,
+	       "acquire($self, /, blocking=True, timeout=None, *, permits=1)\n--\n\n"
+	       "Take permits and return True, or return False if they do not come in time."),
+	METHOD("__enter__", plain_enter, METH_NOARGS, NULL),
+	METHOD("__exit__", plain_exit, METH_VARARGS, NULL),
+	{ 0 }
+};
+
+static PyMethodDef polled_methods[] = {
+	METHOD("__aexit__", plain_aexit, METH_VARARGS, NULL),
+	{ 0 }
+};
+
+PyType_Spec blocking_spec = {
+	.name = "ksem._ksem.Blocking",
+	.flags = TYPE_FLAGS,
+	.slots = (PyType_Slot[]){ { Py_tp_methods, blocking_methods }, { 0 } },
+};
+
+PyType_Spec polled_spec = {
+	.name = "ksem._ksem.Polled",
+	.flags = TYPE_FLAGS,
+	.slots = (PyType_Slot[]){ { Py_tp_methods, polled_methods }, { 0 } },
+};

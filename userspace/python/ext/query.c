@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+/* The library's records as tuples, which _records.py turns into classes. */
+#include "ext.h"
+
+#define U64(value) ((unsigned long long)(value))
+
+static PyObject *pack_info(const void *record)
+{
+	const struct ksem_info *info = record;
+	const struct ksem_stat *stat = info->stat;
+
+	return Py_BuildValue("(sKIIIIi)(yIIIIIIIII)(KKKIII)(KKKKKK)", info->name, U64(stat->id),
+			     stat->kind, stat->mode, stat->owner, stat->group, stat->rank,
+			     info->slots, info->per_slot, info->limit, info->held, info->free,
+			     info->holders, info->waiters, info->max_waiters, info->order,
+			     info->per_user, U64(info->max_hold_ns), U64(info->grace_ns),
+			     U64(info->rate_period_ns), info->rate, info->burst, info->inherit,
+			     U64(info->grants), U64(info->timeouts), U64(info->refusals),
+			     U64(info->expiries), U64(info->wait_total_ns), U64(info->wait_max_ns));
+}
+
+static PyObject *pack_entry(const void *record)
+{
+	const struct ksem_entry *entry = record;
+
+	return Py_BuildValue("KKIIiIyyyyyyiK", U64(entry->id), U64(entry->age_ns), entry->flags,
+			     entry->permits, entry->pid, entry->uid, entry->command, entry->note,
+			     entry->slots, entry->slot_permits, entry->wants, entry->with,
+			     entry->priority, U64(entry->expires_ns));
+}
+
+static PyObject *pack_event(const void *record)
+{
+	const struct ksem_event *event = record;
+
+	return Py_BuildValue("IIKKKKIIIiIsyyy", event->event, event->flags, U64(event->time_ns),
+			     U64(event->id), U64(event->duration_ns), U64(event->lost),
+			     event->permits, event->held, event->waiters, event->pid, event->uid,
+			     event->name, event->command, event->note, event->slots);
+}
+
+/* Frees @result, an array that ends in NULL. */
+static PyObject *pack_all(void *result, PyObject *(*pack)(const void *), struct ksem *sem)
+{
+	PyObject *list = result ? PyList_New(0) : raise_error("look", sem);
+
+	for (void **record = result; list && *record; record++) {
+		PyObject *item = pack(*record);
+
+		if (!item || PyList_Append(list, item))
+			Py_CLEAR(list);
+		Py_XDECREF(item);
+	}
+	ksem_free(result);
+	return list;
+}
+
+PyObject *query_info(struct handle *handle, PyObject *unused)
+{
+	struct ksem_info *info;
+	PyObject *tuple;
+
+	if (!check_open(handle))
+		return NULL;
+	info = ksem_get_info(handle->sem);
+	tuple = info ? pack_info(info) : raise_error("look", handle->sem);
+	ksem_free(info);
+	return tuple;
+}
+
+PyObject *query_who(struct handle *handle, PyObject *unused)
+{
+	return check_open(handle) ? pack_all(ksem_who(handle->sem), pack_entry, handle->sem) : NULL;
+}
+
+PyObject *query_list(PyObject *module, PyObject *unused)
+{
+	return pack_all(ksem_list(), pack_info, NULL);
+}
+
+PyObject *query_watch(PyObject *module, PyObject *args)
+{
+	struct handle *handle = NULL;
+	struct ksem *sem;
+	Py_ssize_t size;
+	int fd;
+
+	if (!PyArg_ParseTuple(args, "n|O!", &size, handle_type, &handle) ||
+	    (handle && !check_open(handle)))
+		return NULL;
+	sem = handle ? handle->sem : NULL;
+	fd = ksem_watch(sem, size);
+	return fd < 0 ? raise_error("watch", sem) : PyLong_FromLong(fd);
+}
+
+PyObject *query_events(PyObject *module, PyObject *args)
+{
+	struct ksem_event **events;
+	int fd;
+
+	if (!PyArg_ParseTuple(args, "i", &fd))
+		return NULL;
+	events = ksem_read_events(fd);
+	return !events && errno == EAGAIN ? PyList_New(0) : pack_all(events, pack_event, NULL);
+}

@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: MIT
+"""Named semaphores whose permits return when their holder dies.
+
+    with ksem.Semaphore("gpu").hold(timeout=60, note="eval") as grant:
+        train(device=grant.slots[0])
+
+    async with ksem.AsyncSemaphore("api", limit=8):
+        ...
+
+Every process on the machine shares one set of names. Durations are in seconds.
+"""
+
+from . import _ksem
+from ._async import AsyncSemaphore
+from ._ksem import Grant
+from ._look import Watcher, info, semaphores, watch, who
+from ._records import Entry, Event, Info
+from ._semaphore import Semaphore
+from ._settings import UNLIMITED
+
+__version__: str = _ksem.version
+__all__ = ["UNLIMITED", "AsyncSemaphore", "Entry", "Event", "Grant", "Info", "Semaphore", "Watcher",
+           "info", "semaphores", "watch", "who"]

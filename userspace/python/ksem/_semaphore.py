@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+"""The semaphore for threads and processes."""
+
+from typing import ContextManager, Iterable, Optional
+
+from . import _ksem
+from ._base import Base, pack_options
+
+
+class Semaphore(Base, _ksem.Blocking):
+    """A threading.Semaphore that all processes share by name.
+
+    Permits belong to the process: any of its threads may release them, and they return when it
+    exits. The attribute created tells whether this object made the semaphore.
+    """
+
+    def hold(self, permits: int = 1, *, timeout: Optional[float] = None,
+             note: Optional[str] = None, priority: int = 0, slots: Optional[Iterable[str]] = None,
+             with_slot: Optional[str] = None,
+             distinct: bool = False) -> ContextManager[_ksem.Grant]:
+        """Hold permits for a with block, which gets their Grant and gives back just those.
+
+        Entering waits, and raises TimeoutError after timeout. The note is listed with the
+        request. Of the labels, only slots will do, with_slot must be among them, and with
+        distinct each permit has another.
+        """
+        options = pack_options(note, priority, slots, with_slot, distinct)
+        return _ksem.Hold(self, permits, timeout, *options, False)
