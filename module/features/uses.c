@@ -3,8 +3,9 @@
  * One use of each thing that only some kernels have; not part of the module. features.mk compiles
  * each by itself, and defines KSEM_HAVE_X if TRY_X compiles and needs only exported symbols.
  */
-#include <linux/compiler.h>
-#include <linux/types.h>
+
+/* For all, since other headers count on what it declares. */
+#include <linux/fs.h>
 
 #define USE(statement)			\
 	void ksem_use(void *a, void *b);	\
@@ -27,15 +28,12 @@ USE(((struct device_type *)a)->devnode =
 	(char *(*)(const struct device *, umode_t *, kuid_t *, kgid_t *))b)
 
 #elif defined(TRY_DEFAULT_D_OP)
-#include <linux/fs.h>
 USE(set_default_d_op(a, b))
 
 #elif defined(TRY_F_IOCB_FLAGS)
-#include <linux/fs.h>
 USE(((struct file *)a)->f_iocb_flags = 0)
 
 #elif defined(TRY_F_OWNER_POINTER)
-#include <linux/fs.h>
 USE(file_f_owner_allocate(a))
 
 #elif defined(TRY_HRTIMER_SETUP)
@@ -55,12 +53,10 @@ USE(iov_iter_ubuf(a, 0, NULL, 0))
 USE(kunmap_local(kmap_local_page(a)))
 
 #elif defined(TRY_MNT_IDMAP)
-#include <linux/fs.h>
 #include <linux/mount.h>
 USE(inode_permission(mnt_idmap(a), b, 0))
 
 #elif defined(TRY_MNT_USER_NS)
-#include <linux/fs.h>
 #include <linux/mount.h>
 USE(inode_permission(mnt_user_ns(a), b, 0))
 
@@ -77,7 +73,6 @@ USE(rb_add(a, b, b); rb_find(a, b, b); rb_find_add(a, b, b))
 USE(sched_setattr_nocheck(a, b))
 
 #elif defined(TRY_VFS_MMAP)
-#include <linux/fs.h>
 USE(*(int *)a = can_mmap_file(a) + vfs_mmap(a, b))
 
 #elif defined(TRY_VFS_SET_ACL)
