@@ -147,7 +147,7 @@ is_named() {
 
 # is_watching PID: it waits for its next event. On Linux 5.10, wchan would not tell.
 is_watching() {
-	[[ $(<"/proc/$1/stack") = *poll_schedule_timeout* ]]
+	[[ $(<"/proc/$1/stack") = *poll* ]]
 }
 
 is_gone() {

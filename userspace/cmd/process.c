@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "process.h"
@@ -89,6 +90,18 @@ static long count_sleeps(pid_t pid)
 	return strtol(count + strlen(field), NULL, 10);
 }
 
+/* Before Linux 5.16 wchan may tell nothing, and Yama may keep the system call from us. */
+static bool sleeps_in_wait(pid_t pid)
+{
+	char text[32];
+	long call;
+
+	if (!strcmp(read_proc(pid, "wchan", text, sizeof(text)), "do_wait"))
+		return true;
+	call = atol(read_proc(pid, "syscall", text, sizeof(text)));
+	return call == SYS_wait4 || call == SYS_waitid;
+}
+
 bool waits_only_for(pid_t pid, pid_t child)
 {
 	char children[32], expected[16], text[32];
@@ -96,7 +109,7 @@ bool waits_only_for(pid_t pid, pid_t child)
 
 	snprintf(children, sizeof(children), "task/%d/children", pid);
 	snprintf(expected, sizeof(expected), "%d ", child);
-	return sleeps >= 0 && !strcmp(read_proc(pid, "wchan", text, sizeof(text)), "do_wait") &&
+	return sleeps >= 0 && sleeps_in_wait(pid) &&
 	       !strcmp(read_proc(pid, children, text, sizeof(text)), expected) &&
 	       count_sleeps(pid) == sleeps;
 }
