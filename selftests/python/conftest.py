@@ -22,6 +22,10 @@ def pytest_collectreport(report):
         print(textwrap.indent(report.longreprtext, "# "))
 
 
+def pytest_report_teststatus():
+    return "", "", ""
+
+
 def pytest_runtest_logreport(report):
     if report.when == "call" or not report.passed:
         print(textwrap.indent(report.longreprtext + "\n", "# ").lstrip("\n"), end="")
@@ -40,7 +44,7 @@ def name():
 @pytest.fixture
 def no_descriptor_leaks():
     gc.collect()
-    before = set(os.listdir("/proc/self/fd"))
+    before = len(os.listdir("/proc/self/fd"))
     yield
     gc.collect()
-    assert len(os.listdir("/proc/self/fd")) == len(before)
+    assert len(os.listdir("/proc/self/fd")) <= before

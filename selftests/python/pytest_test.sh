@@ -13,7 +13,7 @@ chown -R 61001 "$work"
 cd "$work"
 ROOTS_SEMAPHORE=python-$$ PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	setpriv --reuid 61001 --regid 61001 --clear-groups \
-	"${KSEM_PYTHON:-/usr/bin/python3}" -m pytest -p no:terminal -p no:cacheprovider \
-	-W error "$@" || status=$?
+	"${KSEM_PYTHON:-/usr/bin/python3}" -m pytest -qq --no-summary --tb=short \
+	-o console_output_style=classic -p no:cacheprovider -W error "$@" || status=$?
 ksem remove "python-$$"
 exit "${status:-0}"

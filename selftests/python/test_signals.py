@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Ctrl-C, and handlers that return. A timer's signal stands for the key, to choose the instant."""
 
+import _thread
 import contextlib
 import itertools
 import signal
@@ -19,10 +20,15 @@ ANY_INSTANT = ["with", "hold", "async with", "async hold"] if sys.version_info >
 
 def interrupts(action):
     """Runs the action again and again until Ctrl-C, at ever other instants."""
-    with on_alarm(signal.default_int_handler):
+    def interrupt(*_):
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        raise KeyboardInterrupt
+
+    with on_alarm(interrupt):
         for microseconds in range(1, 7 * ROUNDS, 7):
             with contextlib.suppress(KeyboardInterrupt):
-                signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
+                # As with Python's own locks, one just before a wait is seen only with the next.
+                signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6, 0.05)
                 while True:
                     action()
             yield
@@ -73,22 +79,15 @@ def test_ctrl_c_ends_a_wait(name, no_descriptor_leaks):
 def test_ctrl_c_that_comes_with_the_grant(name):
     sem = ksem.Semaphore(name, 0)
 
-    def grant_then_interrupt():
+    def interrupt_and_grant():
         until(lambda: sem.info().waiters)
+        _thread.interrupt_main()  # marks the signal as received, and wakes nobody
         sem.set(1)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
-        signal.raise_signal(signal.SIGALRM)
 
-    # The other thread keeps the interpreter's lock from the grant to the signal.
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(PATIENCE)
-    try:
-        with on_alarm(signal.default_int_handler), pytest.raises(KeyboardInterrupt):
-            in_thread(grant_then_interrupt)
-            sem.acquire()
-            time.sleep(PATIENCE)
-    finally:
-        sys.setswitchinterval(interval)
+    with pytest.raises(KeyboardInterrupt):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        in_thread(interrupt_and_grant)
+        sem.acquire()
     assert (sem.info().grants, sem.info().held) == (1, 0)
 
 
