@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What must be true after every step. The tasks' own account of what they use is the witness. */
+#include "shim.h"
+
+#include <linux/ksem.h>
+
+#include "core/names.h"
+#include "core/queue.h"
+#include "core/sem.h"
+#include "rules.h"
+#include "system.h"
+
+#define for_each_task(task) for (int task = 0; task < TASKS_MAX && all_tasks[task]; task++)
+
+static struct user {
+	u32 permits;	/* in use */
+	u32 limit;	/* the highest since it asked */
+	u32 ahead;	/* tasks that have waited without a break since before it asked */
+	int priority;
+	char label;
+} users[TASKS_MAX];
+
+static struct ksem_sem *sem;
+static u32 limit, waiting;
+static bool ordered;
+
+void rules_start(bool in_order)
+{
+	sem = ksem_names_next(&(unsigned long){ 0 });
+	ksem_sem_put(sem);
+	/* Without the module's help, so that removing it does not free it. */
+	sem->refs.counter++;
+	limit = sem->limit;
+	ordered = in_order;
+}
+
+static u32 in_use(void)
+{
+	u32 permits = 0;
+
+	for_each_task(task)
+		permits += users[task].permits;
+	return permits;
+}
+
+static u32 word_field(const struct ksem_cache *cache, int shift)
+{
+	return *(u64 *)((char *)cache->page + cache->offset) >> shift & KSEM_CACHE_PERMITS_MASK;
+}
+
+/* Returns the permits that the module takes to be in use. */
+static u32 check_books(void)
+{
+	u32 used = 0, idle = 0, by_users = 0;
+	struct ksem_cache *cache;
+	struct ksem_hold *hold;
+
+	list_for_each_entry(hold, &sem->holds, node)
+		used += hold->permits;
+	hlist_for_each_entry(cache, &sem->caches, node) {
+		u32 its_used = word_field(cache, KSEM_CACHE_USED_SHIFT);
+		u32 its_idle = word_field(cache, KSEM_CACHE_IDLE_SHIFT);
+
+		CHECK(its_used + its_idle == cache->permits, "a word has lost or gained a permit");
+		CHECK(!sem->nr_waiters, "permits are cached while a request waits");
+		used += its_used;
+		idle += its_idle;
+	}
+	for (struct rb_node *node = rb_first(&sem->users); node; node = rb_next(node))
+		by_users += rb_entry(node, struct ksem_user, node)->held;
+	CHECK(used + idle == sem->held && by_users == sem->held, "the books do not add up");
+	CHECK(in_use() <= used, "a permit is in use that the module does not count");
+	CHECK(sem->count.sleepers || sem->count.sem.count == ksem_sem_free(sem),
+	      "the struct semaphore has %u permits, not %u", sem->count.sem.count,
+	      ksem_sem_free(sem));
+	return used;
+}
+
+static int rank_of(const struct ksem_request *request)
+{
+	return request->waiter.priority + request->waiter.rt_priority;
+}
+
+/* Notes who waits, and returns the request that is first, or NULL. */
+static struct ksem_request *read_queue(void)
+{
+	struct ksem_request *request, *next, *first = NULL;
+
+	waiting = 0;
+	if (sem->queue) {
+		ksem_for_each_waiting(request, next, sem) {
+			for_each_task(task)
+				waiting |= (all_tasks[task] == request->sleeper.task) << task;
+			if (!first || rank_of(request) > rank_of(first) ||
+			    (rank_of(request) == rank_of(first) && request->hold.id < first->hold.id))
+				first = request;
+		}
+	}
+	CHECK(__builtin_popcount(waiting) == (int)sem->nr_waiters, "the waiters are miscounted");
+	for_each_task(task)
+		users[task].ahead &= waiting;
+	return first;
+}
+
+void rules_ask(int priority)
+{
+	struct user *user = &users[this_task];
+
+	if (!sem->lock.locked)
+		read_queue();
+	*user = (struct user){ .limit = limit, .priority = priority + current->rt_priority };
+	for_each_task(task)
+		user->ahead |= (ordered && users[task].priority >= user->priority) << task & waiting;
+}
+
+void rules_enter(unsigned int permits, char label)
+{
+	struct user *user = &users[this_task];
+
+	if (!sem->lock.locked)
+		read_queue();
+	CHECK(!user->ahead, "a request has passed an earlier one");
+	for_each_task(task)
+		CHECK(!label || users[task].label != label, "a label is in use twice");
+	user->permits = permits;
+	user->label = label;
+	CHECK(in_use() <= user->limit, "%u permits are in use, of %u", in_use(), user->limit);
+}
+
+void rules_leave(void)
+{
+	users[this_task] = (struct user){};
+}
+
+void at_death(void)
+{
+	rules_leave();
+}
+
+void rules_limit(unsigned int new_limit)
+{
+	limit = new_limit;
+	for_each_task(task)
+		users[task].limit = max(users[task].limit, limit);
+}
+
+static bool could_have(const struct ksem_request *request)
+{
+	const struct ksem_group *group = request->waiter.group;
+	const struct ksem_rate *rate = &sem->queue->rate;
+	u32 permits = request->waiter.permits, room = 0;
+
+	for (u32 i = 0; i < group->nr; i++)
+		room += ksem_slot_room(ksem_sem_slots(sem), group->want[i].slot);
+	return permits <= ksem_sem_free(sem) && (!group->nr || permits <= room) &&
+	       (!rate->permits || ksem_rate_due(rate, permits) <= ktime_get_ns());
+}
+
+/* Nothing is on its way. The worker does not count, because no sleeper may depend on it. */
+static bool at_rest(void)
+{
+	for_each_task(task) {
+		if (task_is_busy(task))
+			return false;
+	}
+	return !shim_timer_is_due();
+}
+
+static void check_rest(const struct ksem_request *first, u32 used)
+{
+	for_each_task(task) {
+		CHECK(!all_tasks[task]->asleep || waiting & BIT(task),
+		      "a task sleeps though its request is decided");
+		CHECK(!first || !users[task].permits || !sem->queue->policy.inherit ||
+		      all_tasks[task]->rt_priority >= first->waiter.rt_priority,
+		      "a holder lacks a waiter's priority");
+	}
+	CHECK(!first || (!sem->behind && !could_have(first)),
+	      "a task sleeps beside a permit that it may have");
+	/* A thread's permits outlive it, until its process exits. */
+	for_each_task(task) {
+		if (all_tasks[task]->exit_state && all_tasks[task]->group_leader->pid->task)
+			return;
+	}
+	CHECK(sem->behind || used == in_use(), "a permit is lost");
+}
+
+void after_step(void)
+{
+	struct ksem_request *first;
+	u32 used;
+
+	if (sem->lock.locked)
+		return;
+	used = check_books();
+	first = read_queue();
+	if (at_rest())
+		check_rest(first, used);
+}
+
+void rules_check_end(void)
+{
+	CHECK(!sem->lock.locked && !sem->held && !sem->nr_waiters && !sem->count.sleepers,
+	      "something is left at the end");
+	ksem_sem_put(sem);
+}
