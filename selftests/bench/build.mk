@@ -13,6 +13,8 @@ BENCH_CHOICE = -k $(KERNEL) $(addprefix -c ,$(CLOCKS)) $(MEASURES)
 
 .PHONY: bench bench-docs bench-profile
 
+bench bench-docs: build/python/site
+
 bench: $(BENCH) build/bin/ksem ## measure ksem and its peers, in guests on KERNEL
 	@selftests/bench/run $(BENCH_CHOICE)
 

@@ -10,6 +10,11 @@ CASES = {
     "parallel": {"parallel": ""},
     "native": {"uncontended": "one process", "parallel": "four processes"},
     "alternate": {"alternate": ""},
+    "python": {
+        "python-calls": "`acquire()` and `release()`",
+        "python-timeout": "with a timeout",
+        "python-with": "a `with` block",
+    },
     "weights": {
         **{f"weight-{n}": f"pair at weight {n:,}" for n in (1, 2, 3, 4, 8, 100, 10000, 1048576)},
         **{f"resize-{n}": f"resize between 1 and {n:,}" for n in (2, 1048576)},

@@ -78,6 +78,9 @@ TARGETS = [
     Target("native", "pair / POSIX", 1, against("uncontended", "POSIX"), ("native",)),
     Target("native", "pair among 4 / POSIX", 1, against("parallel", "POSIX"), ("native",)),
     Target("alternate", "library / ioctls", 1.1, against("alternate", IOCTLS)),
+    Target("python", "worst pair / `multiprocessing`", 1,
+           worst(*(against(f"python-{form}", "multiprocessing")
+                   for form in ("calls", "timeout", "with")))),
     Target("weights", "worst weight / weight 1", 1.2,
            worst(*(ratio((f"weight-{weight}", IOCTLS), WEIGHT_1)
                    for weight in (2, 3, 4, 8, 100, 10000, 1048576)))),

@@ -6,35 +6,16 @@
 
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# recipe HEADING NAME: write the section's blocks to the files 1, 2, .., with $S for NAME.
-recipe() {
-	local line section='' count=0 file=''
-
-	while IFS= read -r line; do
-		case $line in
-		'## '*) section=${line#'## '} ;;
-		'```') file= ;;
-		'```'*) [ "$section" != "$1" ] || file=$((++count)) ;;
-		*) [ -z "$file" ] || echo "${line//" $2"/" $S"}" >>"$file" ;;
-		esac
-	done <"$KSEM_TOP/docs/recipes.md"
-	[ $count -gt 0 ] || fail "no code under '$1'"
-	PATH=$PWD:$PATH
-}
-
-# program NAME TEXT: stands in for a program of the reader's.
-program() {
-	printf '#!/bin/sh\n%s\n' "$2" >"$1"
-	chmod 755 "$1"
-}
+# shellcheck source=selftests/command/recipe.sh
+. "$(dirname "$0")/recipe.sh"
 
 test_every_section_has_a_test() {
 	local heading
 
 	while read -r heading; do
-		grep -q "^	recipe '$heading' " "$KSEM_TOP/selftests/command/recipes_test.sh" ||
-			fail "nothing runs '$heading'"
+		grep -q "^	recipe '$heading' " \
+			"$KSEM_TOP"/selftests/{command/recipes_test,install/recipes}.sh ||
+			[[ $heading = *', not run' ]] || fail "nothing runs '$heading'"
 	done < <(awk '/^## / { heading = substr($0, 4) } /^```./ { print heading }' \
 		"$KSEM_TOP/docs/recipes.md")
 }
@@ -138,7 +119,6 @@ test_maintenance() {
 	equal "$out" 0
 }
 
-# The last block needs a container engine, which a guest does not have.
 test_containers() {
 	recipe 'Containers' builds
 	program build 'echo $$'
@@ -149,6 +129,42 @@ test_containers() {
 	await_counts "$S" 2 1
 	ok ksem set "$S" --limit 3
 	finish "$job" 0
+}
+
+test_link_steps() {
+	recipe 'Link steps under make -j' link
+	mkfifo -m 666 go
+	program cc 'read -r _ <>go; touch "$2"'
+	touch {a,b,c}.o
+	{ printf 'PROGRAMS := a b c\nall: $(PROGRAMS) other\nother:\n\ttouch $@\n'; cat 1; } >Makefile
+	start become "$ALICE" env -u MAKEFLAGS make -s -j3
+	await_counts "$S@$ALICE" 2 1
+	[ ! -e other ] || fail 'the step that waits has no job slot'
+	exec 3<>go
+	printf '\n\n\n' >&3
+	finish "$job" 0
+	ok ls a b c other
+}
+
+test_pytest_xdist() {
+	recipe 'Test boards under pytest-xdist' boards
+	cp -r "$KSEM_TOP/build/python/site/ksem" .
+	cp 1 conftest.py
+	cat >test_boards.py <<-EOF
+		import os, time, ksem, pytest
+		@pytest.mark.parametrize("n", range(6))
+		def test_has_the_board_alone(board, n):
+		    os.mkdir(os.path.basename(board))
+		    # The first two stay until the third worker waits.
+		    while not os.path.exists("contended"):
+		        if ksem.info("$S").waiters:
+		            open("contended", "w").close()
+		        time.sleep(0.05)
+		    os.rmdir(os.path.basename(board))
+	EOF
+	program pytest 'exec /usr/bin/python3 -m pytest -q "$@"'
+	expect 0 as "$ALICE" sh 2
+	contains "$out" '6 passed'
 }
 
 test_monitoring() {

@@ -36,7 +36,7 @@ build/private/script:
 	@install -d -m 700 $(@D)
 	printf '#!/bin/sh\necho private\n' | install -m 700 /dev/stdin $@
 
-.PHONY: guest-ready test test-debug test-kernels test-builds check demo shell
+.PHONY: guest-ready test test-debug test-kernels test-builds coverage check demo shell
 
 guest-ready:
 	@selftests/guest/prepare
@@ -47,6 +47,10 @@ test: guest-ready ## the selftests, in guests on Linux 6.12 and 6.1
 
 test-debug: guest-ready ## the module's selftests and short stress tests, under KASAN and lockdep
 	@KSEM_SEED=$(SEED) selftests/guest/suite debug $(TESTS)
+
+coverage: guest-ready ## the lines of the module that the selftests and a stress round reach
+	@selftests/guest/suite debug abi gate ioctl library stress
+	@selftests/guest/coverage
 
 test-kernels: guest-ready ## every selftest on five kernels, and the module's on arm64
 	@KSEM_THOROUGH=1 selftests/guest/suite "host 5.10 6.1 6.12 6.12-rt newest" $(TESTS)

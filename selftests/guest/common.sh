@@ -118,7 +118,10 @@ bootstrap() {
 
 # inside ROOT [BWRAP_OPTION..] COMMAND..: nothing in there can load a module into this kernel.
 inside() {
-	as_root bwrap --bind "$1" / --dev /dev --proc /proc --unshare-pid --unshare-net \
+	local network=(--unshare-net)
+
+	[ -z "${SHARE_NET:-}" ] || network=()
+	as_root bwrap --bind "$1" / --dev /dev --proc /proc --unshare-pid "${network[@]}" \
 		--cap-add ALL --cap-drop CAP_SYS_MODULE --die-with-parent --clearenv \
 		--setenv PATH /usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin --setenv HOME /root \
 		--setenv DEBIAN_FRONTEND noninteractive --chdir / "${@:2}"

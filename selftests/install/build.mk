@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: test-staged test-install
+.PHONY: test-staged test-install test-hosts
 
 test-staged: ## a staged install and a DKMS build, with no guest
 	@selftests/install/staged
 
-test-install: deb ## install, boot and remove ksem in a Debian guest with systemd
+test-install: deb stress ## install, boot and remove ksem in a Debian guest with systemd
 	@selftests/install/system
+
+test-hosts: guest-ready ## build, install and test on Debian 11, with musl and on Debian 13
+	@TESTS="$(TESTS)" selftests/install/hosts

@@ -59,10 +59,13 @@ static bool held_up(pid_t bystander, pid_t slow)
 static void check_throttled(struct __test_metadata *_metadata, fixture_t *self, int sem,
 			    int (*call)(int sem))
 {
-	struct child bystander = start_bystander(sem), slow;
+	struct child bystander, slow;
 	int delays = 0;
 	long used;
 
+	if (!strcmp(read_text("/proc/2/wchan"), "0"))
+		SKIP(return, "this kernel does not tell where a task sleeps");
+	bystander = start_bystander(sem);
 	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	ASSERT_EQ(0, make_cgroup(self));
 	CHILD(&slow) {

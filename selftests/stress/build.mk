@@ -19,7 +19,15 @@ $(STRESS): %: %.o build/selftests/stress/runner.o build/selftests/stress/gates.o
 .PHONY: stress torture
 stress: $(STRESS)
 
-torture: guest-ready stress ## the long stress tests, on 6.12 and the debug kernel (SEED=NUMBER)
-	selftests/guest/boot -k 6.12 -t 3600 env SEED=$(SEED) selftests/stress/run long
-	selftests/guest/boot -k debug -t 3600 env SEED=$(SEED) selftests/stress/run long
+STRESS_ROUND = selftests/guest/boot -k $1 -t 7200 env SEED=$(SEED) selftests/stress/run $2
+
+torture: guest-ready stress ## the long stress tests, the deep search and the fuzzers (SEED=NUMBER)
+	$(call STRESS_ROUND,6.12,full)
+	$(call STRESS_ROUND,6.12-rt,full)
+	$(call STRESS_ROUND,5.10,long)
+	$(call STRESS_ROUND,newest,long)
+	$(call STRESS_ROUND,debug,long)
+	$(call STRESS_ROUND,kcsan,long)
+	build/selftests/interleave/explore_test 2
+	build/selftests/interleave/explore_test 3 '@(mutex|cached)/*/1/stock'
 	$(MAKE) fuzz FUZZ_SECONDS=30

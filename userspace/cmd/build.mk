@@ -5,4 +5,19 @@ CMD_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard userspace/cmd/*.c))
 
 build/bin/ksem: $(CMD_OBJECTS) build/lib/libksem.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS) -ldl
+
+# With musl, because a static glibc would still load the image's name services.
+STATIC_CC ?= musl-gcc
+
+.PHONY: static
+static: build/static/ksem ## the command as one file that runs in any container image
+
+build/static/libsmartcols.a:
+	userspace/cmd/musl-libraries $(@D)
+
+build/static/ksem: $(wildcard userspace/cmd/*.[ch] userspace/lib/*.[ch] userspace/include/*.h) \
+		dkms.conf $(if $(filter musl-gcc,$(STATIC_CC)),build/static/libsmartcols.a)
+	@mkdir -p $(@D)
+	$(STATIC_CC) $(CPPFLAGS) -DKSEM_STATIC -isystem $(@D)/include $(CFLAGS) $(LDFLAGS) -L$(@D) \
+		-static -s -pthread -o $@ $(filter %.c,$^) -lsmartcols

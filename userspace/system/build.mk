@@ -26,6 +26,7 @@ DATA := build/lib/libksem.so.$(VERSION):$(LIBDIR)/libksem.so.$(VERSION) \
 	userspace/include/ksem.h:$(INCLUDEDIR)/ksem.h \
 	module/include/uapi/linux/ksem.h:$(INCLUDEDIR)/linux/ksem.h \
 	userspace/cmd/ksem.bash:$(DATADIR)/bash-completion/completions/ksem \
+	userspace/system/cdi.json:$(DATADIR)/ksem/cdi.json \
 	userspace/system/modules-load.conf:$(BOOTDIR)/modules-load.d/ksem.conf \
 	$(foreach f,$(MAN_PAGES),$f:$(MANDIR)/man$(subst .,,$(suffix $f))/$(notdir $f)) \
 	$(foreach f,$(wildcard docs/*.*),$f:$(DOCDIR)/$(notdir $f)) \
@@ -40,7 +41,7 @@ LINKS = libksem.so.$(VERSION):$(LIBDIR)/$(LIB_SONAME) $(LIB_SONAME):$(LIBDIR)/li
 each = @set -e; for pair in $1; do from=$${pair%%:*} to="$(DESTDIR)$${pair\#*:}"; $2; done
 SUBSTITUTE = sed $(foreach v,VERSION PREFIX BINDIR LIBDIR INCLUDEDIR DKMS_SOURCE,-e 's|@$v@|$($v)|g')
 
-.PHONY: install install-files uninstall uninstall-files deb
+.PHONY: install install-files uninstall uninstall-files deb rpm
 
 install-files: userspace
 	$(call each,$(PROGRAMS),install -D -m 755 $$from "$$to")
@@ -72,3 +73,13 @@ uninstall: ## undo install
 
 deb: ## Debian packages, in build/deb
 	@debian/build-packages
+
+# rpm's database, which a build checks its needs against, is empty where rpm manages nothing.
+rpm: ## RPM packages, in build/rpm
+	rm -rf build/rpm && mkdir -p build/rpm/SOURCES
+	tar -czf build/rpm/SOURCES/ksem-$(VERSION).tar.gz --transform 's|^|ksem-$(VERSION)/|S' \
+		Makefile $(MODULE_FILES) LICENSES docs userspace
+	$(SUBSTITUTE) userspace/system/ksem.spec.in >build/rpm/ksem.spec
+	MAKEFLAGS= rpmbuild --quiet -ba --define "_topdir $(CURDIR)/build/rpm" \
+		$$(rpm -q rpm >/dev/null || echo --nodeps) build/rpm/ksem.spec
+	@ls build/rpm/RPMS/*/*.rpm

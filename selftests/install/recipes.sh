@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2016 # the jobs expand their own variables
+#
+# The recipes that need a whole system. Part of `inspect`.
+
+KSEM_TOP=/srv/test/clone
+# shellcheck source=selftests/command/recipe.sh
+. "$KSEM_TOP/selftests/command/recipe.sh"
+
+in_new_directory() {
+	cd "$(mktemp -d)" && chmod 777 .
+}
+
+counts_are() {
+	[ "$(ksem list -rno held,waiters "$1")" = "$2 $3" ]
+}
+
+# waits_for SEMAPHORE COMMAND..: it ends only after the paused semaphore has been opened.
+waits_for() {
+	ksem set "$1" --limit 0
+	"${@:2}" &
+	soon counts_are "$1" 0 1
+	ksem set "$1" --limit 1
+	wait $!
+}
+
+# login USER COMMAND..
+login() {
+	as "$1" env HOME="$(eval echo "~$1")" XDG_RUNTIME_DIR="/run/user/$(id -u "$1")" "${@:2}"
+}
+
+# The image has busybox and no C library.
+containers_run() {
+	in_new_directory
+	recipe 'Podman and Docker' builds
+	mkdir -p image/bin build/static "/run/user/$(id -u "$1")"
+	chown "$1" "/run/user/$(id -u "$1")"
+	cp /srv/test/static-ksem build/static/ksem
+	cp /bin/busybox image/bin
+	ln -s busybox image/bin/sh
+	program image/bin/build 'ksem who -n -o COMMAND,USER builds'
+	program image/bin/dial 'echo ATZ >/dev/ttyS1 && echo dialled'
+	tar -C image -c . | login "$1" podman import -q --change ENV=PATH=/bin - my-image
+
+	ksem create builds --limit 1 --mode 0666
+	waits_for builds login "$1" sh 1 | grep build
+	sh 2
+	waits_for builds login "$1" sh 3 | grep build
+	sh 4
+	waits_for serial login "$1" sh 5 | grep dialled
+}
+
+timer_runs() {
+	in_new_directory
+	recipe 'A systemd service and timer' disk
+	ksem create disk --limit 4 --mode 0666
+	program /usr/local/bin/scrub 'id -un >/tmp/scrubbed; ksem list -rno free disk >>/tmp/scrubbed'
+	cp 1 /etc/systemd/system/scrub.service
+	{ cat 2; printf '[Timer]\nOnActiveSec=0\nAccuracySec=1s\n'; } >/etc/systemd/system/scrub.timer
+	ksem acquire --pid $BASHPID disk
+	sh 3
+	soon counts_are disk 1 1
+	ksem release --pid $BASHPID disk
+	soon eval '[ "$(systemctl show -P ActiveState scrub)" = inactive ]'
+	[ "$(</tmp/scrubbed)" = $'backup\n0' ]
+	[ "$(systemctl show -P Result scrub)" = success ]
+}
+
+start_slurm() {
+	cat >/etc/slurm/slurm.conf <<-EOF
+		ClusterName=test
+		SlurmctldHost=localhost
+		SlurmUser=slurm
+		StateSaveLocation=/var/lib/slurm/slurmctld
+		SlurmdSpoolDir=/var/lib/slurm/slurmd
+		ProctrackType=proctrack/linuxproc
+		SelectType=select/cons_tres
+		SelectTypeParameters=CR_CPU
+		SlurmdParameters=config_overrides
+		SchedulerParameters=batch_sched_delay=0
+		NodeName=localhost CPUs=4
+		PartitionName=all Nodes=ALL Default=YES
+	EOF
+	hostname localhost
+	systemctl start munge slurmctld slurmd
+	soon eval '[ "$(sinfo -ho %t)" = idle ]'
+}
+
+slurm_runs() {
+	in_new_directory
+	recipe 'Several machines' boards
+	cat 1 >>/etc/ksem.conf
+	systemctl reload ksem
+	start_slurm
+	program test-board 'echo "$SLURM_ARRAY_TASK_ID $BOARD" >>started; exec sleep infinity'
+	as alice ksem run boards sleep infinity &
+	soon counts_are boards 1 0
+	as alice sh 2
+	soon counts_are boards 2 2
+	ksem who -n boards | grep -c 'slurm [0-9]' | grep -x 3
+	# Slurm kills each job in turn, and the next gets its board.
+	for job in 1 2 3; do
+		soon eval '[ "$(wc -l <started)" = $job ]'
+		scancel "$(squeue -ho %F | uniq)_$(tail -n 1 started | cut -d' ' -f1)"
+	done
+	soon counts_are boards 1 0
+	[ "$(cut -d' ' -f2 started | uniq)" = /dev/ttyUSB1 ]
+	ksem kill --user alice boards
+}
