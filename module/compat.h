@@ -10,6 +10,7 @@
 #include <linux/hrtimer.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
+#include <linux/mman.h>
 #include <linux/mount.h>
 #include <linux/posix_acl.h>
 #include <linux/security.h>
@@ -54,7 +55,12 @@
 #define sched_setattr_nocheck(task, attr) (-EOPNOTSUPP)
 #endif
 
-#ifndef KSEM_HAVE_VMA_SET_FILE
+#ifdef KSEM_HAVE_VMA_SET_FILE
+#define ksem_may_set_file(vma)	true
+#else
+/* Such a kernel checks this after the driver's mmap, and then drops the file that it began with. */
+#define ksem_may_set_file(vma)	arch_validate_flags((vma)->vm_flags)
+
 static inline void ksem_vma_set_file(struct vm_area_struct *vma, struct file *file)
 {
 	struct file *old = vma->vm_file;

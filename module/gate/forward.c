@@ -195,6 +195,8 @@ static int ksem_forward_mmap(struct file *file, struct vm_area_struct *vma)
 
 	if (!can_mmap_file(real))
 		return -ENODEV;
+	if (!ksem_may_set_file(vma))
+		return -EINVAL;
 	vma_set_file(vma, real);
 	err = vfs_mmap(real, vma);
 	/* After a failure, Linux 5.10 drops the file that it began with. */

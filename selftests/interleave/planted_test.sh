@@ -61,6 +61,11 @@ test_a_wake_up_passes_for_a_signal() {
 	finds exits/deadline/2/stock 'a call is interrupted by nothing'
 }
 
+test_a_write_slips_past_the_unlock() {
+	plant module/core/count.c '/^\tcount->unsent = false;/d; s/^\tup(&count->sem);/count->unsent = false; &/'
+	finds mutex/none/1/stock ''
+}
+
 test_a_newcomer_passes_the_queue() {
 	plant module/core/queue.c 's/!sem->plain || sem->nr_waiters ||/!sem->plain ||/'
 	finds weights/none/1/stock 'a request has passed an earlier one'

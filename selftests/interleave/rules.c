@@ -177,6 +177,13 @@ static void check_rest(const struct ksem_request *first, u32 used)
 	}
 	CHECK(!first || (!sem->behind && !could_have(first)),
 	      "a task sleeps beside a permit that it may have");
+	/* Where there is no order, each waits for one permit, and so none keeps a free one. */
+	if (first && !ordered) {
+		struct ksem_request *request, *next;
+
+		ksem_for_each_waiting(request, next, sem)
+			CHECK(!could_have(request), "a task sleeps beside a label that it may have");
+	}
 	/* A thread's permits outlive it, until its process exits. */
 	for_each_task(task) {
 		if (all_tasks[task]->exit_state && all_tasks[task]->group_leader->pid->task)

@@ -4,6 +4,7 @@
 #include <ksem.h>
 #include <string.h>
 
+#include "../../userspace/lib/internal.h"
 #include "rules.h"
 #include "scenario.h"
 #include "state.h"
@@ -23,6 +24,7 @@ struct role {
 	int priority, realtime;
 	const char *wants;
 	bool cached;		/* it starts with permits in its word */
+	bool asks;		/* its release asks for a word */
 	bool thread;		/* of the first role's process, with the same handle */
 	bool exits;		/* instead of releasing */
 };
@@ -35,7 +37,7 @@ static const struct workload {
 } workloads[] = {
 	{ "mutex", { LIMIT(1) } },
 	{ "weights", { LIMIT(2) }, { { .more = 1 } } },
-	{ "cached", { LIMIT(1) }, { { .cached = true }, {}, { TRIES } } },
+	{ "cached", { LIMIT(1) }, { { .cached = true }, { .asks = true }, { TRIES } } },
 	{ "threads", { LIMIT(2) }, { { .cached = true }, { .thread = true }, { .more = 1 } } },
 	{ "exits", { LIMIT(1) }, { {}, { .exits = true, .cached = true }, {} } },
 	{ "polled", { LIMIT(1) }, { { POLLS }, { .exits = true }, {} } },
@@ -233,12 +235,14 @@ static void set_up_role(int number)
 	task_start(this_task, play_role);
 }
 
-static void fill_word(int number)
+static void warm_up(int number)
 {
+	const struct role *role = &workload->roles[number];
 	struct ksem *sem = handles[number];
 
 	this_task = first_task + number;
-	for (int i = 0; !words || !*words; i++)
+	for (int i = 0; (role->cached && !*word_of(sem)) ||
+			(role->asks && (sem->cache.skip || !sem->cache.pid)); i++)
 		CHECK(i < 10 && !ksem_acquire(sem, 1) && !ksem_release(sem, 1), "nothing is cached");
 }
 
@@ -256,16 +260,16 @@ void scenario_set_up(const struct scenario *scenario)
 		task_start(this_task, happen);
 	for (int number = 0; number < ROLES; number++)
 		set_up_role(number);
-	for (int number = 0; number < ROLES; number++) {
-		if (workload->roles[number].cached)
-			fill_word(number);
-	}
+	/* Backwards, so that no later call recalls the first role's word. */
+	for (int number = ROLES - 1; number >= 0; number--)
+		warm_up(number);
 	target = first_task + scenario->target;
 	rules_start(!workload->unordered);
 }
 
 void at_end(void)
 {
+	CHECK(task_has_ended(first_task - 1), "the event waits for ever");
 	for (int number = 0; number < ROLES; number++) {
 		const struct role *role = &workload->roles[number];
 

@@ -57,7 +57,6 @@ async def test_many_tasks_keep_their_order_with_few_descriptors(name, no_descrip
     sem.set(1)
     await asyncio.wait(tasks)
     assert order == [n for n in range(150) if n % 3] and sem.who() == []
-    sem.close()
 
 
 @in_loop
@@ -70,6 +69,20 @@ async def test_tasks_that_wait_for_one_label_hold_up_no_others(name):
         with pytest.raises(TimeoutError):
             await through(sem.hold(slots=["a"], timeout=0.02))
     assert set(await asyncio.gather(*tasks)) == {("a",)}
+
+
+def test_tasks_of_a_stopped_loop_hold_up_no_others(name):
+    sem, stopped = ksem.AsyncSemaphore(name, 0, order="any"), asyncio.new_event_loop()
+    tasks = [stopped.create_task(sem.acquire(permits=2)) for _ in range(40)]
+    stopped.run_until_complete(asyncio.sleep(0))
+    sem.set(2)
+    assert (sem.info().held, sem.info().waiters) == (2, 31)
+    sem.set(65)
+    assert asyncio.run(through(sem.hold(timeout=0))) == ()
+    for task in tasks:
+        task.cancel()
+    stopped.run_until_complete(asyncio.wait(tasks))
+    stopped.close()
 
 
 @pytest.mark.parametrize("form", ["with", "hold"])
@@ -95,7 +108,6 @@ async def test_cancelling_at_any_step_leaves_nothing_held(name, form, no_descrip
             endings.add(task.cancelled())
             assert sem.who() == []
     assert endings == {True, False}
-    sem.close()
 
 
 @in_loop

@@ -70,7 +70,6 @@ def test_watching(name, everything, no_descriptor_leaks):
     assert [(event.kind, event.name, event.slots, event.note, event.pid) for event in events] == [
         (kind, name, ("a",), ODD_NOTE, os.getpid()) for kind in ("grant", "release")]
     assert events[0].time == pytest.approx(time.time(), abs=PATIENCE)
-    sem.close()
 
 
 def test_full_buffer_says_how_much_was_lost(name):

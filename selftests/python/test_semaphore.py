@@ -129,18 +129,12 @@ def test_labels_that_come_after_permits_were_cached(name):
     assert through(sem.hold()) == ("a",)
 
 
-def test_closing_ends_neither_a_wait_nor_a_hold(name, no_descriptor_leaks):
-    sem, other = ksem.Semaphore(name, 1), ksem.Semaphore(name)
-    with sem.hold():
-        waiter = queued(other, sem.acquire)
-        sem.close()
-        sem.close()
-    assert waiter.result(PATIENCE) and other.info().held == 1
-    for call in (sem.acquire, sem.release, sem.info, sem.who, lambda: through(sem.hold())):
-        with pytest.raises(ValueError, match="closed"):
-            call()
-    other.release()
-    other.close()
+def test_dropping_the_object_ends_no_hold(name, no_descriptor_leaks):
+    ksem.Semaphore(name, 2).acquire()
+    with ksem.Semaphore(name).hold():
+        assert ksem.info(name).held == 2
+    ksem.Semaphore(name).release()
+    assert name not in [info.name for info in ksem.semaphores()]
 
 
 def test_revoking_and_removing(name):

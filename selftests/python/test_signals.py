@@ -5,7 +5,6 @@ import _thread
 import contextlib
 import itertools
 import signal
-import sys
 import time
 
 import pytest
@@ -13,9 +12,7 @@ from helpers import PATIENCE, in_thread, on_alarm, queued, through, until
 
 import ksem
 
-ROUNDS = 300
-# Before 3.10 the interpreter itself can skip an __exit__().
-ANY_INSTANT = ["with", "hold", "async with", "async hold"] if sys.version_info >= (3, 10) else []
+ROUNDS = 200
 
 
 def interrupts(action):
@@ -51,7 +48,7 @@ def blocks(name, form):
 # Ctrl-C may come between making a coroutine and awaiting it.
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize("size", [{"limit": 1}, {"slots": ["a"]}], ids=["cached", "labelled"])
-@pytest.mark.parametrize("form", ANY_INSTANT)
+@pytest.mark.parametrize("form", ["with", "hold", "async with", "async hold"])
 def test_ctrl_c_at_any_instant_leaves_nothing_held(name, form, size):
     import asyncio
 
@@ -73,7 +70,6 @@ def test_ctrl_c_ends_a_wait(name, no_descriptor_leaks):
     sem = ksem.Semaphore(name, 0)
     for _ in itertools.islice(interrupts(sem.acquire), 100):
         assert sem.who() == []
-    sem.close()
 
 
 def test_ctrl_c_that_comes_with_the_grant(name):

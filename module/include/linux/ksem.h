@@ -57,6 +57,9 @@ void ksem_client_close(struct ksem_client *client);
  * @client: the client
  * @permits: how many
  *
+ * Before Linux 6.1, kthread_stop() does not end the wait, so there a kernel
+ * thread should loop on ksem_client_acquire_timeout().
+ *
  * Context: Process context; may sleep.
  * Return: 0; -ERESTARTSYS for a signal; -ERANGE if @permits exceeds the limit;
  * -ENOBUFS if the queue is full; -EIDRM once the semaphore is removed;

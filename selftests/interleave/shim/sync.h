@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Atomics, locks, sleeps, timers and work. Others may run before each, but for an unlock. */
+/* Atomics, locks, sleeps, timers and work. Others may run before each. */
 
 #define STEP(what) task_pause(PAUSE_STEP, AT(what), NULL)
 /* The module's static words are parameters and counts of watchers, which never change here. */
@@ -59,22 +59,22 @@ typedef struct mutex spinlock_t, raw_spinlock_t;
 #define mutex_init(lock) (*(lock) = (struct mutex){})
 #define mutex_destroy(lock) CHECK(!(lock)->locked, AT("freeing a lock that is held"))
 #define mutex_lock(lock) shim_lock(lock, AT("lock"))
-#define mutex_unlock shim_unlock
+#define mutex_unlock(lock) (shim_unlock(lock), STEP("after unlock"))
 #define lockdep_assert_held(lock) \
 	CHECK((lock)->locked && (lock)->owner == this_task, AT("a lock is not held"))
 #define rt_mutex_lock mutex_lock
-#define rt_mutex_unlock mutex_unlock
+#define rt_mutex_unlock shim_unlock
 #define spin_lock_init mutex_init
 #define spin_lock mutex_lock
 #define spin_lock_irq mutex_lock
 #define spin_lock_irqsave(lock, flags) mutex_lock(lock)
-#define spin_unlock mutex_unlock
-#define spin_unlock_irq mutex_unlock
-#define spin_unlock_irqrestore(lock, flags) mutex_unlock(lock)
+#define spin_unlock shim_unlock
+#define spin_unlock_irq shim_unlock
+#define spin_unlock_irqrestore(lock, flags) shim_unlock(lock)
 #define raw_spin_lock_init mutex_init
 #define raw_spin_lock_irq mutex_lock
 #define raw_spin_lock_irqsave spin_lock_irqsave
-#define raw_spin_unlock_irq mutex_unlock
+#define raw_spin_unlock_irq shim_unlock
 #define raw_spin_unlock_irqrestore spin_unlock_irqrestore
 
 struct semaphore {

@@ -93,6 +93,8 @@ static int wait_polled(struct claim *claim, struct ksem *sem)
 	PyThreadState *thread;
 	int ret;
 
+	if (PyErr_CheckSignals())
+		return -1;
 	options.deadline = NULL;
 	request.fd = ksem_request(sem, claim->permits, &options);
 	if (request.fd < 0)

@@ -15,12 +15,11 @@
 #define METHOD(name, function, flags, doc) { name, (PyCFunction)(void *)function, flags, doc }
 #define TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE)
 
+/* It has no close(), so whoever has a reference may use @sem. */
 struct handle {
 	PyObject_HEAD
 	struct ksem *sem;
-	PyObject *id;		/* the semaphore's */
-	bool open;
-	unsigned int users;	/* waits and grants, which keep @sem past close() */
+	PyObject *id;		/* the semaphore's; NULL until it is open */
 };
 
 /* What is asked for and, once it is granted, the labels. */
@@ -39,7 +38,6 @@ PyObject *then_await_nothing(PyObject *result);
 /* handle.c */
 extern PyType_Spec handle_spec;
 bool check_open(struct handle *handle);
-void handle_put(struct handle *handle);
 
 /* claim.c */
 bool claim_parse_permits(PyObject *number, unsigned int *permits);

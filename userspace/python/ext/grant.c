@@ -52,7 +52,6 @@ static bool enter(struct grant *grant)
 	}
 	if (!check_open(grant->handle))
 		return false;
-	grant->handle->users++;
 	grant->pid = getpid();
 	return true;
 }
@@ -68,8 +67,6 @@ static PyObject *end_request(struct grant *grant, PyObject *unused)
 static void leave(struct grant *grant)
 {
 	Py_DECREF(end_request(grant, NULL));
-	if (grant->pid)
-		handle_put(grant->handle);
 	grant->pid = 0;
 	grant->held = false;
 }

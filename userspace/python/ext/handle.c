@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Opening, changing and closing a semaphore. */
+/* Opening, changing and removing a semaphore. */
 #include "ext.h"
 
 bool check_open(struct handle *handle)
 {
-	if (!handle->open)
-		PyErr_SetString(PyExc_ValueError, "this object is closed; open the semaphore again");
-	return handle->open;
-}
-
-void handle_put(struct handle *handle)
-{
-	if (--handle->users)
-		return;
-	ksem_close(handle->sem);
-	handle->sem = NULL;
-}
-
-static PyObject *handle_close(struct handle *handle, PyObject *unused)
-{
-	if (handle->open) {
-		handle->open = false;
-		handle_put(handle);
-	}
-	Py_RETURN_NONE;
+	if (!handle->id)
+		PyErr_SetString(PyExc_ValueError, "this object has not been opened");
+	return handle->id;
 }
 
 static void handle_dealloc(struct handle *handle)
@@ -63,7 +46,7 @@ static int handle_init(struct handle *handle, PyObject *args, PyObject *keywords
 
 	if (!PyArg_ParseTuple(args, "sI|O&", &name, &flags, parse_config, &config))
 		return -1;
-	if (handle->id) {
+	if (handle->sem) {
 		PyErr_SetString(PyExc_RuntimeError, "this object has been opened before");
 		return -1;
 	}
@@ -73,9 +56,7 @@ static int handle_init(struct handle *handle, PyObject *args, PyObject *keywords
 		return -1;
 	}
 	handle->id = PyLong_FromUnsignedLongLong(stat.id);
-	handle->open = handle->id;
-	handle->users = 1;
-	return handle->open ? 0 : -1;
+	return handle->id ? 0 : -1;
 }
 
 static PyObject *none_or_error(int ret, const char *action, struct handle *handle)
@@ -131,8 +112,6 @@ static PyObject *handle_created(struct handle *handle, PyObject *unused)
 static PyMethodDef methods[] = {
 	METHOD("release", plain_release, METH_VARARGS | METH_KEYWORDS,
 	       "release($self, /, n=1)\n--\n\nGive back n permits that acquire() took."),
-	METHOD("close", handle_close, METH_NOARGS,
-	       "close($self, /)\n--\n\nFree the descriptor. This releases nothing, and ends no wait."),
 	METHOD("_created", handle_created, METH_NOARGS, NULL),
 	METHOD("_set", handle_set, METH_O, NULL),
 	METHOD("_remove", handle_remove, METH_VARARGS, NULL),

@@ -85,14 +85,12 @@ static PyObject *acquire(struct handle *handle, struct claim *claim)
 	if (claim_take_cached(claim, handle->sem))
 		Py_RETURN_TRUE;
 
-	handle->users++;
 	if (!claim_wait(claim, handle->sem))
 		result = plain_record(handle, claim) ? PyBool_FromLong(true) : NULL;
 	else if (!PyErr_Occurred() && (errno == EAGAIN || errno == ETIMEDOUT))
 		result = PyBool_FromLong(false);
 	else
 		raise_error("acquire", handle->sem);
-	handle_put(handle);
 	free(claim->slots);
 	return result;
 }

@@ -62,8 +62,9 @@ class AsyncHold(_ksem.PolledHold):
 
         loop, woken = asyncio.get_running_loop(), asyncio.Event()
         deadline = math.inf if self._timeout is None else loop.time() + self._timeout
-        backlogs = self._semaphore._backlogs
-        backlog = backlogs.setdefault(self._kind, Backlog())
+        # By loop too, since the tasks of a parent process's, or of one cut short, never move on.
+        backlogs, key = self._semaphore._backlogs, (loop, *self._kind)
+        backlog = backlogs.setdefault(key, Backlog())
 
         async def pause() -> None:
             delay = deadline - loop.time()
@@ -92,7 +93,7 @@ class AsyncHold(_ksem.PolledHold):
         finally:
             backlog.move(woken, asking=False)
             if not backlog.asking and not backlog.behind:
-                del backlogs[self._kind]
+                del backlogs[key]
 
 
 class AsyncSemaphore(Base, _ksem.Polled):
