@@ -60,7 +60,7 @@ class Base(_ksem.Handle):
         One that exists is left as it is; with exclusive, it is an error. A new one goes when
         nobody has it open or holds it, unless it is permanent. Any process may release an
         unowned one, whose permits do not return at exit, and which starts with initial free.
-        The rate is (permits, seconds). The other settings are those of ksem-create(1).
+        The rate is (permits, seconds). The other settings are those of ksem(1).
         """
         config = pack_config({**locals(), "permanent": None})
         flags = USE

@@ -8,7 +8,7 @@ from typing import NoReturn, Optional
 NOT_OWNER = "only its owner may do this, or root if it has a gate"
 NO_SUCH_ID = "nothing has that id any more; see who()"
 NEEDS_PRIVILEGE = "giving it away, and inherit, need root"
-MISFIT = "these settings do not go together or do not suit this semaphore; see ksem-create(1)"
+MISFIT = "these settings do not go together or do not suit this semaphore; see ksem(1)"
 
 # By action and errno; the action "" stands for any.
 MESSAGES = {

@@ -78,7 +78,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Event:
-    """Something that happened to a semaphore. ksem-watch(1) describes the kinds."""
+    """Something that happened to a semaphore. ksem(1) describes the kinds."""
 
     kind: str
     name: str
