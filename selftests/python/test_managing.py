@@ -44,7 +44,7 @@ def test_every_setting_comes_back(name):
 def test_listing(name):
     sem = ksem.Semaphore(name, slots=["a", "b"], per_slot=2, max_hold=1000)
     with sem.hold(3, note=ODD_NOTE):
-        future = queued(sem, through, sem.hold(2, slots=["a", "b"], with_slot="a", priority=3))
+        future = queued(sem, through, sem.hold(2, slots=["a", "b"], with_slot="b", priority=3))
         holder, waiter = ksem.who(name)
         assert not sem.acquire(False) and not sem.acquire(timeout=0)
         info, = [info for info in ksem.semaphores() if info.name == name]
@@ -54,7 +54,7 @@ def test_listing(name):
     assert (holder.slots, holder.slot_permits) == (("a", "b"), (2, 1))
     assert holder.age + holder.expires == pytest.approx(1000, abs=1)
     assert (waiter.waiting, waiter.slots, waiter.with_slot, waiter.priority, waiter.expires) == (
-        True, ("a", "b"), "a", 3, None)
+        True, ("a", "b"), "b", 3, None)
     assert (info.held, info.free, info.holders, info.waiters) == (3, 1, 1, 1)
     assert (info.grants, info.timeouts, info.refusals) == (1, 1, 1)
 
