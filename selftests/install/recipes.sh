@@ -100,7 +100,7 @@ slurm_runs() {
 	ksem who -n boards | grep -c 'slurm [0-9]' | grep -x 3
 	# Slurm kills each job in turn, and the next gets its board.
 	for job in 1 2 3; do
-		soon eval '[ "$(wc -l <started)" = $job ]'
+		soon awk -v lines=$job 'END { exit NR != lines }' started
 		scancel "$(squeue -ho %F | uniq)_$(tail -n 1 started | cut -d' ' -f1)"
 	done
 	soon counts_are boards 1 0

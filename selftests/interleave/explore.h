@@ -26,7 +26,7 @@ int task_new(const char *name);
 void task_start(int task, void (*body)(void));
 /* Let others run before doing @what, and for as long as *@blocked is true. */
 void task_pause(enum pause kind, const char *what, const bool *blocked);
-void task_end(void) __attribute__((noreturn));
+__attribute__((noreturn)) void task_end(void);
 bool task_has_ended(int task);
 /* It is inside something that it will go on with by itself. */
 bool task_is_busy(int task);

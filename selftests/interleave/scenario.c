@@ -181,17 +181,16 @@ static void happen(void)
 {
 	sys_pause(PAUSE_EVENT, "the event");
 	changed = true;
-	if (event == SIGNAL || event == RESTART) {
+	if (event == SIGNAL || event == RESTART)
 		system_signal(target, event == RESTART);
-	} else if (event == KILL) {
+	else if (event == KILL)
 		system_kill(target);
-	} else if (event == RECALL) {
+	else if (event == RECALL)
 		CHECK(!ksem_set(admins_handle, &(struct ksem_config){ 0 }), "recalling fails");
-	} else if (event == REMOVE) {
+	else if (event == REMOVE)
 		CHECK(!ksem_remove(admins_handle, KSEM_REMOVE_FORCE), "removing fails");
-	} else {
+	else
 		resize(event == GROW ? 1 : -1);
-	}
 	/* A limit of 0 is a pause, which has to end. */
 	if (event == SHRINK && workload->config.limit == 1) {
 		sys_pause(PAUSE_REST, "end the pause");

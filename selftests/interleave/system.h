@@ -27,7 +27,7 @@ void at_death(void);
 
 /* A moment in user space, at which signals are delivered. */
 void sys_pause(enum pause kind, const char *what);
-void sys_exit(void) __attribute__((noreturn));
+__attribute__((noreturn)) void sys_exit(void);
 int sys_open(void);
 int sys_close(int fd);
 int sys_ioctl(int fd, unsigned long call, unsigned long arg);

@@ -33,7 +33,7 @@ struct semaphore_waiter {
 
 void sema_init(struct semaphore *sem, int value)
 {
-	CHECK(!sem->waiters.next || list_empty(&sem->waiters), "sema_init() under a sleeper");
+	CHECK(!sem->waiters.next || list_empty(&sem->waiters), "the count is reset under a sleeper");
 	sem->count = value;
 	INIT_LIST_HEAD(&sem->waiters);
 }

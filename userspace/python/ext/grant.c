@@ -208,7 +208,7 @@ PyType_Spec grant_spec = {
 	.name = "ksem.Grant",
 	.basicsize = sizeof(struct grant),
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){
+	.slots = (PyType_Slot[]) {
 		{ Py_tp_doc, "The permits of one hold() block." },
 		{ Py_tp_new, grant_new },
 		{ Py_tp_dealloc, grant_dealloc },
@@ -220,11 +220,11 @@ PyType_Spec grant_spec = {
 PyType_Spec hold_spec = {
 	.name = "ksem._ksem.Hold",
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){ { Py_tp_methods, hold_methods }, { 0 } },
+	.slots = (PyType_Slot[]) { { Py_tp_methods, hold_methods }, { 0 } },
 };
 
 PyType_Spec async_hold_spec = {
 	.name = "ksem._ksem.PolledHold",
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){ { Py_tp_methods, async_hold_methods }, { 0 } },
+	.slots = (PyType_Slot[]) { { Py_tp_methods, async_hold_methods }, { 0 } },
 };

@@ -126,7 +126,7 @@ PyType_Spec handle_spec = {
 	.name = "ksem._ksem.Handle",
 	.basicsize = sizeof(struct handle),
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){
+	.slots = (PyType_Slot[]) {
 		{ Py_tp_new, PyType_GenericNew },
 		{ Py_tp_init, handle_init },
 		{ Py_tp_dealloc, handle_dealloc },

@@ -38,7 +38,7 @@ static PyObject *stop_at_once(PyObject *self)
 static PyType_Spec nothing_spec = {
 	.name = "ksem._ksem.Nothing",
 	.flags = Py_TPFLAGS_DEFAULT,
-	.slots = (PyType_Slot[]){
+	.slots = (PyType_Slot[]) {
 		{ Py_am_await, PyObject_SelfIter },
 		{ Py_tp_iternext, stop_at_once },
 		{ 0 }
@@ -60,7 +60,7 @@ static struct PyModuleDef definition = {
 	PyModuleDef_HEAD_INIT,
 	.m_name = "ksem._ksem",
 	.m_size = -1,
-	.m_methods = (PyMethodDef[]){
+	.m_methods = (PyMethodDef[]) {
 		METHOD("semaphores", query_list, METH_NOARGS, NULL),
 		METHOD("watch", query_watch, METH_VARARGS, NULL),
 		METHOD("read_events", query_events, METH_VARARGS, NULL),

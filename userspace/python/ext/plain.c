@@ -65,12 +65,12 @@ static PyObject *release(struct handle *handle, unsigned int permits)
 
 PyObject *plain_release(struct handle *handle, PyObject *args, PyObject *keywords)
 {
-	static char *names[] = { "n", NULL };
+	static const char * const names[] = { "n", NULL };
 	unsigned int permits = 1;
 	PyObject *number = NULL;
 
 	if ((Py_SIZE(args) || keywords) &&
-	    !(PyArg_ParseTupleAndKeywords(args, keywords, "|O:release", names, &number) &&
+	    !(PyArg_ParseTupleAndKeywords(args, keywords, "|O:release", (char **)names, &number) &&
 	      claim_parse_permits(number, &permits)))
 		return NULL;
 	return release(handle, permits);
@@ -102,7 +102,7 @@ static PyObject *plain_enter(struct handle *handle, PyObject *unused)
 
 static PyObject *plain_acquire(struct handle *handle, PyObject *args, PyObject *keywords)
 {
-	static char *names[] = { "blocking", "timeout", "permits", NULL };
+	static const char * const names[] = { "blocking", "timeout", "permits", NULL };
 	PyObject *timeout = Py_None, *permits = NULL;
 	struct claim claim = { .permits = 1 };
 	struct timespec deadline;
@@ -110,7 +110,7 @@ static PyObject *plain_acquire(struct handle *handle, PyObject *args, PyObject *
 
 	if (!Py_SIZE(args) && !keywords)
 		return acquire(handle, &claim);
-	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|pO$O:acquire", names, &blocking,
+	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|pO$O:acquire", (char **)names, &blocking,
 					 &timeout, &permits) ||
 	    !claim_parse_permits(permits, &claim.permits) ||
 	    !claim_parse_timeout(&claim, timeout, &deadline))
@@ -148,11 +148,11 @@ static PyMethodDef polled_methods[] = {
 PyType_Spec blocking_spec = {
 	.name = "ksem._ksem.Blocking",
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){ { Py_tp_methods, blocking_methods }, { 0 } },
+	.slots = (PyType_Slot[]) { { Py_tp_methods, blocking_methods }, { 0 } },
 };
 
 PyType_Spec polled_spec = {
 	.name = "ksem._ksem.Polled",
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]){ { Py_tp_methods, polled_methods }, { 0 } },
+	.slots = (PyType_Slot[]) { { Py_tp_methods, polled_methods }, { 0 } },
 };
