@@ -63,6 +63,18 @@ RIG_TEST(admin, listing)
 	EXPECT_EQ(-ENOENT, gate_remove(rig->name));
 }
 
+RIG_TEST(admin, a_mapping_has_the_gates_name)
+{
+	char link[64], target[sizeof(rig->path)] = "", *map;
+
+	ASSERT_EQ(0, rig_point(rig, WITNESS_DEVICE, KSEM_GATE_BLOCK_AUTO));
+	map = mmap(NULL, 1, PROT_READ, MAP_SHARED, open_path(rig->path, O_RDWR), 0);
+	ASSERT_NE(MAP_FAILED, map);
+	sprintf(link, "/proc/self/map_files/%lx-%lx", (long)map, (long)map + getpagesize());
+	ASSERT_LT(0, readlink(link, target, sizeof(target) - 1));
+	EXPECT_STREQ(rig->path, target);
+}
+
 RIG_TEST(admin, fdinfo_names_the_semaphore)
 {
 	char path[64], text[1024] = "", line[128];

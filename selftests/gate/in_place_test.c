@@ -181,6 +181,8 @@ RIG_TEST(in_place, acls_and_attributes_are_the_real_nodes)
 
 	ASSERT_EQ(0, setxattr(rig->path, "trusted.a", "b", 1, 0));
 	EXPECT_EQ(1, getxattr(real, "trusted.a", text, sizeof(text)));
+	ASSERT_EQ(0, removexattr(rig->path, "trusted.a"));
+	EXPECT_EQ(-ENODATA, or_errno(getxattr(real, "trusted.a", text, sizeof(text))));
 }
 
 RIG_TEST(in_place, a_gates_node_admits_nobody_whom_an_acl_denied)
@@ -263,6 +265,7 @@ RIG_TEST(in_place, a_container_that_binds_the_node_is_gated)
 RIG_TEST(in_place, what_cannot_be_covered_stays_as_it_was)
 {
 	struct ksem_gate_options options = { .flags = KSEM_GATE_IN_PLACE };
+	char twice[32];
 
 	EXPECT_EQ(-EEXIST, add_with(rig->name, rig->spare, rig->node, options));
 	EXPECT_TRUE(is_covered(rig->node));
@@ -272,6 +275,8 @@ RIG_TEST(in_place, what_cannot_be_covered_stays_as_it_was)
 	EXPECT_EQ(-ENODEV, add_with(rig->name, rig->spare, "/proc/version", options));
 	EXPECT_EQ(-EINVAL, or_errno(mount("ksem", "/dev/null", KSEM_COVER_TYPE, 0, "")));
 	EXPECT_EQ(-EBADF, or_errno(mount("ksem", "/dev/null", KSEM_COVER_TYPE, 0, "fd=999")));
+	sprintf(twice, "fd=%1$d,fd=%1$d", open("/dev/null", O_PATH));
+	EXPECT_EQ(-EINVAL, or_errno(mount("ksem", "/dev/null", KSEM_COVER_TYPE, 0, twice)));
 	EXPECT_EQ(0, gate_listed(rig->spare).times);
 }
 

@@ -48,8 +48,7 @@ test: guest-ready ## the selftests, in guests on Linux 6.12 and 6.1
 test-debug: guest-ready ## the module's selftests and short stress tests, under KASAN and lockdep
 	@KSEM_SEED=$(SEED) selftests/guest/suite debug $(TESTS)
 
-coverage: guest-ready ## the lines of the module that the selftests and a stress round reach
-	@selftests/guest/suite debug abi gate ioctl library stress
+coverage: test-debug ## the lines of the module that test-debug does not reach
 	@selftests/guest/coverage
 
 test-kernels: guest-ready ## every selftest on five kernels, and the module's on arm64

@@ -263,4 +263,15 @@ CASE(former_holders_of_a_removed_semaphore_do_not_pin_the_module)
 	ASSERT_TRUE(WAIT_FOR(ksem_module_references() <= unpinned));
 }
 
+CASE(a_word_in_shared_memory_is_not_used)
+{
+	uint64_t *word = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int sem = raw_create(name, 1);
+
+	ASSERT_EQ(0, raw_down(sem, 1));
+	ASSERT_EQ(0, raw_cache(sem, 1, word));
+	EXPECT_EQ(0U, *word);
+	EXPECT_EQ(0, raw_held(sem));
+}
+
 TEST_HARNESS_MAIN

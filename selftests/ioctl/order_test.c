@@ -156,6 +156,7 @@ CASE(distinct_and_with)
 	EXPECT_STREQ("a,c", describe(collect_labels(two, 2)));
 	EXPECT_EQ(-ERANGE, ask(sem, 4, .want_flags = KSEM_WANT_DISTINCT));
 	EXPECT_EQ(-EINVAL, ask(sem, 2, WANTS("a,b"), WITH("c")));
+	EXPECT_EQ(-E2BIG, ask(sem, 1, WANTS(many_labels(KSEM_SLOTS_MAX + 1, 5))));
 }
 
 CASE(a_missing_label_is_refused_at_once_or_when_it_is_dropped)

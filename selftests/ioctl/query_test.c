@@ -2,6 +2,8 @@
 /* Seeing inside: records, statistics and fdinfo. */
 #include <sys/resource.h>
 
+#include <sys/epoll.h>
+
 #include "fixture.h"
 
 #define MANY 10000
@@ -317,8 +319,24 @@ CASE(fdinfo_names_the_semaphore)
 	sprintf(line, "\nksem-name:\t%s\n", name);
 	EXPECT_NE(NULL, strstr(about(sem), line));
 	EXPECT_NE(NULL, strstr(about(request(sem, 1)), line));
+	EXPECT_NE(NULL, strstr(about(raw_watch(sem, 0, 0)), line));
+	ASSERT_EQ(0, raw_resize(sem, 2) ?: raw_try(sem, 1));
+	EXPECT_NE(NULL, strstr(about(raw_keep(sem, 0)), line));
 	EXPECT_NE(NULL, strstr(about(unbound), "flags:"));
 	EXPECT_EQ(NULL, strstr(about(unbound), "ksem-name:"));
+}
+
+CASE(an_event_wakes_a_watcher)
+{
+	int sem = raw_create(name, 1), watcher = raw_watch(sem, 0, 0), epoll = epoll_create1(0);
+	struct epoll_event event = { .events = EPOLLIN };
+
+	/* Unlike poll(), this asks again only after a wake-up. */
+	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, watcher, &event));
+	ASSERT_EQ(0, epoll_wait(epoll, &event, 1, 0));
+	ASSERT_EQ(0, raw_try(sem, 1));
+	ASSERT_TRUE(WAIT_FOR(epoll_wait(epoll, &event, 1, 0) == 1));
+	ASSERT_EQ(1, raw_events(watcher).count);
 }
 
 TEST_HARNESS_MAIN

@@ -13,6 +13,8 @@
 #include "gates.h"
 
 #define NAME PREFIX "unload"
+#define FAIL_NTH "/proc/thread-self/fail-nth"
+#define LAST_CHANCES 200
 
 /* Each user leaves behind something that must keep the module loaded. */
 static void hold_without_descriptor(int sem)
@@ -249,6 +251,40 @@ static int module_image(void)
 	return copy;
 }
 
+/* Load with the @nth chance of a fault taken. Returns how many more it would have needed. */
+static long load_with_fault(int image, long nth, int *result)
+{
+	long left;
+
+	MUST(write_number(FAIL_NTH, nth));
+	*result = or_errno(syscall(SYS_finit_module, image, "", 0));
+	left = MUST(read_number(FAIL_NTH));
+	MUST(write_number(FAIL_NTH, 0));
+	if (!*result)
+		unload();
+	return left;
+}
+
+/* The module's own allocations are the last of a load. The next load finds whatever one left. */
+static unsigned long fail_loads(int image)
+{
+	unsigned long failed = 0;
+	long chances;
+	int result;
+
+	MUST(write_number("/sys/kernel/debug/failslab/ignore-gfp-wait", 0));
+	MUST(write_number("/sys/kernel/debug/failslab/verbose", 0));
+	chances = INT_MAX - load_with_fault(image, INT_MAX, &result);
+	for (long nth = chances - LAST_CHANCES; nth < chances - 8; nth++) {
+		load_with_fault(image, nth, &result);
+		CHECK(access("/sys/module/ksem", F_OK));
+		failed += !!result;
+		progress();
+	}
+	CHECK(failed);
+	return failed;
+}
+
 static void unload_cycles(void)
 {
 	long close_ms = MUST(witness_get("close_ms"));
@@ -257,6 +293,8 @@ static void unload_cycles(void)
 
 	MUST(witness_reset(4));
 	unload();
+	if (on_debug_kernel() && amount(0, 1, 0))
+		summary("%lu loads failed for lack of memory", fail_loads(image));
 	for (cycles = 0; cycles < amount(9, 30, 200); cycles++) {
 		raced += !!cycle(image);
 		progress();
