@@ -73,6 +73,7 @@ start_slurm() {
 		SlurmUser=slurm
 		StateSaveLocation=/var/lib/slurm/slurmctld
 		SlurmdSpoolDir=/var/lib/slurm/slurmd
+		SlurmdLogFile=/run/slurmd.log
 		ProctrackType=proctrack/linuxproc
 		SelectType=select/cons_tres
 		SelectTypeParameters=CR_CPU
@@ -81,7 +82,13 @@ start_slurm() {
 		NodeName=localhost CPUs=4
 		PartitionName=all Nodes=ALL Default=YES
 	EOF
+	# This system has no D-Bus through which to ask systemd for a cgroup.
+	echo IgnoreSystemd=yes >/etc/slurm/cgroup.conf
+	mkdir -p /sys/fs/cgroup/system.slice/slurmstepd.scope
 	hostname localhost
+	echo '127.0.0.1 localhost' >/etc/hosts
+	# Slurm resolves no name on a machine whose only address is that one.
+	busybox ip address add 127.0.0.2/8 dev lo
 	systemctl start munge slurmctld slurmd
 	soon eval '[ "$(sinfo -ho %t)" = idle ]'
 }
@@ -91,9 +98,10 @@ slurm_runs() {
 	recipe 'Several machines' boards
 	cat 1 >>/etc/ksem.conf
 	systemctl reload ksem
+	trap "tail /run/slurmd.log slurm-*.out || :" EXIT
 	start_slurm
 	program test-board 'echo "$SLURM_ARRAY_TASK_ID $BOARD" >>started; exec sleep infinity'
-	as alice ksem run boards sleep infinity &
+	as alice ksem run boards sleep infinity &>/dev/null &
 	soon counts_are boards 1 0
 	as alice sh 2
 	soon counts_are boards 2 2

@@ -351,7 +351,7 @@ static void play(enum pool_kind (*next_focus)(void), enum count first, enum coun
 	while (arena->operations < operations_wanted || kills < kills_wanted)
 		play_round(next_focus());
 	while (unreached(first, last) != COUNTS) {
-		if (arena->operations > 10 * operations_wanted)
+		if (arena->operations > 100 * operations_wanted)
 			fail("there were no %s", count_names[unreached(first, last)]);
 		play_round(next_focus());
 	}

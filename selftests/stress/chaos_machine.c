@@ -105,7 +105,7 @@ void machine_upset(void)
 {
 	if (in_round(GATED) && !one_in(4))
 		replug_device();
-	else if (one_in(really_suspends() ? 8 : 2))
+	else if (!arena->counts[SUSPENDS] || one_in(really_suspends() ? 8 : 2))
 		suspend();
 	else
 		toggle_cpu();
