@@ -52,11 +52,11 @@
 #define KSEM_CAN_INHERIT	true
 #else
 #define KSEM_CAN_INHERIT	false
-#define sched_setattr_nocheck(task, attr) (-EOPNOTSUPP)
+#define sched_setattr_nocheck(...) (-EOPNOTSUPP)
 #endif
 
 #ifdef KSEM_HAVE_VMA_SET_FILE
-#define ksem_may_set_file(vma)	true
+#define ksem_may_set_file(...)	true
 #else
 /* Such a kernel checks this after the driver's mmap, and then drops the file that it began with. */
 #define ksem_may_set_file(vma)	arch_validate_flags((vma)->vm_flags)
@@ -137,7 +137,7 @@ static inline struct fown_struct *file_f_owner(struct file *file)
 #define ksem_mapped(path, call, ...)	call(mnt_user_ns((path)->mnt), __VA_ARGS__)
 #else
 #define KSEM_MAPPED(...)		__VA_ARGS__
-#define ksem_mapped(path, call, ...)	call(__VA_ARGS__)
+#define ksem_mapped(path, call, ...)	((void)(path), call(__VA_ARGS__))
 #endif
 
 #ifndef KSEM_HAVE_DEFAULT_D_OP

@@ -7,12 +7,7 @@
 /* For all, since other headers count on what it declares. */
 #include <linux/fs.h>
 
-#define USE(statement)			\
-	void ksem_use(void *a, void *b);	\
-	void ksem_use(void *a, void *b)		\
-	{					\
-		statement;			\
-	}
+#define USE(statement) static __used void ksem_use(void *a, void *b) { statement; }
 
 #if defined(TRY_BACKING_FILE)
 #include <linux/backing-file.h>
@@ -24,8 +19,8 @@ USE(backing_file_open((struct file *)a, 0, b, b))
 
 #elif defined(TRY_CONST_DEVNODE)
 #include <linux/device.h>
-USE(((struct device_type *)a)->devnode =
-	(char *(*)(const struct device *, umode_t *, kuid_t *, kgid_t *))b)
+USE(BUILD_BUG_ON(!__same_type(((const struct device_type *)a)->devnode,
+			      char *(*)(const struct device *, umode_t *, kuid_t *, kgid_t *))))
 
 #elif defined(TRY_DEFAULT_D_OP)
 USE(set_default_d_op(a, b))

@@ -14,9 +14,10 @@ static int create_inheriting(const char *sem_name)
 	static void case_name(struct __test_metadata *_metadata);		\
 	CASE(case_name)								\
 	{									\
-		if (!can_inherit())						\
-			SKIP(return, "this kernel cannot lend priorities");	\
-		case_name(_metadata);						\
+		if (can_inherit())						\
+			case_name(_metadata);					\
+		else								\
+			SKIP(, "this kernel cannot lend priorities");		\
 	}									\
 	static void case_name(struct __test_metadata *_metadata)
 

@@ -29,10 +29,12 @@ static struct child start_bystander(int sem)
 	return bystander;
 }
 
-#define NEED_WCHAN() ({								\
-	if (!strcmp(read_text("/proc/2/wchan"), "0"))				\
-		SKIP(return, "this kernel does not tell where a task sleeps");	\
-})
+#define NO_WCHAN "this kernel does not tell where a task sleeps"
+
+static bool has_wchan(void)
+{
+	return strcmp(read_text("/proc/2/wchan"), "0");
+}
 
 static bool sleeps_in(pid_t pid, const char *function)
 {
@@ -68,7 +70,8 @@ static void check_throttled(struct __test_metadata *_metadata, fixture_t *self, 
 	int delays = 0;
 	long used;
 
-	NEED_WCHAN();
+	if (!has_wchan())
+		SKIP(return, NO_WCHAN);
 	bystander = start_bystander(sem);
 	ASSERT_EQ(0, write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	ASSERT_EQ(0, make_cgroup(self));
@@ -261,7 +264,8 @@ CASE(page_fault_that_never_ends)
 	struct child bystander, slow;
 	char *page;
 
-	NEED_WCHAN();
+	if (!has_wchan())
+		SKIP(return, NO_WCHAN);
 	if (make_missing_page(&page) == -ENOSYS)
 		SKIP(return, "needs userfaultfd");
 	ASSERT_EQ(0, set_mode(sem, 0666));

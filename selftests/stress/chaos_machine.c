@@ -7,7 +7,6 @@
 
 #define CGROUP		"/sys/fs/cgroup/ksem-starved"
 #define SECOND_CPU	"/sys/devices/system/cpu/cpu1/online"
-#define RTC_ALARM	"/sys/class/rtc/rtc0/wakealarm"
 
 static int write_text(const char *path, const char *text)
 {
@@ -18,7 +17,10 @@ static int write_text(const char *path, const char *text)
 	return result < 0 ? result : 0;
 }
 
-/* A root that is shared over 9P does not outlive a real suspend, so that is for guests with a disk. */
+/*
+ * Tasks, devices, processors and the clock: all but the firmware's sleep, from which QEMU does
+ * not come back. A root that is shared over 9P does not outlive that, so it needs a disk.
+ */
 static bool really_suspends(void)
 {
 	return getenv("KSEM_REAL_SUSPEND");
@@ -37,7 +39,7 @@ void machine_set_up(void)
 	MUST(write_number(CGROUP "/memory.max", 0));
 	MUST(write_number("/sys/power/sync_on_suspend", 0));
 	MUST(write_number("/sys/module/suspend/parameters/pm_test_delay", 0));
-	MUST(write_text("/sys/power/pm_test", really_suspends() ? "none" : "freezer"));
+	MUST(write_text("/sys/power/pm_test", really_suspends() ? "core" : "freezer"));
 	gate_plugged_device();
 	arena->upheaval = true;
 }
@@ -75,10 +77,6 @@ void machine_starve(pid_t pid)
 
 static void suspend(void)
 {
-	if (really_suspends()) {
-		MUST(write_number(RTC_ALARM, 0));
-		MUST(write_text(RTC_ALARM, "+4"));
-	}
 	MUST(write_text("/sys/power/state", really_suspends() ? "mem" : "freeze"));
 	arena->counts[SUSPENDS]++;
 }

@@ -121,7 +121,8 @@ int parse_mode(const char *text, mode_t *mode, struct problem *problem)
 	return 0;
 }
 
-#define NAMED(name) [SIG##name] = #name
+#define NAMED(name) \
+	[SIG##name] = #name
 
 static const char *const signal_names[NSIG] = {
 	NAMED(HUP), NAMED(INT), NAMED(QUIT), NAMED(ILL), NAMED(TRAP), NAMED(ABRT), NAMED(BUS),
