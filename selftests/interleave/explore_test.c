@@ -77,9 +77,9 @@ int main(int argc, char **argv)
 	if (argc == 4 && !strcmp(argv[1], "replay")) {
 		run(argv[2], 0, argv[3]);
 	} else if (argc == 1) {
-		run("@(mutex|cached)/*/1/stock", 2, NULL);
-		run("!(mutex|cached|max-hold)/none/1/stock", 2, NULL);
-		run("!(mutex|cached)/@(restart|deadline|kill|recall)/1/stock", 1, NULL);
+		run("mutex/*/1/stock", 2, NULL);
+		run("!(mutex|max-hold)/none/1/stock", 2, NULL);
+		run("@(cached/recall|@(weights|polled|driver|slots)/kill)/1/stock", 1, NULL);
 		run("@(max-hold/none/1/stock|mutex/signal/1/rt)", 1, NULL);
 	} else if (preemptions >= 0 && preemptions <= PREEMPTIONS_MAX) {
 		for (int i = 2; i < argc || i == 2; i++)

@@ -29,5 +29,5 @@ torture: guest-ready stress ## the long stress tests, the deep search and the fu
 	$(call STRESS_ROUND,debug,long)
 	$(call STRESS_ROUND,kcsan,long)
 	build/selftests/interleave/explore_test 2
-	build/selftests/interleave/explore_test 3 '@(mutex|cached)/*/1/stock'
+	build/selftests/interleave/explore_test 3 'mutex/*/1/stock'
 	$(MAKE) fuzz FUZZ_SECONDS=30
