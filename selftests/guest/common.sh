@@ -105,7 +105,7 @@ debian_sources() {
 	echo "deb $security $base-security main"
 }
 
-# bootstrap env|as_root ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
+# bootstrap fakeroot|as_root ARGUMENT..: mmdebstrap, reaching the mirror as the host's apt does.
 bootstrap() {
 	local runner=$1 options
 

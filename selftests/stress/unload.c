@@ -294,7 +294,7 @@ static void unload_cycles(void)
 	MUST(witness_reset(4));
 	unload();
 	if (on_debug_kernel() && amount(0, 1, 0))
-		summary("%lu loads failed for lack of memory", fail_loads(image));
+		printf("# %lu loads failed for lack of memory\n", fail_loads(image));
 	for (cycles = 0; cycles < amount(9, 30, 200); cycles++) {
 		raced += !!cycle(image);
 		progress();
