@@ -24,24 +24,26 @@ bool claim_parse_permits(PyObject *number, unsigned int *permits)
 	return false;
 }
 
-bool claim_parse_timeout(struct claim *claim, PyObject *timeout, struct timespec *deadline)
+bool claim_parse_timeout(struct claim *claim, PyObject *timeout)
 {
 	double seconds = timeout == Py_None ? INFINITY : PyFloat_AsDouble(timeout);
-	long long ns;
 
 	if (isnan(seconds))
 		PyErr_SetString(PyExc_ValueError, "a timeout is a number of seconds, or None");
-	if (PyErr_Occurred())
-		return false;
-	claim->options.deadline = NULL;
-	if (seconds > LONGEST_TIMEOUT)
-		return true;
+	claim->has_timeout = seconds <= LONGEST_TIMEOUT;
+	claim->timeout = seconds > 0 ? seconds : 0;
+	return !PyErr_Occurred();
+}
+
+static struct timespec *set_deadline(struct timespec *deadline, double timeout)
+{
+	long long ns;
+
 	clock_gettime(CLOCK_MONOTONIC, deadline);
-	ns = deadline->tv_nsec + (long long)(seconds > 0 ? seconds * NS_PER_SECOND : 0);
+	ns = deadline->tv_nsec + (long long)(timeout * NS_PER_SECOND);
 	deadline->tv_sec += ns / NS_PER_SECOND;
 	deadline->tv_nsec = ns % NS_PER_SECOND;
-	claim->options.deadline = deadline;
-	return true;
+	return deadline;
 }
 
 /*
@@ -116,9 +118,11 @@ static int wait_polled(struct claim *claim, struct ksem *sem)
 /* Returns 0; or -1, with nothing held and either errno or a signal handler's exception. */
 int claim_wait(struct claim *claim, struct ksem *sem)
 {
+	struct timespec deadline;
 	PyThreadState *thread;
 	int ret;
 
+	claim->options.deadline = claim->has_timeout ? set_deadline(&deadline, claim->timeout) : NULL;
 	if (!claim_make_room(claim) || PyErr_CheckSignals())
 		return -1;
 	thread = PyEval_SaveThread();

@@ -12,6 +12,11 @@
 
 #include "internal.h"
 
+/* Python 3.9 has it too, but its limited API does not name it. */
+#ifndef METH_FASTCALL
+#define METH_FASTCALL 0x80
+#endif
+
 #define METHOD(name, function, flags, doc) { name, (PyCFunction)(void *)function, flags, doc }
 #define TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE)
 
@@ -25,6 +30,8 @@ struct handle {
 /* What is asked for and, once it is granted, the labels. */
 struct claim {
 	unsigned int permits;
+	bool has_timeout;
+	double timeout;
 	struct ksem_options options;
 	struct ksem_slot *slots;
 	int nr_slots;
@@ -41,7 +48,7 @@ bool check_open(struct handle *handle);
 
 /* claim.c */
 bool claim_parse_permits(PyObject *number, unsigned int *permits);
-bool claim_parse_timeout(struct claim *claim, PyObject *timeout, struct timespec *deadline);
+bool claim_parse_timeout(struct claim *claim, PyObject *timeout);
 bool claim_take_cached(struct claim *claim, struct ksem *sem);
 bool claim_make_room(struct claim *claim);
 int claim_wait(struct claim *claim, struct ksem *sem);
@@ -52,7 +59,8 @@ extern PyType_Spec blocking_spec, polled_spec;
 extern PyObject *plain_labels;
 bool plain_record(struct handle *handle, struct claim *claim);
 int plain_give_back(struct handle *handle, unsigned int permits);
-PyObject *plain_release(struct handle *handle, PyObject *args, PyObject *keywords);
+PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
+			PyObject *keywords);
 
 /* grant.c */
 extern PyType_Spec grant_spec, hold_spec, async_hold_spec;

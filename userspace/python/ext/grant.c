@@ -86,11 +86,10 @@ static void grant_dealloc(struct grant *grant)
 static PyObject *grant_enter(struct grant *grant, PyObject *unused)
 {
 	struct claim *claim = &grant->claim;
-	struct timespec deadline;
 
 	if (!enter(grant))
 		return NULL;
-	grant->held = claim_parse_timeout(claim, grant->timeout, &deadline) &&
+	grant->held = claim_parse_timeout(claim, grant->timeout) &&
 		      (claim_take_cached(claim, grant->handle->sem) ||
 		       !claim_wait(claim, grant->handle->sem));
 	if (!grant->held) {

@@ -110,7 +110,7 @@ static PyObject *handle_created(struct handle *handle, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-	METHOD("release", plain_release, METH_VARARGS | METH_KEYWORDS,
+	METHOD("release", plain_release, METH_FASTCALL | METH_KEYWORDS,
 	       "release($self, /, n=1)\n--\n\nGive back n permits that acquire() took."),
 	METHOD("_created", handle_created, METH_NOARGS, NULL),
 	METHOD("_set", handle_set, METH_O, NULL),

@@ -63,15 +63,39 @@ static PyObject *release(struct handle *handle, unsigned int permits)
 	Py_RETURN_NONE;
 }
 
-PyObject *plain_release(struct handle *handle, PyObject *args, PyObject *keywords)
+/*
+ * Put each argument in the place of its name in @values, which start as NULL. Python's public
+ * parser would cost more than the rest of a pair.
+ */
+static bool sort_arguments(PyObject *const *args, Py_ssize_t count, PyObject *keywords,
+			   const char * const *names, Py_ssize_t positional, PyObject **values)
+{
+	if (count > positional)
+		return PyErr_Format(PyExc_TypeError, "too many positional arguments");
+	for (Py_ssize_t i = 0; i < count; i++)
+		values[i] = args[i];
+	for (Py_ssize_t i = 0; keywords && i < Py_SIZE(keywords); i++) {
+		PyObject *keyword = PyTuple_GetItem(keywords, i);
+		Py_ssize_t place = count;
+
+		while (names[place] && PyUnicode_CompareWithASCIIString(keyword, names[place]))
+			place++;
+		if (!names[place])
+			return PyErr_Format(PyExc_TypeError, "unknown or repeated argument %R", keyword);
+		values[place] = args[count + i];
+	}
+	return true;
+}
+
+PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
+			PyObject *keywords)
 {
 	static const char * const names[] = { "n", NULL };
 	unsigned int permits = 1;
 	PyObject *number = NULL;
 
-	if ((Py_SIZE(args) || keywords) &&
-	    !(PyArg_ParseTupleAndKeywords(args, keywords, "|O:release", (char **)names, &number) &&
-	      claim_parse_permits(number, &permits)))
+	if ((count || keywords) && !(sort_arguments(args, count, keywords, names, 1, &number) &&
+				     claim_parse_permits(number, &permits)))
 		return NULL;
 	return release(handle, permits);
 }
@@ -100,22 +124,24 @@ static PyObject *plain_enter(struct handle *handle, PyObject *unused)
 	return acquire(handle, &(struct claim){ .permits = 1 });
 }
 
-static PyObject *plain_acquire(struct handle *handle, PyObject *args, PyObject *keywords)
+static PyObject *plain_acquire(struct handle *handle, PyObject *const *args, Py_ssize_t count,
+			       PyObject *keywords)
 {
 	static const char * const names[] = { "blocking", "timeout", "permits", NULL };
-	PyObject *timeout = Py_None, *permits = NULL;
+	enum { BLOCKING, TIMEOUT, PERMITS };
 	struct claim claim = { .permits = 1 };
-	struct timespec deadline;
-	int blocking = true;
+	PyObject *values[3] = { NULL };
+	int blocking;
 
-	if (!Py_SIZE(args) && !keywords)
+	if (!count && !keywords)
 		return acquire(handle, &claim);
-	if (!PyArg_ParseTupleAndKeywords(args, keywords, "|pO$O:acquire", (char **)names, &blocking,
-					 &timeout, &permits) ||
-	    !claim_parse_permits(permits, &claim.permits) ||
-	    !claim_parse_timeout(&claim, timeout, &deadline))
+	if (!sort_arguments(args, count, keywords, names, PERMITS, values))
 		return NULL;
-	if (!blocking && timeout != Py_None)
+	blocking = values[BLOCKING] ? PyObject_IsTrue(values[BLOCKING]) : true;
+	if (blocking < 0 || !claim_parse_permits(values[PERMITS], &claim.permits) ||
+	    !claim_parse_timeout(&claim, values[TIMEOUT] ?: Py_None))
+		return NULL;
+	if (!blocking && values[TIMEOUT] && values[TIMEOUT] != Py_None)
 		return PyErr_Format(PyExc_ValueError, "a non-blocking acquire takes no timeout");
 	claim.options.flags = blocking ? 0 : KSEM_TRY;
 	return acquire(handle, &claim);
@@ -132,7 +158,7 @@ static PyObject *plain_aexit(struct handle *handle, PyObject *args)
 }
 
 static PyMethodDef blocking_methods[] = {
-	METHOD("acquire", plain_acquire, METH_VARARGS | METH_KEYWORDS,
+	METHOD("acquire", plain_acquire, METH_FASTCALL | METH_KEYWORDS,
 	       "acquire($self, /, blocking=True, timeout=None, *, permits=1)\n--\n\n"
 	       "Take permits and return True, or return False if they do not come in time."),
 	METHOD("__enter__", plain_enter, METH_NOARGS, NULL),
