@@ -32,7 +32,7 @@ bool claim_parse_timeout(struct claim *claim, PyObject *timeout)
 		PyErr_SetString(PyExc_ValueError, "a timeout is a number of seconds, or None");
 	claim->has_timeout = seconds <= LONGEST_TIMEOUT;
 	claim->timeout = seconds > 0 ? seconds : 0;
-	return !PyErr_Occurred();
+	return seconds >= 0 || !PyErr_Occurred();
 }
 
 static struct timespec *set_deadline(struct timespec *deadline, double timeout)

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* acquire() and release(), which nothing ties to each other. */
 #include "ext.h"
+#include "word.h"
+
+/* So that a cached call needs no stack frame. */
+#define OUT_OF_LINE __attribute__((noinline))
 
 /*
  * By semaphore id, a list with the label of each permit that acquire() has taken.
@@ -87,17 +91,26 @@ static bool sort_arguments(PyObject *const *args, Py_ssize_t count, PyObject *ke
 	return true;
 }
 
-PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
-			PyObject *keywords)
+static OUT_OF_LINE PyObject *release_any(struct handle *handle, PyObject *const *args,
+					 Py_ssize_t count, PyObject *keywords)
 {
 	static const char * const names[] = { "n", NULL };
 	unsigned int permits = 1;
 	PyObject *number = NULL;
 
-	if ((count || keywords) && !(sort_arguments(args, count, keywords, names, 1, &number) &&
-				     claim_parse_permits(number, &permits)))
+	if (!sort_arguments(args, count, keywords, names, 1, &number) ||
+	    !claim_parse_permits(number, &permits))
 		return NULL;
 	return release(handle, permits);
+}
+
+/* A word has no permits in use while its semaphore has labels. */
+PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
+			PyObject *keywords)
+{
+	if (!count && !keywords && handle->id && word_return(word_of(handle->sem), 1))
+		Py_RETURN_NONE;
+	return release_any(handle, args, count, keywords);
 }
 
 static PyObject *acquire(struct handle *handle, struct claim *claim)
@@ -124,8 +137,8 @@ static PyObject *plain_enter(struct handle *handle, PyObject *unused)
 	return acquire(handle, &(struct claim){ .permits = 1 });
 }
 
-static PyObject *plain_acquire(struct handle *handle, PyObject *const *args, Py_ssize_t count,
-			       PyObject *keywords)
+static OUT_OF_LINE PyObject *acquire_any(struct handle *handle, PyObject *const *args,
+					 Py_ssize_t count, PyObject *keywords)
 {
 	static const char * const names[] = { "blocking", "timeout", "permits", NULL };
 	enum { BLOCKING, TIMEOUT, PERMITS };
@@ -133,18 +146,25 @@ static PyObject *plain_acquire(struct handle *handle, PyObject *const *args, Py_
 	PyObject *values[3] = { NULL };
 	int blocking;
 
-	if (!count && !keywords)
-		return acquire(handle, &claim);
 	if (!sort_arguments(args, count, keywords, names, PERMITS, values))
 		return NULL;
 	blocking = values[BLOCKING] ? PyObject_IsTrue(values[BLOCKING]) : true;
-	if (blocking < 0 || !claim_parse_permits(values[PERMITS], &claim.permits) ||
+	if (blocking < 0 ||
+	    (values[PERMITS] && !claim_parse_permits(values[PERMITS], &claim.permits)) ||
 	    !claim_parse_timeout(&claim, values[TIMEOUT] ?: Py_None))
 		return NULL;
 	if (!blocking && values[TIMEOUT] && values[TIMEOUT] != Py_None)
 		return PyErr_Format(PyExc_ValueError, "a non-blocking acquire takes no timeout");
 	claim.options.flags = blocking ? 0 : KSEM_TRY;
 	return acquire(handle, &claim);
+}
+
+static PyObject *plain_acquire(struct handle *handle, PyObject *const *args, Py_ssize_t count,
+			       PyObject *keywords)
+{
+	if (!count && !keywords && handle->id && word_take(word_of(handle->sem), 1))
+		Py_RETURN_TRUE;
+	return acquire_any(handle, args, count, keywords);
 }
 
 static PyObject *plain_exit(struct handle *handle, PyObject *args)
