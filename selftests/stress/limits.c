@@ -130,7 +130,8 @@ static long kernel_memory(void)
 	long bytes = -1;
 
 	CHECK(stat);
-	while (fgets(line, sizeof(line), stat) && sscanf(line, "kernel %ld", &bytes) != 1)
+	while (fgets(line, sizeof(line), stat) &&
+	       sscanf(line, "slab_unreclaimable %ld", &bytes) != 1)
 		;
 	fclose(stat);
 	return bytes;
