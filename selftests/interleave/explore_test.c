@@ -4,7 +4,7 @@
  *        explore_test replay SCENARIO SCHEDULE
  *
  * Search the scenarios whose names match a pattern. A name is WORKLOAD/EVENT/ROLE/KERNEL. With
- * no arguments, make the quick search. docs/testing.md has the rules and the limits.
+ * no arguments, make the quick search. docs/guarantees.md has the rules and the limits.
  */
 #include <fnmatch.h>
 #include <stdio.h>
