@@ -116,15 +116,6 @@ RIG_TEST(admin, the_driver_sees_the_openers_credentials)
 	ASSERT_EQ(ALICE, raw_who(rig->sem, 0).uid);
 }
 
-static int write_text(const char *path, const char *text)
-{
-	int fd = open_path(path, O_WRONLY);
-	int result = fd < 0 ? fd : or_errno(write(fd, text, strlen(text)));
-
-	close(fd);
-	return result < 0 ? result : 0;
-}
-
 RIG_TEST(admin, a_device_cgroup_still_guards_the_real_device)
 {
 	dev_t real = device_number(WITNESS_PLUG);

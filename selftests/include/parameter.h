@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Numbers in /sys/module: the witness driver's counters, and ksem's own. */
+/* The kernel's control files, among them the witness driver's counters and ksem's own. */
 #ifndef SELFTESTS_PARAMETER_H
 #define SELFTESTS_PARAMETER_H
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 /* The number in a file, or -errno */
 static inline long read_number(const char *path)
@@ -21,6 +23,15 @@ static inline long read_number(const char *path)
 		value = -ENODATA;
 	fclose(file);
 	return value;
+}
+
+static inline int write_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int result = fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
+
+	close(fd);
+	return result;
 }
 
 static inline int write_number(const char *path, long value)

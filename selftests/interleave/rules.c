@@ -26,10 +26,8 @@ static bool ordered;
 
 void rules_start(bool in_order)
 {
+	/* The reference stays to the end, so that removing the semaphore does not free it. */
 	sem = ksem_names_next(&(unsigned long){ 0 });
-	ksem_sem_put(sem);
-	/* Without the module's help, so that removing it does not free it. */
-	sem->refs.counter++;
 	limit = sem->limit;
 	ordered = in_order;
 }

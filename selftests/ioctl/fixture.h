@@ -26,15 +26,6 @@ static inline bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-static inline int write_text(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	long result = or_errno(fd < 0 ? fd : write(fd, text, strlen(text)));
-
-	close(fd);
-	return result < 0 ? result : 0;
-}
-
 /* The start of a file, until the next call; "" if it cannot be read */
 static inline const char *read_text(const char *path)
 {

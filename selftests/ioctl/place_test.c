@@ -497,11 +497,6 @@ static void exit_thread(int number __attribute__((unused)))
 	syscall(SYS_exit, 0);
 }
 
-static void *wait_for_one(void *sem)
-{
-	return (void *)(long)raw_down((long)sem, 1);
-}
-
 /* Each new place clears away those of dead threads, and the debug kernel finds any that stay. */
 CASE(places_of_dead_threads_hold_up_nobody)
 {
@@ -509,14 +504,14 @@ CASE(places_of_dead_threads_hold_up_nobody)
 
 	on_signal(SIGUSR1, exit_thread, SA_RESTART);
 	for (int i = 0; i < CROWD; i++) {
-		pthread_t thread = start_thread(wait_for_one, (void *)sem);
+		pthread_t thread = start_thread(wait_for_two, (void *)sem);
 
 		ASSERT_TRUE(wait_for_waiters(sem, 1));
 		ASSERT_EQ(0, pthread_kill(thread, SIGUSR1));
 		join_thread(thread);
 	}
-	ASSERT_EQ(0, raw_resize(sem, 1));
-	ASSERT_EQ(0, raw_try(sem, 1));
+	ASSERT_EQ(0, raw_resize(sem, 2));
+	ASSERT_EQ(0, raw_try(sem, 2));
 }
 
 TEST_HARNESS_MAIN

@@ -8,15 +8,6 @@
 #define CGROUP		"/sys/fs/cgroup/ksem-starved"
 #define SECOND_CPU	"/sys/devices/system/cpu/cpu1/online"
 
-static int write_text(const char *path, const char *text)
-{
-	int fd = SYS(open(path, O_WRONLY | O_CLOEXEC));
-	long result = or_errno(write(fd, text, strlen(text)));
-
-	close(fd);
-	return result < 0 ? result : 0;
-}
-
 /*
  * Tasks, devices, processors and the clock: all but the firmware's sleep, from which QEMU does
  * not come back. A root that is shared over 9P does not outlive that, so it needs a disk.

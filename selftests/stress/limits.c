@@ -139,10 +139,7 @@ static long kernel_memory(void)
 
 static void make_cgroup(void)
 {
-	int control = SYS(open("/sys/fs/cgroup/cgroup.subtree_control", O_WRONLY));
-
-	SYS(write(control, "+memory", strlen("+memory")));
-	close(control);
+	MUST(write_text("/sys/fs/cgroup/cgroup.subtree_control", "+memory"));
 	SYS(mkdir(CGROUP, 0755));
 	MUST(write_number(CGROUP "/memory.max", MEMORY_MAX));
 }
