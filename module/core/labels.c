@@ -124,6 +124,22 @@ static bool ksem_slot_needed(const struct ksem_slot *slot)
 	return slot->used || !list_empty(&slot->wanted);
 }
 
+/*
+ * May @slots replace those of @sem? Permits on dropped slots take nothing from the limit, so
+ * each change lets up to KSEM_LIMIT_MAX more be held, and KSEM_SLOTS_MAX more slots live on.
+ */
+int ksem_slots_check_change(const struct ksem_sem *sem, const struct ksem_slots *slots)
+{
+	unsigned int dropped = 0;
+	struct ksem_slot *slot;
+
+	if (sem->held > KSEM_HELD_MAX - KSEM_LIMIT_MAX)
+		return -EOVERFLOW;
+	hlist_for_each_entry(slot, &sem->queue->all_slots, node)
+		dropped += ksem_slot_needed(slot) && !ksem_slots_find(slots, slot->label);
+	return dropped > KSEM_SLOTS_MAX ? -EOVERFLOW : 0;
+}
+
 /* The label bytes that @queue would have with @slots, with the dropped labels that live on. */
 unsigned int ksem_slots_bytes_after(const struct ksem_queue *queue, const struct ksem_slots *slots)
 {

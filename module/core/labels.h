@@ -15,6 +15,7 @@ static inline u32 ksem_uses_needed(const struct ksem_slots *slots, const struct 
 
 struct ksem_slots *ksem_slots_parse(char *text);
 void ksem_slots_free(struct ksem_slots *slots);
+int ksem_slots_check_change(const struct ksem_sem *sem, const struct ksem_slots *slots);
 unsigned int ksem_slots_bytes_after(const struct ksem_queue *queue, const struct ksem_slots *slots);
 void ksem_slots_replace(struct ksem_queue *queue, struct ksem_slots *slots);
 void ksem_slot_tidy(struct ksem_sem *sem, struct ksem_slot *slot);

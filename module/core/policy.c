@@ -213,7 +213,7 @@ void ksem_policy_user_changed(struct ksem_policy *policy, struct ksem_user *user
 
 	ksem_for_each_group_of(waiter, user) {
 		/* Room is left for the user's first request, or its others could starve it. */
-		u64 permits = (u64)user->held + first->permits +
+		u64 permits = user->held + first->permits +
 			      (waiter == first ? 0 : waiter->permits);
 
 		ksem_candidate_remove(policy, waiter);

@@ -31,9 +31,9 @@ struct ksem_rank {
  */
 struct ksem_user {
 	struct rb_node node;
-	u32 uid, refs, held;
+	u32 uid, refs;
 	bool uncapped;
-	u64 served;
+	u64 held, served;
 	struct rb_root waiters;
 	struct {
 		struct rb_node node;

@@ -49,6 +49,8 @@ static int ksem_registry_admit_locked(struct ksem_sem *sem, u32 flags, u32 *righ
 		*rights = ksem_access_rights(sem) & (wanted | KSEM_OPEN_LOOK);
 		if (wanted & ~*rights)
 			return -EACCES;
+		if (ksem_sem_check_refs(sem, ksem_access_mode(sem) & KSEM_OPEN_USE))
+			return -EUSERS;
 	}
 	if (flags & KSEM_OPEN_USE)
 		sem->handles++;

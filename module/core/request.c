@@ -16,6 +16,7 @@
 #include "core/process.h"
 #include "core/queue.h"
 #include "core/request.h"
+#include "core/sem.h"
 #include "core/sleep.h"
 #include "core/user.h"
 
@@ -56,6 +57,8 @@ static noinline struct ksem_holder *ksem_request_make_holder(struct ksem_sem *se
 		err = -ENOMEM;
 	} else if (holder) {
 		err = ksem_request_set_user(holder, &user);
+	} else if (ksem_sem_check_refs(sem, true)) {
+		err = -EUSERS;
 	} else {
 		swap(holder, fresh);
 		err = ksem_holder_attach(holder, sem, pid, &user);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A semaphore's memory, references and worker. */
+#include <linux/moduleparam.h>
 #include <linux/slab.h>
 
+#include "core/access.h"
 #include "core/labels.h"
 #include "core/sem.h"
 #include "core/time_limit.h"
@@ -9,6 +11,21 @@
 /* kmalloc() would round a semaphore up to 512 bytes. */
 static struct kmem_cache *ksem_sem_cache;
 static struct workqueue_struct *ksem_workqueue;
+
+unsigned int ksem_max_refs = 1 << 20;
+module_param_named(max_refs, ksem_max_refs, uint, 0644);
+MODULE_PARM_DESC(max_refs, "Descriptors, gate opens and holders that one semaphore may have");
+
+/*
+ * May the caller add a descriptor, a gate's open or a holder? Each has a reference, so this
+ * bounds them all. Those who may not acquire get half, and so cannot lock out those who may.
+ */
+int ksem_sem_check_refs(const struct ksem_sem *sem, bool may_acquire)
+{
+	unsigned int most = READ_ONCE(ksem_max_refs) >> !may_acquire;
+
+	return refcount_read(&sem->refs) <= most || ksem_access_is_admin() ? 0 : -EUSERS;
+}
 
 u64 ksem_id_block(void)
 {

@@ -6,11 +6,14 @@
 
 #define KSEM_ID_BLOCK	64
 
+extern unsigned int ksem_max_refs;
+
 int ksem_sem_init(void);
 void ksem_sem_exit(void);
 struct ksem_sem *ksem_sem_new(const char *name, work_func_t work);
 void ksem_sem_put(struct ksem_sem *sem);
 void ksem_sem_defer(struct ksem_sem *sem);
+int ksem_sem_check_refs(const struct ksem_sem *sem, bool may_acquire);
 u64 ksem_id_block(void);
 
 static inline struct ksem_sem *ksem_sem_get(struct ksem_sem *sem)

@@ -243,7 +243,9 @@ static int ksem_settings_apply(struct ksem_sem *sem, struct ksem_config *config,
 		return -EPERM;
 	if (spares->queue)
 		ksem_queue_attach(sem, &spares->queue);
-	err = ksem_settings_charge(sem, config, uid, spares);
+	if (config->slots)
+		err = ksem_slots_check_change(sem, config->slots);
+	err = err ?: ksem_settings_charge(sem, config, uid, spares);
 	if (err)
 		return err;
 

@@ -63,6 +63,7 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 	if (!hold || !hold->permits || hold->kind == KSEM_HOLD_REQUEST || !hold->holder->pid)
 		return ERR_PTR(-ENOENT);
 	err = hold->holder->dead ? -ESRCH : ksem_access_process(hold->holder->pid);
+	err = err ?: ksem_sem_check_refs(sem, true);
 	if (err)
 		return ERR_PTR(err);
 	if (hold->kind == KSEM_HOLD_SHARE)
@@ -74,7 +75,7 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 void ksem_share_put(struct ksem_share *share)
 {
 	struct ksem_holder *holder = share->hold.holder;
-	struct ksem_sem *sem = ksem_sem_get(holder->sem);
+	struct ksem_sem *sem = holder->sem;
 
 	ksem_lock(sem);
 	if (!--share->sharers) {

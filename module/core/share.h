@@ -2,7 +2,7 @@
 #ifndef _KSEM_SHARE_H
 #define _KSEM_SHARE_H
 
-#include "core/types.h"
+#include "core/sem.h"
 
 struct ksem_share *ksem_share_new(void);
 struct ksem_share *ksem_share_hold(struct ksem_holder *holder, struct ksem_share **spare);
@@ -32,9 +32,10 @@ static inline struct ksem_share *ksem_share_of(struct ksem_hold *hold)
 	return hold->kind == KSEM_HOLD_HOLDER ? hold->holder->share : NULL;
 }
 
-/* One more sharer. Needs the lock. */
+/* One more sharer, with a reference to the semaphore. Needs the lock. */
 static inline struct ksem_share *ksem_share_get(struct ksem_share *share)
 {
+	ksem_sem_get(ksem_share_sem(share));
 	share->sharers++;
 	return share;
 }

@@ -113,6 +113,7 @@ struct ksem_queue {
  * @holds: every ksem_hold that has permits, oldest first
  * @holders: the ksem_holders of processes, by struct pid
  * @users: the ksem_users, by uid
+ * @nr_users: how many
  * @caches: the holders that have cached permits
  * @last_id: the latest id given to a hold
  * @handles: handles for acquiring, and drivers
@@ -147,6 +148,7 @@ struct ksem_sem {
 	u32 nr_waiters, max_waiters;
 	struct list_head holds;
 	struct rb_root holders, users;
+	u32 nr_users;
 	struct hlist_head caches;
 	u64 last_id;
 	unsigned int handles, claims;

@@ -2,6 +2,7 @@
 /* A semaphore's records of its users. All drivers count as the user INVALID_UID. */
 #include <linux/slab.h>
 
+#include "core/sem.h"
 #include "core/user.h"
 
 /* For ksem_user_get() or kfree(). Not under a lock. */
@@ -32,6 +33,7 @@ struct ksem_user *ksem_user_get(struct ksem_sem *sem, kuid_t uid, struct ksem_us
 		user = rb_entry(known, struct ksem_user, node);
 	else
 		*spare = NULL;
+	sem->nr_users += !known;
 	user->refs++;
 	return user;
 }
@@ -41,10 +43,14 @@ static void ksem_user_tidy(struct ksem_sem *sem, struct ksem_user *user)
 	if (user->refs)
 		return;
 	rb_erase(&user->node, &sem->users);
+	sem->nr_users--;
 	kfree(user);
 }
 
-/* The fair order needs a user's last grant between its jobs, while others use the semaphore. */
+/*
+ * The fair order needs a user's last grant between its jobs, while others use the semaphore. A user
+ * beyond the bound is forgotten, and next time counts as one that has not been served yet.
+ */
 void ksem_user_put(struct ksem_sem *sem, struct ksem_user *user)
 {
 	struct rb_node *node, *next;
@@ -52,7 +58,8 @@ void ksem_user_put(struct ksem_sem *sem, struct ksem_user *user)
 	lockdep_assert_held(&sem->lock);
 	user->refs--;
 	if (!RB_EMPTY_ROOT(&sem->holders)) {
-		if (!sem->queue || !ksem_user_served(&sem->queue->policy, user))
+		if (!sem->queue || !ksem_user_served(&sem->queue->policy, user) ||
+		    sem->nr_users > READ_ONCE(ksem_max_refs))
 			ksem_user_tidy(sem, user);
 		return;
 	}

@@ -11,6 +11,7 @@
 
 /* Each watcher adds to the cost of every event, and anyone who may look can watch. */
 #define KSEM_USER_WATCHERS	64
+#define KSEM_WATCHERS		1024
 
 atomic_t ksem_listeners = ATOMIC_INIT(0);
 
@@ -61,11 +62,13 @@ void ksem_watcher_free(struct ksem_watcher *watcher)
 static int ksem_watcher_link(struct ksem_watcher *watcher, struct hlist_head *list)
 {
 	struct ksem_watcher *other;
-	unsigned int own = 0;
+	unsigned int own = 0, all = 0;
 
-	hlist_for_each_entry(other, list, node)
+	hlist_for_each_entry(other, list, node) {
 		own += uid_eq(other->cred->uid, watcher->cred->uid);
-	if (own >= KSEM_USER_WATCHERS && !watcher->admin)
+		all++;
+	}
+	if ((own >= KSEM_USER_WATCHERS || all >= KSEM_WATCHERS) && !watcher->admin)
 		return -EDQUOT;
 	hlist_add_head_rcu(&watcher->node, list);
 	atomic_inc(&ksem_listeners);

@@ -192,7 +192,8 @@ long ksem_ioctl_request(const struct ksem_call *call)
 	ret = ksem_ask_read(&user_ask, call, KSEM_ACQUIRE_PIDFD);
 	if (ret)
 		return ret;
-	ret = user_ask.grant.slots ? -EINVAL : ksem_polled_open(call->sem, &user_ask);
+	ret = user_ask.grant.slots ? -EINVAL : ksem_sem_check_refs(call->sem, true);
+	ret = ret ?: ksem_polled_open(call->sem, &user_ask);
 	ksem_ask_free(&user_ask);
 	return ret;
 }

@@ -7,9 +7,13 @@
 #include "core/lock.h"
 #include "core/process.h"
 #include "core/queue.h"
+#include "core/sem.h"
 #include "core/time_limit.h"
 #include "dev/records.h"
 #include "dev/who.h"
+
+/* The answer has at most this many bytes for each reference that a semaphore may have. */
+#define KSEM_WHO_BYTES	512
 
 static void ksem_who_write_uses(struct ksem_records *records, struct ksem_rec_who_v2 *who,
 				const struct ksem_uses *uses)
@@ -64,6 +68,11 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 		.expires_ns = ksem_time_limit_left(hold),
 	};
 
+	/* Any number of waiters can share one long list of labels, and the lock is held. */
+	if (records->batch_size / KSEM_WHO_BYTES > READ_ONCE(ksem_max_refs)) {
+		records->err = -EOVERFLOW;
+		return;
+	}
 	ksem_process_refresh(holder);
 	who.base.uid = from_kuid_munged(current_user_ns(), holder->uid);
 	ksem_record_begin(records, sizeof(who));

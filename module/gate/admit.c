@@ -51,7 +51,8 @@ static struct ksem_share *ksem_admit_request(struct ksem_admission *admission)
 	int err;
 
 	do {
-		err = ksem_admit_make_group(admission) ?: ksem_request_prepare(request, ask);
+		err = ksem_sem_check_refs(holder->sem, true) ?: ksem_admit_make_group(admission) ?:
+		      ksem_request_prepare(request, ask);
 		if (err)
 			return ERR_PTR(err);
 		/* Whoever changes the route takes this lock next, to restart those who wait. */

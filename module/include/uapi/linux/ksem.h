@@ -25,6 +25,7 @@
 
 #define KSEM_LIMIT_MAX		1048576
 #define KSEM_SLOTS_MAX		4096
+#define KSEM_HELD_MAX		16777216	/* with the permits on dropped slots */
 #define KSEM_UNLIMITED		0xffffffffU
 #define KSEM_PRIORITY_MAX	100	/* and the lowest is its negative */
 #define KSEM_DURATION_MAX_NS	(366 * 86400 * 1000000000ULL)
