@@ -9,6 +9,7 @@
 #include "core/holder.h"
 #include "core/lock.h"
 #include "core/release.h"
+#include "core/share.h"
 
 static int ksem_release_unowned(struct ksem_sem *sem, u32 permits)
 {
@@ -27,17 +28,17 @@ static int ksem_release_held(struct ksem_holder *holder, u32 permits, const char
 	u32 held;
 
 	ksem_cache_recall(holder);
-	held = hold->permits;
+	held = unlikely(holder->share) ? ksem_share_releasable(hold) : hold->permits;
 	if (label) {
 		use = ksem_uses_find(&hold->uses, label);
-		held = use ? use->permits : 0;
+		held = use ? use->permits - use->released : 0;
 	}
 	if (!held || permits > held)
 		return -EPERM;
 	permits = permits ?: held;
 
-	if (unlikely(holder->share) && permits == hold->permits)
-		ksem_holder_let_go(holder, KSEM_REASON_RELEASE);
+	if (unlikely(holder->share))
+		ksem_share_release(holder, permits, use);
 	else
 		ksem_hold_return(hold, permits, use, KSEM_REASON_RELEASE);
 	ksem_holder_tidy(holder);

@@ -71,13 +71,96 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 	return ksem_share_hold(hold->holder, spare);
 }
 
-/* Stop being a sharer. Takes the lock. */
-void ksem_share_put(struct ksem_share *share)
+/* The permits of the shared @hold that its process has not released. */
+u32 ksem_share_releasable(const struct ksem_hold *hold)
 {
-	struct ksem_holder *holder = share->hold.holder;
-	struct ksem_sem *sem = holder->sem;
+	u32 i, permits = hold->permits;
+
+	for (i = 0; i < hold->uses.nr; i++)
+		permits -= hold->uses.use[i].released;
+	return permits;
+}
+
+/* Return up to @permits of @use, but not the last if its device is open. Returns how many. */
+static u32 ksem_share_return_unused(struct ksem_hold *hold, struct ksem_use *use, u32 permits)
+{
+	permits = min(permits, use->permits - !!use->opens);
+	if (permits)
+		ksem_hold_return(hold, permits, use, KSEM_REASON_RELEASE);
+	return permits;
+}
+
+/* Release @permits, those of @use unless that is NULL, of a hold that others share. */
+void ksem_share_release(struct ksem_holder *holder, u32 permits, struct ksem_use *use)
+{
+	struct ksem_hold *hold = &holder->hold;
+	struct ksem_uses *uses = &hold->uses;
+	u32 i, nr;
+
+	if (permits == ksem_share_releasable(hold)) {
+		ksem_holder_let_go(holder, KSEM_REASON_RELEASE);
+		return;
+	}
+	if (use) {
+		if (ksem_share_return_unused(hold, use, permits) < permits)
+			use->released = true;
+		return;
+	}
+	for (i = uses->nr; permits && i--; )
+		permits -= ksem_share_return_unused(hold, &uses->use[i], permits);
+	for (i = uses->nr; permits && i--; ) {
+		permits -= !uses->use[i].released;
+		uses->use[i].released = true;
+	}
+	if (!permits)
+		return;
+	/* What is left has no slot, and the slots that are left must stay. */
+	nr = uses->nr;
+	uses->nr = 0;
+	ksem_hold_return(hold, permits, NULL, KSEM_REASON_RELEASE);
+	uses->nr = nr;
+}
+
+/*
+ * A sharer is opening the device of @label, or of no slot if that is "". The hold has that slot,
+ * and now keeps it. Returns the slot, which is good only for ksem_share_close(); or NULL.
+ */
+const struct ksem_slot *ksem_share_open(struct ksem_share *share, const char *label)
+{
+	struct ksem_use *use = ksem_uses_find(&ksem_share_counted(share)->uses, label);
+
+	if (!use)
+		return NULL;
+	use->opens++;
+	return use->slot;
+}
+
+/* A hold that has been revoked has no slots. */
+static void ksem_share_close_slot(struct ksem_hold *hold, const struct ksem_slot *slot)
+{
+	struct ksem_use *use;
+
+	for (use = hold->uses.use; use < hold->uses.use + hold->uses.nr; use++) {
+		if (use->slot != slot)
+			continue;
+		if (!--use->opens && use->released) {
+			use->released = false;
+			ksem_hold_return(hold, 1, use, KSEM_REASON_CLOSE);
+		}
+		return;
+	}
+}
+
+/* Stop being a sharer, and undo the ksem_share_open() that gave @slot. Takes the lock. */
+void ksem_share_close(struct ksem_share *share, const struct ksem_slot *slot)
+{
+	struct ksem_sem *sem = ksem_share_sem(share);
+	struct ksem_holder *holder;
 
 	ksem_lock(sem);
+	holder = share->hold.holder;
+	if (slot)
+		ksem_share_close_slot(ksem_share_counted(share), slot);
 	if (!--share->sharers) {
 		if (holder->share == share)
 			holder->share = NULL;

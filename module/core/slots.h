@@ -48,9 +48,18 @@ struct ksem_slots {
 	struct ksem_slot *slot[];
 };
 
+/**
+ * struct ksem_use - what one hold has of one slot
+ * @slot: the slot
+ * @permits: how many
+ * @opens: the opens of the slot's gates that rely on the last of those permits
+ * @released: the process has released that one, so it returns when they are closed
+ */
 struct ksem_use {
 	struct ksem_slot *slot;
 	u32 permits;
+	u32 opens : 31;
+	u32 released : 1;
 };
 
 /* The labels of one hold, in the order in which they joined it. */

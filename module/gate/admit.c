@@ -90,8 +90,8 @@ static struct ksem_share *ksem_admit_locked(struct ksem_admission *admission)
 	return share;
 }
 
-static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate,
-					const struct ksem_route *route, const struct file *file)
+static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate, const struct ksem_route *route,
+					const struct file *file, const struct ksem_slot **slot)
 {
 	const struct ksem_gate_terms *terms = &route->terms;
 	struct ksem_admission admission = {
@@ -111,6 +111,8 @@ static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate,
 	ksem_job_begin(&admission.job, gate, route, file);
 	ksem_lock(route->sem);
 	share = ksem_admit_locked(&admission);
+	if (!IS_ERR(share))
+		*slot = ksem_share_open(share, terms->slot);
 	ksem_unlock(route->sem);
 	ksem_job_end(&admission.job);
 	kvfree(admission.ask.group);
@@ -139,6 +141,7 @@ static int ksem_admit_route(struct ksem_gate *gate, const struct file *file,
 /* The gate may change during the wait: its device is that of afterwards. Or KSEM_AGAIN. */
 static struct ksem_open *ksem_admit_once(struct ksem_gate *gate, const struct file *file)
 {
+	const struct ksem_slot *slot;
 	struct ksem_share *share;
 	struct ksem_route route;
 	struct ksem_open *open;
@@ -149,7 +152,7 @@ static struct ksem_open *ksem_admit_once(struct ksem_gate *gate, const struct fi
 	if (err)
 		return ERR_PTR(err);
 	version = route.version;
-	share = ksem_admit_by(gate, &route, file);
+	share = ksem_admit_by(gate, &route, file, &slot);
 	ksem_route_put(&route);
 	if (IS_ERR(share))
 		return ERR_CAST(share);
@@ -160,10 +163,10 @@ static struct ksem_open *ksem_admit_once(struct ksem_gate *gate, const struct fi
 		err = KSEM_AGAIN;
 	}
 	if (err) {
-		ksem_share_put(share);
+		ksem_share_close(share, slot);
 		return ERR_PTR(err);
 	}
-	open = ksem_open_new(gate, share, &route.target);
+	open = ksem_open_new(gate, share, slot, &route.target);
 	ksem_route_put(&route);
 	return open ?: ERR_PTR(-ENOMEM);
 }

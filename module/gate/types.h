@@ -48,6 +48,7 @@ struct ksem_gate {
  * struct ksem_open - one admitted open, until the real driver has released it
  * @gate: a reference
  * @share: what counts it
+ * @slot: from ksem_share_open()
  * @target: a reference to the real node
  * @real: through a gate's node: the real device's file; the node's file has the reference
  * @flags: through a gate's node: its file's flags, as last passed on to @real
@@ -55,6 +56,7 @@ struct ksem_gate {
 struct ksem_open {
 	struct ksem_gate *gate;
 	struct ksem_share *share;
+	const struct ksem_slot *slot;
 	struct path target;
 	struct file *real;
 	unsigned int flags;

@@ -192,6 +192,49 @@ RIG_TEST(job, a_job_with_the_label_passes_and_one_with_another_never_waits)
 	EXPECT_EQ(0, visit_as(0, NO_GROUP, rig->path, O_RDWR));
 }
 
+RIG_TEST(job, a_release_takes_a_slot_whose_device_is_not_open)
+{
+	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
+	ASSERT_EQ(0, raw_down(rig->sem, 2));
+	ASSERT_LE(0, open_path(rig->path, O_RDWR));
+	ASSERT_EQ(0, raw_up(rig->sem, 1));
+	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
+}
+
+RIG_TEST(job, a_slot_that_is_released_by_name_returns_when_its_device_is_closed)
+{
+	int first, second;
+
+	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
+	ASSERT_EQ(0, witness_reset(2) ?: raw_down(rig->sem, 2));
+	first = open_path(rig->path, O_RDWR);
+	second = open_path(rig->path, O_RDWR);
+	ASSERT_EQ(1, raw_release(rig->sem, .permits = 1, .label = (uintptr_t)"b", .label_len = 1));
+	EXPECT_EQ(-EPERM, raw_up(rig->sem, 2));
+	close(first);
+	EXPECT_STREQ("a,b", raw_who(rig->sem, 0).slots);
+	close(second);
+	EXPECT_TRUE(WAIT_FOR(raw_held(rig->sem) == 1));
+	EXPECT_STREQ("a", raw_who(rig->sem, 0).slots);
+}
+
+RIG_TEST(job, a_permit_without_a_slot_is_released_beside_an_open_one)
+{
+	int fd;
+
+	ASSERT_EQ(0, raw_resize(rig->sem, 2) ?: raw_down(rig->sem, 2));
+	ASSERT_EQ(0, raw_set(rig->sem, .set = KSEM_CONFIG_SLOTS, .slots = (uintptr_t)"a,b,c",
+			     .slots_len = 5));
+	ASSERT_EQ(0, rig_options(rig, OPTIONS(.slot = "b")) ?: take_label(rig, "b"));
+	fd = open_path(rig->path, O_RDWR);
+	ASSERT_EQ(0, raw_up(rig->sem, 2));
+	EXPECT_EQ(2, raw_held(rig->sem));
+	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
+	close(fd);
+	EXPECT_TRUE(WAIT_FOR(raw_held(rig->sem) == 1));
+	EXPECT_STREQ("", raw_who(rig->sem, 0).slots);
+}
+
 RIG_TEST(job, a_waiting_open_follows_a_change_of_label)
 {
 	struct child waiter;
