@@ -20,10 +20,6 @@
 #include <linux/backing-file.h>
 #endif
 
-#ifndef TIF_NOTIFY_SIGNAL
-#error "ksem needs TIF_NOTIFY_SIGNAL: Linux 5.11, or 5.10.162 or a later 5.10"
-#endif
-
 #ifndef FMODE_CAN_ODIRECT
 #define FMODE_CAN_ODIRECT	((__force fmode_t)0)
 #endif

@@ -17,7 +17,6 @@
  * interrupted or was overtaken on its way to sleep. No grant depends on that: a task that
  * wakes with a hand-off that it is not owed interrupts those who are owed one.
  */
-#include <linux/kthread.h>
 #include <linux/sched/signal.h>
 
 #include "core/count.h"
@@ -131,42 +130,14 @@ void ksem_count_unlock(struct ksem_count *count, struct mutex *lock)
 }
 
 /*
- * End a sleep as a signal would, without sending one. This is set_notify_signal(), which does
- * not link in a module. The caller holds the semaphore's lock or its wake_lock.
+ * End a sleep as a signal would, without sending one. The caller holds the semaphore's lock or its
+ * wake_lock, so the task cannot be undoing this.
+ *
+ * TIF_SIGPENDING serves because the kernel can work out afterwards whether it should be set.
+ * TIF_NOTIFY_SIGNAL would not: to clear it may lose the notification of any of its other users.
  */
 void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper)
 {
-	if (!test_and_set_tsk_thread_flag(sleeper->task, TIF_NOTIFY_SIGNAL))
-		WRITE_ONCE(sleeper->flagged, true);
+	set_tsk_thread_flag(sleeper->task, TIF_SIGPENDING);
 	wake_up_process(sleeper->task);
-}
-
-/*
- * Only io_uring announces its task work with the flag. Other work, such as the scheduler's
- * housekeeping, can wait for the end of the call, and must not take a waiter out of the queue.
- */
-static bool ksem_task_needs_flag(void)
-{
-#ifdef CONFIG_IO_URING
-	if (current->io_uring && READ_ONCE(current->task_works))
-		return true;
-#endif
-	return current->flags & PF_KTHREAD && kthread_should_stop();
-}
-
-/*
- * Undo ksem_sleeper_interrupt() for the current task, while nothing can interrupt it. It may sleep
- * again or go on into a driver, which must not see a signal; but others may have come to rely on
- * the flag.
- */
-void ksem_sleeper_clear(struct ksem_sleeper *sleeper)
-{
-	if (likely(!sleeper->flagged))
-		return;
-	sleeper->flagged = false;
-	clear_thread_flag(TIF_NOTIFY_SIGNAL);
-	/* Work that is added from here on either is seen, or sets the flag again. */
-	smp_mb__after_atomic();
-	if (ksem_task_needs_flag())
-		set_thread_flag(TIF_NOTIFY_SIGNAL);
 }

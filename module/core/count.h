@@ -30,12 +30,11 @@ struct ksem_count {
  * @task: the task
  * @node: in ksem_count.asleep or .owed, or empty
  * @owed: it has a hand-off
- * @flagged: its TIF_NOTIFY_SIGNAL was set by ksem_sleeper_interrupt()
  */
 struct ksem_sleeper {
 	struct task_struct *task;
 	struct list_head node;
-	bool owed, flagged;
+	bool owed;
 };
 
 /* If not, its task has the lock or has been interrupted already, and needs no waking. */
@@ -52,6 +51,5 @@ void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bo
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper);
 void ksem_count_unlock(struct ksem_count *count, struct mutex *lock);
 void ksem_sleeper_interrupt(struct ksem_sleeper *sleeper);
-void ksem_sleeper_clear(struct ksem_sleeper *sleeper);
 
 #endif /* _KSEM_COUNT_H */

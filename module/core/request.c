@@ -177,7 +177,8 @@ static int ksem_request_wait(struct ksem_request *request, const struct ksem_ask
 		ksem_request_interrupt(request, ask);
 	}
 	/* Out of the queue, nothing can interrupt it any more. */
-	ksem_sleeper_clear(&request->sleeper);
+	if (request->result != -ERESTARTSYS)
+		ksem_sleep_signalled(request->hold.holder->sem);
 	return request->result;
 }
 

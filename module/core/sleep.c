@@ -5,18 +5,28 @@
 #include "core/lock.h"
 #include "core/sleep.h"
 
-/* Was the task woken only to take the lock? Then undo that, so that it can sleep again. */
-static bool ksem_sleep_goes_on(struct ksem_request *request, ktime_t deadline)
+/*
+ * Undo ksem_sleeper_interrupt() for the current task, which has @sem locked. It may sleep again or
+ * go on into a driver, which must not see a signal. Returns whether it really has one. If so, and
+ * it is to return -ERESTARTSYS, do not ask again: another thread may have taken the signal.
+ */
+bool ksem_sleep_signalled(struct ksem_sem *sem)
 {
-	struct ksem_sem *sem = request->hold.holder->sem;
+	/* Only the current task could replace it. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
+	unsigned long flags;
 	bool signalled;
 
-	/* Without the lock, fresh news or the alarm could pass for a signal. */
-	raw_spin_lock_irq(&sem->wake_lock);
-	ksem_sleeper_clear(&request->sleeper);
+	if (likely(!signal_pending(current)))
+		return false;
+	spin_lock_irq(&sighand->siglock);
+	/* Without this lock, a fresh exit or the alarm could pass for a signal. */
+	raw_spin_lock_irqsave(&sem->wake_lock, flags);
+	recalc_sigpending();
 	signalled = signal_pending(current);
-	raw_spin_unlock_irq(&sem->wake_lock);
-	return !signalled && ktime_get() < deadline;
+	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
+	spin_unlock_irq(&sighand->siglock);
+	return signalled;
 }
 
 static void ksem_sleep_on_count(struct ksem_request *request, ktime_t deadline)
@@ -31,7 +41,8 @@ static void ksem_sleep_on_count(struct ksem_request *request, ktime_t deadline)
 		mutex_lock(&sem->lock);
 		ksem_count_leave(&sem->count, &request->sleeper, downed);
 		ksem_catch_up(sem);
-	} while (request->result == KSEM_WAITING && ksem_sleep_goes_on(request, deadline));
+	} while (request->result == KSEM_WAITING && !ksem_sleep_signalled(sem) &&
+		 ktime_get() < deadline);
 }
 
 struct ksem_alarm {
@@ -67,7 +78,7 @@ static void ksem_sleep_with_alarm(struct ksem_request *request, ktime_t deadline
 
 /*
  * Sleep until the waiting @request is decided, @deadline has come or a signal is pending. Drops
- * the lock meanwhile. Once @request is out of the queue, call ksem_sleeper_clear().
+ * the lock meanwhile. Once @request is out of the queue, call ksem_sleep_signalled().
  */
 void ksem_sleep(struct ksem_request *request, ktime_t deadline)
 {

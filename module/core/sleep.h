@@ -4,6 +4,7 @@
 
 #include "core/types.h"
 
+bool ksem_sleep_signalled(struct ksem_sem *sem);
 void ksem_sleep(struct ksem_request *request, ktime_t deadline);
 
 #endif /* _KSEM_SLEEP_H */

@@ -6,7 +6,7 @@
 #include <linux/kthread.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "compat.h"
@@ -18,7 +18,17 @@ module_param(strays, uint, 0644);
 
 static int probe_note_stray(int result)
 {
-	if (test_thread_flag(TIF_NOTIFY_SIGNAL) && !READ_ONCE(current->task_works))
+	bool flagged;
+
+	spin_lock_irq(&current->sighand->siglock);
+	flagged = signal_pending(current);
+	recalc_sigpending();
+	flagged = flagged && !signal_pending(current);
+	if (flagged)
+		set_thread_flag(TIF_SIGPENDING);
+	spin_unlock_irq(&current->sighand->siglock);
+	/* The flag says that there is a signal, and there is none. */
+	if (flagged && result != -ERESTARTSYS)
 		WRITE_ONCE(strays, READ_ONCE(strays) + 1);
 	return result;
 }

@@ -57,8 +57,13 @@ test_the_last_sleeper_leaves_a_hand_off_behind() {
 }
 
 test_a_wake_up_passes_for_a_signal() {
-	plant module/core/sleep.c '/raw_spin_.*lock_irq(/d'
+	plant module/core/sleep.c '/raw_spin_.*lock_irq.*(&sem->wake_lock/d'
 	finds exits/deadline/2/stock 'a call is interrupted by nothing'
+}
+
+test_anothers_notification_is_cleared() {
+	plant module/core/sleep.c 's/recalc_sigpending();/& current->TIF_NOTIFY_SIGNAL = false;/'
+	finds exits/notify/1/stock "another's notification is lost"
 }
 
 test_a_write_slips_past_the_unlock() {

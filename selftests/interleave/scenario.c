@@ -51,10 +51,11 @@ static const struct workload {
 	  { {}, {}, { TRIES } } },
 };
 
-enum event { NONE, SIGNAL, RESTART, DEADLINE, KILL, GROW, SHRINK, RECALL, REMOVE };
+enum event { NONE, SIGNAL, RESTART, NOTIFY, DEADLINE, KILL, GROW, SHRINK, RECALL, REMOVE };
 
 static const char *const event_names[] = {
-	"none", "signal", "restart", "deadline", "kill", "grow", "shrink", "recall", "remove",
+	"none", "signal", "restart", "notify", "deadline", "kill", "grow", "shrink", "recall",
+	"remove",
 };
 
 static const struct workload *workload;
@@ -183,6 +184,8 @@ static void happen(void)
 	changed = true;
 	if (event == SIGNAL || event == RESTART)
 		system_signal(target, event == RESTART);
+	else if (event == NOTIFY)
+		system_notify(target);
 	else if (event == KILL)
 		system_kill(target);
 	else if (event == RECALL)

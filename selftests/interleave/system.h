@@ -18,6 +18,8 @@ int system_spawn(const char *name, int process);
 void system_set_realtime(int task, int priority);
 int system_realtime(int task);
 void system_signal(int task, bool restart);
+/* As task_work_add() with TWA_SIGNAL, by any part of the kernel. */
+void system_notify(int task);
 void system_kill(int task);
 bool system_was_signalled(int task);
 long long system_clock_ns(void);

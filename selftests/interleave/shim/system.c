@@ -107,6 +107,13 @@ int kill_pid(struct pid *pid, int signal, int privileged)
 	return pid->task ? 0 : -ESRCH;
 }
 
+void system_notify(int task)
+{
+	all_tasks[task]->has_work = true;
+	all_tasks[task]->TIF_NOTIFY_SIGNAL = true;
+	all_tasks[task]->asleep = false;
+}
+
 void system_kill(int task)
 {
 	kill_pid(task_tgid(all_tasks[task]), SIGKILL, 0);
@@ -117,7 +124,12 @@ static bool deliver_signals(void)
 {
 	bool restart = !current->pending.signal || current->sighand->action[0].sa.sa_flags;
 
-	CHECK(!current->notified, "the module has left TIF_NOTIFY_SIGNAL set");
+	CHECK(!current->TIF_SIGPENDING || has_real_signal(current),
+	      "the module has left TIF_SIGPENDING set");
+	CHECK(current->TIF_NOTIFY_SIGNAL == current->has_work, "another's notification is lost");
+	current->TIF_SIGPENDING = false;
+	current->TIF_NOTIFY_SIGNAL = false;
+	current->has_work = false;
 	if (current->killed)
 		sys_exit();
 	current->pending.signal = false;
@@ -136,7 +148,7 @@ void sys_pause(enum pause kind, const char *what)
 									\
 	do {								\
 		ret = (call);						\
-		CHECK(ret != -ERESTARTSYS || has_signal(current),	\
+		CHECK(ret != -ERESTARTSYS || has_real_signal(current),\
 		      "a call is interrupted by nothing");		\
 		restart = deliver_signals();				\
 	} while (ret == -ERESTARTSYS && restart);			\

@@ -88,7 +88,8 @@ struct task_struct {
 	struct cred cred;
 	struct sigpending pending;
 	sigset_t blocked;
-	bool killed, notified, asleep, exit_state, sched_reset_on_fork;
+	bool TIF_SIGPENDING, TIF_NOTIFY_SIGNAL, has_work;
+	bool killed, asleep, exit_state, sched_reset_on_fork;
 	u32 flags, policy, rt_priority, refs;
 	u64 timer_slack_ns;
 	struct {
@@ -137,12 +138,11 @@ static inline struct task_struct *get_task_struct(struct task_struct *task)
 
 #define put_task_struct(task) ((task)->refs--)
 
-/* The only flag is TIF_NOTIFY_SIGNAL. */
-#define test_and_set_tsk_thread_flag(task, flag) \
-	(STEP("set flag"), __atomic_exchange_n(&(task)->notified, true, 0))
-#define set_thread_flag(flag) WRITE_ONCE(current->notified, true)
-#define clear_thread_flag(flag) WRITE_ONCE(current->notified, false)
-#define has_signal(task) ((task)->notified || (task)->pending.signal || (task)->killed)
+/* TIF_SIGPENDING stands only for what the module sets; real signals have their own fields. */
+#define set_tsk_thread_flag(task, flag) WRITE_ONCE((task)->flag, true)
+#define recalc_sigpending() WRITE_ONCE(current->TIF_SIGPENDING, false)
+#define has_real_signal(task) ((task)->TIF_NOTIFY_SIGNAL || (task)->pending.signal || (task)->killed)
+#define has_signal(task) ((task)->TIF_SIGPENDING || has_real_signal(task))
 #define signal_pending(task) (STEP("signal_pending"), has_signal(task))
 #define fatal_signal_pending(task) READ_ONCE((task)->killed)
 #define wake_up_process(task) (STEP("wake_up_process"), (task)->asleep = false)
