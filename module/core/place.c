@@ -3,12 +3,16 @@
  * Kept places. A restarted system call looks like a new one, so a thread that is interrupted
  * leaves a note of its request, and its next request takes that up if it looks like the restart.
  * Meanwhile the request is out of the queue and holds up nobody.
+ *
+ * A place is in the holder of the thread's own process, for whomever the thread was acquiring,
+ * since that is the process whose exit ends it.
  */
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
+#include "core/holder.h"
 #include "core/place.h"
 
 /* More CPU time than this is not a signal handler on its way back to the call. */
@@ -17,7 +21,7 @@
 /**
  * struct ksem_place - an interrupted request
  * @node: in ksem_holder.places
- * @thread: who made it; a reference
+ * @thread: who made it; a reference once it is in a holder
  * @frame: that thread's user stack pointer
  * @runtime_ns: its CPU time when it was interrupted
  * @permits: as asked for
@@ -75,7 +79,7 @@ struct ksem_place *ksem_place_new(const struct ksem_request *request, u32 permit
 
 	if (place)
 		*place = (struct ksem_place){
-			.thread = get_pid(task_pid(current)),
+			.thread = task_pid(current),
 			.frame = user_stack_pointer(current_pt_regs()),
 			.runtime_ns = ksem_place_runtime(),
 			.permits = permits,
@@ -110,34 +114,45 @@ static struct ksem_place *ksem_place_find(struct ksem_holder *holder)
 static void ksem_place_free(struct ksem_holder *holder, struct ksem_place *place)
 {
 	rb_erase(&place->node, &holder->places);
+	holder->nr_places--;
+	holder->sem->nr_places--;
 	put_pid(place->thread);
 	kfree(place);
 }
 
-static void ksem_place_prune(struct ksem_holder *holder, struct rb_node *node)
+static void ksem_place_prune(struct ksem_holder *holder)
 {
-	struct ksem_place *place = rb_entry_safe(node, struct ksem_place, node);
+	struct rb_node *node, *next;
+	struct ksem_place *place;
 
-	if (place && !pid_has_task(place->thread, PIDTYPE_PID))
-		ksem_place_free(holder, place);
+	for (node = rb_first(&holder->places); node; node = next) {
+		next = rb_next(node);
+		place = rb_entry(node, struct ksem_place, node);
+		if (!pid_has_task(place->thread, PIDTYPE_PID))
+			ksem_place_free(holder, place);
+	}
 }
 
-/* Nothing tells of a thread's exit, so each new place clears away dead neighbours. */
+/* @holder is the current process's. */
 void ksem_place_keep(struct ksem_holder *holder, struct ksem_place *place)
 {
 	lockdep_assert_held(&holder->sem->lock);
+	/* Nothing tells of a thread's exit. This leaves at most two places for each live one. */
+	if (holder->nr_places >= 2 * get_nr_threads(current))
+		ksem_place_prune(holder);
+	get_pid(place->thread);
 	rb_add(&place->node, &holder->places, ksem_place_less);
-	ksem_place_prune(holder, rb_prev(&place->node));
-	ksem_place_prune(holder, rb_next(&place->node));
-	if (holder->dead || holder->sem->removed)
+	holder->nr_places++;
+	holder->sem->nr_places++;
+	if (holder->sem->removed)
 		ksem_place_free(holder, place);
 }
 
 /* Give the current thread's place to its new @request if that is the restart, or drop it. */
 void ksem_place_resume(struct ksem_request *request)
 {
-	struct ksem_holder *holder = request->hold.holder;
-	struct ksem_place *place = ksem_place_find(holder);
+	struct ksem_holder *holder = ksem_holder_find(request->hold.holder->sem, task_tgid(current));
+	struct ksem_place *place = holder ? ksem_place_find(holder) : NULL;
 
 	if (!place)
 		return;
@@ -152,6 +167,7 @@ void ksem_place_resume(struct ksem_request *request)
 		request->waiter.passed_ns = place->passed_ns;
 	}
 	ksem_place_free(holder, place);
+	ksem_holder_tidy(holder);
 }
 
 /* The current thread has no need to ask again. */

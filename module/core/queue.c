@@ -29,7 +29,7 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 
 	lockdep_assert_held(&sem->lock);
 	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
-	    !RB_EMPTY_ROOT(&holder->places) || ksem_events_wanted_of(sem))
+	    sem->nr_places || ksem_events_wanted_of(sem))
 		return false;
 	if (!hold->permits) {
 		hold->id = ksem_sem_new_id(sem);

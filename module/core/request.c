@@ -147,7 +147,8 @@ int ksem_request_prepare(struct ksem_request *request, const struct ksem_ask *as
 /* End the wait of the current task, which has a signal or other work to see to. */
 static void ksem_request_interrupt(struct ksem_request *request, const struct ksem_ask *ask)
 {
-	struct ksem_holder *holder = request->hold.holder;
+	struct ksem_sem *sem = request->hold.holder->sem;
+	struct ksem_holder *own;
 	struct ksem_place *place;
 
 	if (!ksem_place_wanted()) {
@@ -155,12 +156,17 @@ static void ksem_request_interrupt(struct ksem_request *request, const struct ks
 		return;
 	}
 	ksem_queue_suspend(request, -ERESTARTSYS);
-	ksem_unlock(holder->sem);
+	ksem_unlock(sem);
 	place = ksem_place_new(request, ask->permits, ask->priority);
-	ksem_lock_keep_caches(holder->sem);
+	ksem_lock_keep_caches(sem);
+	own = place ? ksem_request_holder(sem, task_tgid(current)) : NULL;
 	/* With no memory for it, the restarted call starts at the back. */
-	if (place)
-		ksem_place_keep(holder, place);
+	if (IS_ERR_OR_NULL(own)) {
+		kfree(place);
+		return;
+	}
+	ksem_place_keep(own, place);
+	ksem_holder_tidy(own);
 }
 
 static int ksem_request_wait(struct ksem_request *request, const struct ksem_ask *ask,
@@ -190,7 +196,7 @@ int ksem_request_run(struct ksem_request *request, struct ksem_ask *ask)
 	ktime_t deadline = ask->deadline;
 	int err;
 
-	if (unlikely(!RB_EMPTY_ROOT(&holder->places)) && deadline != KSEM_NO_WAIT && !ask->poll)
+	if (unlikely(holder->sem->nr_places) && deadline != KSEM_NO_WAIT && !ask->poll)
 		ksem_place_resume(request);
 	if (ask->max_wait_ns && deadline != KSEM_NO_WAIT)
 		deadline = (request->queued_ns ?: ktime_get_ns()) + ask->max_wait_ns;

@@ -110,6 +110,7 @@ struct ksem_queue {
  * @held: permits granted or cached
  * @nr_waiters: requests that wait
  * @max_waiters: the bound on those
+ * @nr_places: the places that its holders have
  * @holds: every ksem_hold that has permits, oldest first
  * @holders: the ksem_holders of processes, by struct pid
  * @users: the ksem_users, by uid
@@ -145,7 +146,7 @@ struct ksem_sem {
 	struct ksem_count count;
 	struct ksem_queue *queue;
 	u32 limit, held;
-	u32 nr_waiters, max_waiters;
+	u32 nr_waiters, max_waiters, nr_places;
 	struct list_head holds;
 	struct rb_root holders, users;
 	u32 nr_users;
@@ -223,7 +224,8 @@ struct ksem_cache {
  * @cache: its cached permits
  * @requests: its unfinished requests, but for those in @tagged
  * @tagged: those that have a tag
- * @places: the places that interrupted threads keep, by struct pid
+ * @places: the places that its interrupted threads keep, by struct pid
+ * @nr_places: how many
  * @shares: the ksem_shares that point here
  * @share: the one of them that shares @hold, or NULL
  * @spare_uses: an array for its next request's labels
@@ -248,6 +250,7 @@ struct ksem_holder {
 	struct ksem_cache cache;
 	struct hlist_head requests, tagged;
 	struct rb_root places;
+	u32 nr_places;
 	struct hlist_head shares;
 	struct ksem_share *share;
 	struct ksem_uses spare_uses;

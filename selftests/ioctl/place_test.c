@@ -514,4 +514,21 @@ CASE(places_of_dead_threads_hold_up_nobody)
 	ASSERT_EQ(0, raw_try(sem, 2));
 }
 
+CASE(a_place_ends_with_the_waiter_and_not_with_the_process_that_it_waits_for)
+{
+	int sem = raw_create(name, 0), pidfd = child_pidfd(&(struct child){ .pid = getpid() });
+	long references = ksem_module_references();
+	struct child waiter;
+	uint64_t id;
+
+	CHILD(&waiter)
+		acquire_for(sem, 1, pidfd);
+	ASSERT_TRUE(wait_for_waiters(sem, 1));
+	id = raw_who(sem, 0).id;
+	ASSERT_TRUE(child_stop(&waiter) && rejoin(sem, &waiter));
+	EXPECT_EQ(id, raw_who(sem, 0).id);
+	ASSERT_TRUE(child_stop(&waiter) && child_kill(&waiter));
+	EXPECT_TRUE(WAIT_FOR(ksem_module_references() <= references));
+}
+
 TEST_HARNESS_MAIN

@@ -30,6 +30,7 @@ typedef struct { s64 counter; } atomic64_t;
 
 typedef atomic_t refcount_t;
 #define refcount_set(refs, value) ((refs)->counter = (value))
+#define refcount_read(refs) ((refs)->counter)
 #define refcount_inc(refs) CHECK(atomic_inc(refs) > 1, AT("a reference from nothing"))
 #define refcount_dec(refs) CHECK(atomic_dec(refs) > 0, AT("an unexpected last reference"))
 #define refcount_dec_and_test(refs) (!atomic_dec(refs))

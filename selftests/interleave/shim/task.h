@@ -105,6 +105,7 @@ extern struct task_struct *all_tasks[TASKS_MAX];
 #define user_stack_pointer(registers) 0
 #define get_task_comm(to, task) memcpy(to, (task)->comm, TASK_COMM_LEN)
 #define task_is_stopped_or_traced(task) false
+#define get_nr_threads(task) ((task)->signal->threads)
 #define thread_group_empty(leader) ((leader)->signal->threads == 1)
 
 #define task_pid(task) ((task)->pid)
