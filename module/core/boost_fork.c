@@ -11,6 +11,7 @@
 #include <linux/mutex.h>
 #include <linux/sched/rt.h>
 #include <linux/tracepoint.h>
+#include <linux/workqueue.h>
 #include <trace/events/task.h>
 #include <uapi/linux/sched/types.h>
 
@@ -19,6 +20,8 @@
 
 static DEFINE_MUTEX(ksem_boost_fork_lock);
 static struct tracepoint *ksem_boost_fork_probed;
+/* The semaphores that have inherit, or are being given it. Grows only under the lock. */
+static atomic_t ksem_boost_fork_users;
 
 /*
  * The threads that have ever had a boost, by a hash of their ids. The probe leaves the children
@@ -80,11 +83,25 @@ static void ksem_boost_fork_find(struct tracepoint *tracepoint, void *found)
 		*(struct tracepoint **)found = tracepoint;
 }
 
+static void ksem_boost_fork_stop(struct work_struct *work)
+{
+	mutex_lock(&ksem_boost_fork_lock);
+	if (ksem_boost_fork_probed && !atomic_read(&ksem_boost_fork_users)) {
+		tracepoint_probe_unregister(ksem_boost_fork_probed, ksem_boost_fork_probe, NULL);
+		tracepoint_synchronize_unregister();
+		ksem_boost_fork_probed = NULL;
+		bitmap_zero(ksem_boost_fork_marks, BIT(KSEM_MARK_BITS));
+	}
+	mutex_unlock(&ksem_boost_fork_lock);
+}
+
+static DECLARE_DELAYED_WORK(ksem_boost_fork_stopper, ksem_boost_fork_stop);
+
 /*
- * Start the probe, which then stays until the module is unloaded. No semaphore may be locked,
- * since enabling the module's own tracepoints locks each of them under the tracepoints' mutex.
+ * Have the probe until ksem_boost_fork_put(). No semaphore may be locked, since enabling the
+ * module's own tracepoints locks each of them under the tracepoints' mutex.
  */
-int ksem_boost_fork_start(void)
+int ksem_boost_fork_get(void)
 {
 	struct tracepoint *found = NULL;
 	int err = 0;
@@ -98,15 +115,21 @@ int ksem_boost_fork_start(void)
 		if (!err)
 			ksem_boost_fork_probed = found;
 	}
+	if (!err)
+		atomic_inc(&ksem_boost_fork_users);
 	mutex_unlock(&ksem_boost_fork_lock);
 	return err;
 }
 
-/* A fork that began under the last boost, and has not ended yet, goes uncorrected. */
+/* Under any lock. The probe stays a second longer, for forks that began under the last boost. */
+void ksem_boost_fork_put(void)
+{
+	if (atomic_dec_and_test(&ksem_boost_fork_users))
+		mod_delayed_work(system_long_wq, &ksem_boost_fork_stopper, HZ);
+}
+
+/* Every semaphore has been freed. */
 void ksem_boost_fork_exit(void)
 {
-	if (!ksem_boost_fork_probed)
-		return;
-	tracepoint_probe_unregister(ksem_boost_fork_probed, ksem_boost_fork_probe, NULL);
-	tracepoint_synchronize_unregister();
+	flush_delayed_work(&ksem_boost_fork_stopper);
 }

@@ -4,7 +4,8 @@
 
 struct task_struct;
 
-int ksem_boost_fork_start(void);
+int ksem_boost_fork_get(void);
+void ksem_boost_fork_put(void);
 void ksem_boost_fork_mark(const struct task_struct *task);
 void ksem_boost_fork_exit(void);
 

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 #include "core/boost.h"
+#include "core/boost_fork.h"
 #include "core/cache.h"
 #include "core/event.h"
 #include "core/holder.h"
@@ -33,6 +34,8 @@ void ksem_unlink(struct ksem_sem *sem)
 		ksem_quota_refund(&sem->charge, sem->charge.label_bytes -
 						ksem_slots_bytes_after(sem->queue, NULL));
 		ksem_slots_replace(sem->queue, NULL);
+		if (sem->queue->policy.inherit)
+			ksem_boost_fork_put();
 	}
 	ksem_names_delete(sem);
 	ksem_event_call(sem, KSEM_EVENT_REMOVE, 0);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "core/access.h"
+#include "core/boost_fork.h"
 #include "core/labels.h"
 #include "core/sem.h"
 #include "core/time_limit.h"
@@ -70,6 +71,8 @@ void ksem_sem_put(struct ksem_sem *sem)
 	if (sem->queue) {
 		ksem_slots_replace(sem->queue, NULL);
 		ksem_time_limit_put(sem->queue->time_limit);
+		if (sem->queue->policy.inherit && !sem->removed)
+			ksem_boost_fork_put();
 		kfree(sem->queue);
 	}
 	ksem_quota_drop(&sem->charge);

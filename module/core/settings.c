@@ -30,7 +30,7 @@ struct ksem_spares {
 	struct ksem_queue *queue;
 	struct ksem_quota *quota;
 	struct ksem_time_limit *time_limit;
-	bool may_inherit;
+	bool probe;
 };
 
 static void ksem_settings_read(struct ksem_settings *settings, const struct ksem_sem *sem)
@@ -150,6 +150,17 @@ static void ksem_spares_free(struct ksem_spares *spares)
 	kfree(spares->queue);
 	kfree(spares->quota);
 	ksem_time_limit_put(spares->time_limit);
+	if (spares->probe)
+		ksem_boost_fork_put();
+}
+
+/* Only once the change is known to be allowed, since every fork on the machine pays for it. */
+static int ksem_spares_get_probe(struct ksem_spares *spares)
+{
+	int err = ksem_boost_fork_get();
+
+	spares->probe = !err;
+	return err;
 }
 
 /* Call ksem_spares_free() whatever the result. */
@@ -175,8 +186,7 @@ static int ksem_spares_get(struct ksem_spares *spares, const struct ksem_sem *se
 		if (!spares->time_limit)
 			return -ENOMEM;
 	}
-	spares->may_inherit = KSEM_CAN_INHERIT && config->inherit && capable(CAP_SYS_NICE);
-	return spares->may_inherit ? ksem_boost_fork_start() : 0;
+	return 0;
 }
 
 static void ksem_settings_store_options(struct ksem_queue *queue, struct ksem_config *config,
@@ -194,6 +204,9 @@ static void ksem_settings_store_options(struct ksem_queue *queue, struct ksem_co
 	if (config->set & KSEM_CONFIG_POLICY) {
 		policy->order = settings->order;
 		policy->per_user = settings->per_user;
+		/* The semaphore takes the spare reference to the probe, or leaves its own. */
+		if (policy->inherit != settings->inherit)
+			spares->probe = policy->inherit;
 		policy->inherit = settings->inherit;
 		ksem_policy_reconfigure(policy);
 	}
@@ -222,6 +235,7 @@ static int ksem_settings_charge(struct ksem_sem *sem, const struct ksem_config *
 	return ksem_quota_charge(&sem->charge, uid, label_bytes, &spares->quota);
 }
 
+/* KSEM_AGAIN asks for ksem_spares_get_probe() first. */
 static int ksem_settings_apply(struct ksem_sem *sem, struct ksem_config *config,
 			       struct ksem_spares *spares)
 {
@@ -239,8 +253,8 @@ static int ksem_settings_apply(struct ksem_sem *sem, struct ksem_config *config,
 		return err;
 	if (settings.inherit && !KSEM_CAN_INHERIT)
 		return -EOPNOTSUPP;
-	if (settings.inherit && !inherited && !spares->may_inherit)
-		return -EPERM;
+	if (settings.inherit && !inherited && !spares->probe)
+		return capable(CAP_SYS_NICE) ? KSEM_AGAIN : -EPERM;
 	if (spares->queue)
 		ksem_queue_attach(sem, &spares->queue);
 	if (config->slots)
@@ -272,6 +286,8 @@ int ksem_settings_create(struct ksem_sem *sem, struct ksem_config *config)
 
 	err = ksem_spares_get(&spares, sem, config, true) ?:
 	      ksem_settings_apply(sem, config, &spares);
+	if (err == KSEM_AGAIN)
+		err = ksem_spares_get_probe(&spares) ?: ksem_settings_apply(sem, config, &spares);
 	ksem_spares_free(&spares);
 	if (err)
 		return err;
@@ -353,10 +369,13 @@ int ksem_settings_change(struct ksem_sem *sem, struct ksem_config *config)
 	if (config->set & KSEM_CONFIG_INITIAL)
 		return -EINVAL;
 	err = ksem_spares_get(&spares, sem, config, false);
-	if (!err) {
+	while (!err) {
 		ksem_lock(sem);
 		err = ksem_settings_change_locked(sem, config, &spares);
 		ksem_unlock(sem);
+		if (err != KSEM_AGAIN)
+			break;
+		err = ksem_spares_get_probe(&spares);
 	}
 	ksem_spares_free(&spares);
 	return err;

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/spinlock.h>
+#include <linux/tracepoint.h>
 
 #include "compat.h"
 #include "witness_io.h"
@@ -207,4 +208,22 @@ static void __exit witness_exit(void)
 module_init(witness_init);
 module_exit(witness_exit);
 MODULE_DESCRIPTION("A device that counts its users, for ksem's tests");
+static void witness_count_probes(struct tracepoint *tracepoint, void *count)
+{
+	if (!strcmp(tracepoint->name, "task_newtask"))
+		*(int *)count = !!rcu_access_pointer(tracepoint->funcs);
+}
+
+/* 1 if anything has a probe on every fork. */
+static int witness_get_fork_probed(char *buffer, const struct kernel_param *param)
+{
+	int count = 0;
+
+	for_each_kernel_tracepoint(witness_count_probes, &count);
+	return sprintf(buffer, "%d\n", count);
+}
+
+static const struct kernel_param_ops witness_fork_probed_ops = { .get = witness_get_fork_probed };
+module_param_cb(fork_probed, &witness_fork_probed_ops, NULL, 0444);
+
 MODULE_LICENSE("GPL");

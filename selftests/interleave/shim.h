@@ -32,7 +32,8 @@
 
 /* In place of boost_fork.c, as nothing forks */
 #define _KSEM_BOOST_FORK_H
-#define ksem_boost_fork_start() 0
+#define ksem_boost_fork_get() 0
+#define ksem_boost_fork_put() ((void)0)
 #define ksem_boost_fork_mark(task) ((void)0)
 
 /* The library has these names too. */

@@ -239,6 +239,24 @@ INHERIT_CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
+INHERIT_CASE(forks_are_probed_only_while_a_semaphore_has_it)
+{
+	int sem = raw_create(name, 1), second;
+
+	ASSERT_TRUE(WAIT_FOR(witness_get("fork_probed") == 0));
+	EXPECT_EQ(-EINVAL, set_options(sem, KSEM_CONFIG_INHERIT | KSEM_CONFIG_ORDER, .inherit = 1,
+				       .order = 99));
+	EXPECT_EQ(-EEXIST, create_inheriting(name));
+	EXPECT_EQ(0, witness_get("fork_probed"));
+
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 1));
+	second = create_inheriting(other);
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 0));
+	EXPECT_EQ(1, witness_get("fork_probed"));
+	ASSERT_EQ(0, raw_remove(second, 0));
+	EXPECT_TRUE(WAIT_FOR(witness_get("fork_probed") == 0));
+}
+
 CASE(is_refused_where_the_kernel_cannot_lend_priorities)
 {
 	int sem = raw_create(name, 1);
