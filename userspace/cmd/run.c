@@ -32,7 +32,7 @@ struct export {
 struct job {
 	struct wait wait;
 	struct ksem_config temporary;
-	bool tree, reentrant;
+	bool tree, no_fork, reentrant;
 	struct export *exports;
 	size_t nr_exports;
 	char **command;
@@ -65,6 +65,9 @@ static int run_option(int key, const char *value, void *result, struct problem *
 	case OPT_TREE:
 		job->tree = true;
 		return 0;
+	case 'F':
+		job->no_fork = true;
+		return 0;
 	case OPT_REENTRANT:
 		job->reentrant = true;
 		return 0;
@@ -90,10 +93,11 @@ static int parse_run(struct args *args, struct job *job, struct request *request
 		{ "env", required_argument, NULL, OPT_ENV },
 		NEXT_RELEASE,
 		{ "reentrant", no_argument, NULL, OPT_REENTRANT },
+		{ "no-fork", no_argument, NULL, 'F' },
 		{ }
 	};
 	static const struct syntax syntax = {
-		.shorts = SHORTS(WAIT_SHORTS),
+		.shorts = SHORTS(WAIT_SHORTS "F"),
 		.longs = longs,
 		.shared = wait_longs,
 		.option = run_option,
@@ -276,7 +280,7 @@ static int execute(struct job *job, const char *request)
 		if (!export_labels(export->variable, &wait->claims[export->claim], 1))
 			say("warning: %s: it has no slots, so --env unsets %s, which may show the job every device; give it some with --slots",
 			    ksem_name(wait->claims[export->claim].sem), export->variable);
-	if (job->tree && supervise_tree(wait)) {
+	if (job->tree && !job->no_fork && supervise_tree(wait)) {
 		say("%s: cannot start a process for --tree: %s", request, strerror(errno));
 		return EXIT_RUN_FAILED;
 	}
@@ -310,6 +314,7 @@ const struct command run_command = {
 	.summary = "Run a command while it holds permits",
 	.options = WAIT_HELP
 		   "      --limit N               make a temporary semaphore if there is none\n"
+		   "  -F, --no-fork               become the command, and hold for it alone\n"
 		   "      --tree                  hold until the last descendant has exited\n"
 		   "      --env VAR[=NAME]        put the labels granted by NAME in VAR\n"
 		   "      --reentrant             if an ancestor holds NAME, run under that hold\n"
