@@ -25,6 +25,10 @@ int show_help(const struct command *command)
 	       command->synopsis, command->summary);
 	if (command->options)
 		printf("\n%s", command->options);
+	if (command->syntax)
+		show_options(command->syntax);
+	if (command->notes)
+		printf("\n%s", command->notes);
 	if (command->table)
 		table_help(command->table);
 	if (command->example)

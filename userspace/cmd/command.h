@@ -20,8 +20,10 @@ struct command {
 	const char *name;
 	const char *synopsis;
 	const char *summary;
-	const char *options;		/* for --help, or NULL */
-	const struct table_type *table;	/* for --help, or NULL */
+	const char *options;		/* OLD */
+	const struct syntax *syntax;	/* these three for --help; each may be NULL */
+	const char *notes;
+	const struct table_type *table;
 	const char *example;		/* command lines, each ending in a newline */
 	int (*run)(struct args *args);
 	int failure;			/* if set, replaces the status of misuse and of no memory */

@@ -46,42 +46,23 @@ static bool is_help(const char *word)
 	return word && (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"));
 }
 
-/* Whether at most @edits letters added, dropped, changed or swapped make @typed the word @name. */
-static bool is_near(const char *typed, const char *name, int edits)
-{
-	for (; *typed && *name != ' ' && !strncasecmp(typed, name, 1); typed++)
-		name++;
-	if (!*name || *name == ' ')
-		return strlen(typed) <= (size_t)edits;
-	if (!edits--)
-		return false;
-	if (is_near(typed, name + 1, edits))
-		return true;
-	if (!*typed)
-		return false;
-	if (typed[0] == name[1] && typed[1] == name[0] && is_near(typed + 2, name + 2, edits))
-		return true;
-	return is_near(typed + 1, name, edits) || is_near(typed + 1, name + 1, edits);
-}
-
 /* Of the subcommands that start with @prefix, the one whose next word is most like @typed. */
 static const char *guess(const char *prefix, const char *typed)
 {
-	size_t length = strlen(typed);
+	const char *best = NULL;
+	int least = TOO_FAR;
 
-	for (int edits = 0; edits <= (length > 3 ? 2 : 1); edits++) {
-		for (size_t i = 0; commands[i]; i++) {
-			const char *word;
+	for (size_t i = 0; commands[i]; i++) {
+		const char *name = commands[i]->name;
+		int far = has_prefix(commands[i], prefix) ? distance(typed, name + strlen(prefix)) :
+							    TOO_FAR;
 
-			if (!has_prefix(commands[i], prefix))
-				continue;
-			word = commands[i]->name + strlen(prefix);
-			if (is_near(typed, word, edits) ||
-			    (length > 2 && !strncasecmp(typed, word, length)))
-				return word;
+		if (far < least) {
+			least = far;
+			best = name + strlen(prefix);
 		}
 	}
-	return NULL;
+	return best;
 }
 
 static int refuse_word(const char *prefix, const char *typed)

@@ -83,7 +83,7 @@ static int parse_entry(struct args *args, struct conf_entry *entry)
 static int parse_line(char *line, struct conf_entry *entry, struct problem *problem)
 {
 	char *words[WORDS_MAX + 1];
-	struct args args = { .words = words };
+	struct args args = { .words = words, .stored = true };
 
 	if (cut_words(line, &args))
 		return refuse(problem, "%s", args.problem.text);

@@ -163,6 +163,37 @@ bool could_be_names(const char *text)
 	return length && length < 2 * KSEM_NAME_SIZE && !text[length];
 }
 
+/* Whether at most @edits letters added, dropped, changed or swapped make @typed the word @name. */
+static bool is_near(const char *typed, const char *name, int edits)
+{
+	for (; *typed && *name != ' ' && !strncasecmp(typed, name, 1); typed++)
+		name++;
+	if (!*name || *name == ' ')
+		return strlen(typed) <= (size_t)edits;
+	if (!edits--)
+		return false;
+	if (is_near(typed, name + 1, edits))
+		return true;
+	if (!*typed)
+		return false;
+	if (typed[0] == name[1] && typed[1] == name[0] && is_near(typed + 2, name + 2, edits))
+		return true;
+	return is_near(typed + 1, name, edits) || is_near(typed + 1, name + 1, edits);
+}
+
+int distance(const char *typed, const char *name)
+{
+	size_t length = strlen(typed);
+
+	if (is_near(typed, name, 0))
+		return 0;
+	if (length > 1 && !strncasecmp(typed, name, length))
+		return 1;
+	if (length > 1 && is_near(typed, name, 1))
+		return 2;
+	return length > 3 && is_near(typed, name, 2) ? 3 : TOO_FAR;
+}
+
 struct label {
 	const char *text;
 	int length;

@@ -18,6 +18,8 @@
 
 #define DURATION_HELP		"A DURATION is a number with ms, s, m, h or d; seconds by default.\n"
 
+#define TOO_FAR			4
+
 struct problem {
 	char text[400];
 };
@@ -38,6 +40,8 @@ int parse_signal(const char *text, int *signo, struct problem *problem);
 int parse_name(const char *text, struct problem *problem);
 /* Whether @text is short and has only the bytes of names and requests. */
 bool could_be_names(const char *text);
+/* How unlike @typed is to the word @name, which a space may end: from 0 to TOO_FAR. */
+int distance(const char *typed, const char *name);
 /* The labels of a semaphore, perhaps none. */
 int parse_labels(const char *text, unsigned int *count, struct problem *problem);
 /* From one to @max of the labels that a semaphore may have. */

@@ -38,37 +38,32 @@ int explain_removal(struct ksem *sem, int error)
 	return EXIT_FAILURE;
 }
 
-static int remove_option(UNUSED int key, UNUSED const char *value, void *result,
-			 UNUSED struct problem *problem)
-{
-	*(unsigned int *)result = KSEM_REMOVE_FORCE;
-	return 0;
-}
+struct removal {
+	bool force;
+};
+
+static const struct opt options[] = {
+	{ "force", 'f', NULL, "even if it is in use: waiters fail, and holders run on",
+	  FLAG(struct removal, force) },
+	PRIVATE_ROW("NAME is the caller's own"),
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .operands = { "NAME" } };
 
 static int remove_semaphore(struct args *args)
 {
-	static const struct option longs[] = {
-		{ "force", no_argument, NULL, 'f' },
-		NEXT_RELEASE,
-		PRIVATE_OPTION,
-		{ }
-	};
-	static const struct syntax syntax = {
-		.shorts = SHORTS("f"),
-		.longs = longs,
-		.option = remove_option,
-		.operands = { "NAME" },
-	};
-	unsigned int flags = 0;
+	struct removal removal = { };
 	struct ksem *sem;
 	int status;
 
-	if (parse_args(args, &syntax, &flags) || parse_name(args->words[0], &args->problem))
+	if (parse_args(args, &syntax, &removal) || parse_name(args->words[0], &args->problem))
 		return misuse(args);
 	sem = open_named(args, args->words[0], 0);
 	if (!sem)
 		return EXIT_FAILURE;
-	status = ksem_remove(sem, flags) ? explain_removal(sem, errno) : EXIT_SUCCESS;
+	status = ksem_remove(sem, removal.force ? KSEM_REMOVE_FORCE : 0) ?
+		 explain_removal(sem, errno) : EXIT_SUCCESS;
 	ksem_close(sem);
 	return status;
 }
@@ -77,8 +72,7 @@ const struct command remove_command = {
 	.name = "remove",
 	.synopsis = "[OPTION..] NAME",
 	.summary = "Remove a semaphore",
-	.options = "  -f, --force    even if it is in use: waiters fail, and holders run on\n"
-		   "      --private  NAME is the caller's own\n",
+	.syntax = &syntax,
 	.example = "ksem remove gpu\n",
 	.run = remove_semaphore,
 };
