@@ -3,7 +3,8 @@
 
 FUZZ_SECONDS ?= 10
 FUZZERS := $(patsubst selftests/fuzz/%.c,%,$(wildcard selftests/fuzz/*.c))
-FUZZED := $(wildcard userspace/cmd/parse*.[ch])
+FUZZED := $(wildcard $(addprefix userspace/cmd/,parse/*.[ch] output/say.[ch] output/text.[ch] \
+	output/users.[ch]))
 
 .PHONY: fuzz fuzz-ready $(FUZZERS:%=fuzz-%)
 

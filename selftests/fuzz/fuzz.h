@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parse-conf.h"
-#include "parse-request.h"
+#include "parse/conf.h"
+#include "parse/request.h"
 
 #define NAME_PATTERN	"[A-Za-z0-9_@+][A-Za-z0-9._@+-]{0,62}"
 

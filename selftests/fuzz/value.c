@@ -3,7 +3,7 @@
 #include <signal.h>
 
 #include "fuzz.h"
-#include "parse-slots.h"
+#include "parse/labels.h"
 
 #define LABEL_PATTERN "[^\001-\040,\177]{1,255}"
 

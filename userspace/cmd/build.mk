@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The ksem command. libksem is linked in, so that it runs in place and starts sooner.
 
-CMD_OBJECTS := $(patsubst %.c,build/%.o,$(wildcard userspace/cmd/*.c))
+CMD_SOURCES := $(wildcard userspace/cmd/*.[ch] userspace/cmd/*/*.[ch])
+CMD_OBJECTS := $(patsubst %.c,build/%.o,$(filter %.c,$(CMD_SOURCES)))
+
+$(CMD_OBJECTS) build/static/ksem: private override CPPFLAGS += -iquote userspace/cmd
 
 build/bin/ksem: $(CMD_OBJECTS) build/lib/libksem.a
 	@mkdir -p $(@D)
@@ -16,7 +19,7 @@ static: build/static/ksem ## the command as one file that runs in any container 
 build/static/libsmartcols.a:
 	userspace/cmd/musl-libraries $(@D)
 
-build/static/ksem: $(wildcard userspace/cmd/*.[ch] userspace/lib/*.[ch] userspace/include/*.h) \
+build/static/ksem: $(CMD_SOURCES) $(wildcard userspace/lib/*.[ch] userspace/include/*.h) \
 		dkms.conf $(if $(filter musl-gcc,$(STATIC_CC)),build/static/libsmartcols.a)
 	@mkdir -p $(@D)
 	$(STATIC_CC) $(CPPFLAGS) -DKSEM_STATIC -isystem $(@D)/include $(CFLAGS) $(LDFLAGS) -L$(@D) \

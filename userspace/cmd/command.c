@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "command.h"
-#include "say.h"
-#include "table.h"
+#include "output/say.h"
+#include "output/table.h"
 
 static const struct command *current;
 

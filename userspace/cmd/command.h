@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "parse-args.h"
+#include "parse/args.h"
 
 /* Beside EXIT_SUCCESS and EXIT_FAILURE. */
 enum {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "say.h"
+#include "output/say.h"
 #include "subcommands.h"
 
 #define GATE_PREFIX	"gate "

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ksem acquire and ksem release: permits for another process, or of an unowned semaphore. */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job/process.h"
+#include "job/wait.h"
+#include "output/explain.h"
+#include "output/say.h"
+#include "output/text.h"
+#include "subcommands.h"
+
+enum { OPT_PID = OPT_AFTER_WAIT };
+
+static const struct option pid_longs[] = { { "pid", required_argument, NULL, OPT_PID }, { } };
+
+static volatile sig_atomic_t ending_signal;
+
+static int pid_option(int key, const char *value, void *result, struct problem *problem)
+{
+	struct wait *wait = result;
+	unsigned int pid;
+
+	if (key != OPT_PID)
+		return wait_option(key, value, wait, problem);
+	if (parse_count("--pid", value, 1, INT_MAX, &pid, problem))
+		return -1;
+	wait->pid = pid;
+	return 0;
+}
+
+/* Opens the semaphores and the process. Returns 0 or the exit status. */
+static int prepare(struct args *args, struct wait *wait, const struct request *request)
+{
+	if (open_claims(wait, args, request, NULL))
+		return EXIT_FAILURE;
+	for (size_t i = 0; i < wait->count; i++) {
+		bool unowned = kind_of(wait->claims[i].sem) & KSEM_KIND_UNOWNED;
+
+		if (unowned != !!wait->pid)
+			continue;
+		args->subject = ksem_name(wait->claims[i].sem);
+		refuse(&args->problem, unowned ? "it is unowned, so leave out --pid" :
+		       "its permits belong to a process; give --pid PID, in a shell --pid $$");
+		return misuse(args);
+	}
+	if (wait->pid)
+		wait->pidfd = open_process(args->words[0], wait->pid);
+	return wait->pidfd < 0 ? EXIT_FAILURE : 0;
+}
+
+static int release_claim(const struct wait *wait, struct ksem *sem, unsigned int permits,
+			 const char *label)
+{
+	struct ksem_options options = {
+		.flags = (wait->pid ? KSEM_PIDFD : 0) | (permits ? 0 : KSEM_ALL),
+		.pidfd = wait->pidfd,
+	};
+
+	return ksem_release_with(sem, permits, label, &options);
+}
+
+/* By label, so that what the process held before stays as it was. */
+static void give_back(const struct wait *wait)
+{
+	for (const struct ksem_claim *claim = wait->claims; claim < wait->claims + wait->count;
+	     claim++) {
+		for (unsigned int i = 0; i < claim->nr_slots; i++)
+			release_claim(wait, claim->sem, claim->slots[i].permits,
+				      claim->slots[i].label);
+		if (!claim->nr_slots)
+			release_claim(wait, claim->sem, claim->permits, NULL);
+	}
+}
+
+/* A signal that comes just before a wait does not end it; the alarm does. */
+static void on_signal(int signo)
+{
+	if (!ending_signal)
+		ending_signal = signo;
+	alarm(1);
+}
+
+/* The permits are not this process's, so its death would not return those taken so far. */
+static void catch_signals(void)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM };
+	struct sigaction action = { .sa_handler = on_signal }, before;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		if (!sigaction(signals[i], NULL, &before) && before.sa_handler != SIG_IGN)
+			sigaction(signals[i], &action, NULL);
+}
+
+static int print_labels(const struct wait *wait)
+{
+	char *labels = join_labels(wait->claims, wait->count);
+
+	if (!labels)
+		return 0;
+	if (isatty(STDOUT_FILENO))
+		put_printable(labels, stdout);
+	else
+		fputs(labels, stdout);
+	putchar('\n');
+	free(labels);
+	return fflush(stdout) || ferror(stdout);
+}
+
+static int take(struct wait *wait)
+{
+	enum outcome outcome;
+
+	catch_signals();
+	outcome = wait_acquire(wait, NULL);
+	if (outcome == GRANTED && (ending_signal || print_labels(wait))) {
+		give_back(wait);
+		outcome = FAILED;
+	}
+	if (outcome == GRANTED)
+		return EXIT_SUCCESS;
+	if (ending_signal)
+		die_by_signal(ending_signal);
+	return outcome == BUSY ? wait->busy_status : EXIT_FAILURE;
+}
+
+static int acquire(struct args *args)
+{
+	static const struct syntax syntax = {
+		.shorts = SHORTS(WAIT_SHORTS),
+		.longs = pid_longs,
+		.shared = wait_longs,
+		.option = pid_option,
+		.operands = { "REQUEST" },
+	};
+	struct wait wait = WAIT_INIT;
+	struct request request;
+	int status;
+
+	if (parse_args(args, &syntax, &wait) || wait_check(&wait, &args->problem) ||
+	    parse_request(args->words[0], &request, &args->problem))
+		return misuse(args);
+	status = prepare(args, &wait, &request);
+	if (!status)
+		status = take(&wait);
+	close_claims(&wait);
+	return status;
+}
+
+const struct command acquire_command = {
+	.name = "acquire",
+	.synopsis = "--pid PID [OPTION..] REQUEST",
+	.summary = "Take permits for a process, and print their labels",
+	.options = "      --pid PID               who is to hold them; not for an unowned semaphore\n"
+		   WAIT_HELP REQUEST_HELP,
+	.example = "port=$(ksem acquire --pid $$ -w 10m boards)\n",
+	.run = acquire,
+};
+
+static int explain_release(const struct wait *wait, unsigned int permits, int error)
+{
+	const char *name = ksem_name(wait->claims->sem);
+	const char *on = wait->wants ? " of the slot " : "", *label = wait->wants ?: "";
+
+	if (error == EOVERFLOW)
+		return say("%s: releasing %u would pass its limit; see 'ksem list %s'", name, permits,
+			   name);
+	if (error == ESRCH || (error == EPERM && signal_process(wait->pidfd, 0)))
+		return explain_process(name, wait->pid, error);
+	if (error != EPERM)
+		return explain(name, error);
+	if (permits > 1)
+		return say("%s: process %d holds fewer than %u permits%s%s; see 'ksem who %s'", name,
+			   wait->pid, permits, on, label, name);
+	return say("%s: process %d holds no permits%s%s; see 'ksem who %s'", name, wait->pid, on, label,
+		   name);
+}
+
+static int release(struct args *args)
+{
+	static const struct option longs[] = {
+		NEXT_RELEASE,
+		{ "slot", required_argument, NULL, OPT_SLOT },
+		PRIVATE_OPTION,
+		{ }
+	};
+	static const struct syntax syntax = {
+		.longs = pid_longs,
+		.shared = longs,
+		.option = pid_option,
+		.operands = { "NAME" },
+	};
+	struct wait wait = WAIT_INIT;
+	struct request request;
+	int status;
+
+	if (parse_args(args, &syntax, &wait) ||
+	    parse_request(args->words[0], &request, &args->problem))
+		return misuse(args);
+	if (request.count > 1) {
+		refuse(&args->problem, "name one semaphore at a time");
+		return misuse(args);
+	}
+	if (wait.wants && (!wait.pid || strchr(wait.wants, ','))) {
+		refuse(&args->problem, "--slot takes one label, which --pid PID holds");
+		return misuse(args);
+	}
+	status = prepare(args, &wait, &request);
+	if (!status) {
+		unsigned int permits = wait.pid ? request.wants->permits : wait.claims->permits;
+
+		if (release_claim(&wait, wait.claims->sem, permits, wait.wants) < 0)
+			status = explain_release(&wait, permits, errno);
+	}
+	close_claims(&wait);
+	return status;
+}
+
+const struct command release_command = {
+	.name = "release",
+	.synopsis = "--pid PID [OPTION..] NAME[:N]",
+	.summary = "Give back a process's permits",
+	.options = "  --pid PID     who holds them; not for an unowned semaphore\n"
+		   "  --slot LABEL  only permits of this slot\n"
+		   "  --private     NAME is the caller's own\n"
+		   "\nWithout :N, all that PID holds; of an unowned semaphore, 1.\n",
+	.example = "ksem release --pid $$ --slot \"$port\" boards\n",
+	.run = release,
+};

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The semaphores of a ksem.conf. */
+#ifndef CMD_COMMANDS_APPLY_SEM_H
+#define CMD_COMMANDS_APPLY_SEM_H
+
+#include "parse/settings.h"
+
+/*
+ * Makes the semaphore as @spec says, or reports why not and returns EXIT_FAILURE. Each
+ * change is one line on standard output. With @dry_run it only prints.
+ */
+int apply_semaphore(struct sem_spec *spec, bool dry_run);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ksem apply */
+#include <errno.h>
+#include <search.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/apply-sem.h"
+#include "commands/gate.h"
+#include "gate/apply.h"
+#include "output/explain.h"
+#include "output/say.h"
+#include "parse/conf.h"
+#include "parse/read-conf.h"
+#include "subcommands.h"
+
+#define BAD_LINES_MAX	20
+
+struct item {
+	struct conf_entry entry;
+	bool failed;
+	struct item *next;
+};
+
+struct plan {
+	const char *file;
+	bool dry_run;
+	struct item *items;	/* in the file's order */
+	void *by_name;		/* the same, for tsearch() */
+};
+
+static const char *name_of(const struct conf_entry *entry)
+{
+	return entry->is_gate ? entry->gate.name : entry->sem.name;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+	const struct item *a = left, *b = right;
+
+	if (a->entry.is_gate != b->entry.is_gate)
+		return a->entry.is_gate - b->entry.is_gate;
+	return strcmp(name_of(&a->entry), name_of(&b->entry));
+}
+
+static int add_item(struct plan *plan, struct item ***tail, const struct conf_entry *entry)
+{
+	struct item *item = must(calloc(1, sizeof(*item))), **first;
+
+	item->entry = *entry;
+	first = must(tsearch(item, &plan->by_name, compare_items));
+	if (*first != item) {
+		free(item);
+		return say("%s: already on line %u; keep one of the two", name_of(entry),
+			   (*first)->entry.line);
+	}
+	**tail = item;
+	*tail = &item->next;
+	return EXIT_SUCCESS;
+}
+
+static int read_plan(struct plan *plan, char *text, size_t size)
+{
+	struct item **tail = &plan->items;
+	struct conf_reader reader;
+	struct conf_entry entry;
+	struct problem problem;
+	int found, bad = 0;
+
+	conf_start(&reader, text, size);
+	while (bad < BAD_LINES_MAX && (found = conf_next(&reader, &entry, &problem))) {
+		say_at(plan->file, entry.line);
+		if (found < 0 ? say("%s", problem.text) : add_item(plan, &tail, &entry))
+			bad++;
+	}
+	say_at(NULL, 0);
+	return bad ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* The entry of a gate's semaphore, or NULL if the file has none. */
+static const struct item *semaphore_of(const struct plan *plan, const struct gate_spec *gate)
+{
+	struct item key = { .entry.sem.name = gate->semaphore };
+	struct item **item = tfind(&key, &plan->by_name, compare_items);
+
+	return item ? *item : NULL;
+}
+
+static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
+{
+	const struct item *item = semaphore_of(plan, &entry->gate);
+
+	return item && item->entry.sem.unowned ? explain_unowned_gate(&entry->gate) : EXIT_SUCCESS;
+}
+
+/* For a gate whose semaphore this file has not just set up. */
+static int check_existing(const struct gate_spec *gate, const struct item *failed)
+{
+	struct ksem *sem = open_or_explain(gate->semaphore, 0);
+	struct ksem_stat *stat = sem ? must(ksem_get_stat(sem)) : NULL;
+	int status = sem ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	if (stat && (stat->kind & KSEM_KIND_UNOWNED))
+		status = explain_unowned_gate(gate);
+	/* Any user may have taken the name, and a gate would keep apply from taking it back. */
+	else if (stat && failed && stat->owner && !(stat->kind & KSEM_KIND_GATED))
+		status = say("gate %s: not added, since line %u did not set up %s", gate->name,
+			     failed->entry.line, gate->semaphore);
+	ksem_free(stat);
+	ksem_close(sem);
+	return status;
+}
+
+static int apply_gate_entry(const struct plan *plan, struct conf_entry *entry)
+{
+	const struct gate_spec *gate = &entry->gate;
+	const struct item *item = semaphore_of(plan, gate);
+
+	if (check_gate_device(gate) || ((!item || item->failed) && check_existing(gate, item)))
+		return EXIT_FAILURE;
+	return apply_gate(gate, plan->dry_run);
+}
+
+static int apply_semaphore_entry(const struct plan *plan, struct conf_entry *entry)
+{
+	return apply_semaphore(&entry->sem, plan->dry_run);
+}
+
+/* One entry's failure does not keep the others from their turn. Returns how many failed. */
+static unsigned int for_each(const struct plan *plan, bool gates,
+			     int (*step)(const struct plan *plan, struct conf_entry *entry))
+{
+	unsigned int failures = 0;
+
+	for (struct item *item = plan->items; item; item = item->next) {
+		if (item->entry.is_gate != gates)
+			continue;
+		say_at(plan->file, item->entry.line);
+		item->failed = step(plan, &item->entry);
+		failures += item->failed;
+	}
+	say_at(NULL, 0);
+	return failures;
+}
+
+static int apply_plan(const struct plan *plan)
+{
+	unsigned int failures;
+
+	/* Changes and messages keep their order, and a reader that leaves stops neither. */
+	setlinebuf(stdout);
+	signal(SIGPIPE, SIG_IGN);
+	failures = for_each(plan, false, apply_semaphore_entry);
+	failures += for_each(plan, true, apply_gate_entry);
+	if (!failures)
+		return EXIT_SUCCESS;
+	return say("%s: %u of its entries %s; the others %s applied", plan->file, failures,
+		   plan->dry_run ? "would fail" : "failed", plan->dry_run ? "would be" : "were");
+}
+
+static int check_module(void)
+{
+	struct ksem_features *features = ksem_get_features();
+
+	ksem_free(features);
+	return features ? EXIT_SUCCESS : explain(NULL, errno);
+}
+
+static int apply_option(UNUSED int key, UNUSED const char *value, void *result,
+			UNUSED struct problem *problem)
+{
+	((struct plan *)result)->dry_run = true;
+	return 0;
+}
+
+static int apply(struct args *args)
+{
+	static const struct option longs[] = {
+		NEXT_RELEASE,
+		{ "dry-run", no_argument, NULL, 'n' },
+		{ }
+	};
+	static const struct syntax syntax = {
+		.shorts = SHORTS("n"),
+		.longs = longs,
+		.option = apply_option,
+		.optional = 1,
+	};
+	struct plan plan = { };
+	size_t size;
+	char *text;
+	int status;
+
+	if (parse_args(args, &syntax, &plan))
+		return misuse(args);
+	plan.file = args->count ? args->words[0] : DEFAULT_FILE;
+	text = read_conf(plan.file, &size);
+	if (!text)
+		return EXIT_FAILURE;
+
+	if (read_plan(&plan, text, size) || for_each(&plan, true, check_gate_entry) ||
+	    check_module())
+		status = say("%s: nothing was applied", plan.file);
+	else
+		status = apply_plan(&plan);
+	tdestroy(plan.by_name, free);
+	free(text);
+	return status;
+}
+
+const struct command apply_command = {
+	.name = "apply",
+	.synopsis = "[--dry-run] [FILE]",
+	.summary = "Create or update what " DEFAULT_FILE " or FILE describes",
+	.options = "  -n, --dry-run  print the changes, but make none\n"
+		   "\nEach line is a 'create' or 'gate add' command, as typed after 'ksem'. A syntax\n"
+		   "error stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
+	.example = "ksem apply --dry-run\n",
+	.run = apply,
+};

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ksem priority */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "output/explain.h"
+#include "output/say.h"
+#include "output/users.h"
+#include "subcommands.h"
+
+#define NUMBER_SIZE	81
+
+static int explain_priority(struct ksem *sem, uint64_t id, int error)
+{
+	const char *name = ksem_name(sem);
+	struct ksem_stat *stat;
+
+	if (error == ENOENT)
+		return say("%s: no waiting request has id %" PRIu64 "; it may hold its permits by now, or have ended; see 'ksem who %s'",
+			   name, id, name);
+	if (error != EPERM)
+		return explain(name, error);
+	stat = must(ksem_get_stat(sem));
+	say("%s: permission denied: a user may only lower a request of their own; the rest is for its owner, %s, or needs CAP_SYS_NICE",
+	    name, user_name(stat->owner));
+	ksem_free(stat);
+	return EXIT_FAILURE;
+}
+
+/* To getopt, -10 is the option -1 with the value 0. */
+static int negative_number(int key, const char *value, void *result, struct problem *problem)
+{
+	char *negative = result;
+
+	if (*negative)
+		return refuse(problem, "give one priority");
+	snprintf(negative, NUMBER_SIZE, "-%c%s", key, value ? value : "");
+	return 0;
+}
+
+static int parse_change(struct args *args, uint64_t *id, int *priority)
+{
+	static const struct option longs[] = { PRIVATE_OPTION, { } };
+	static const struct syntax syntax = {
+		.shorts = SHORTS("0::1::2::3::4::5::6::7::8::9::"),
+		.longs = longs,
+		.option = negative_number,
+		.operands = { "NAME", "ID" },
+		.optional = 1,
+	};
+	struct problem *problem = &args->problem;
+	char negative[NUMBER_SIZE] = "";
+
+	if (parse_args(args, &syntax, negative) || parse_name(args->words[0], problem) ||
+	    parse_number("ID", args->words[1], 0, UINT64_MAX, id, problem))
+		return -1;
+	if (!*negative == !args->words[2])
+		return refuse(problem, *negative ? "give one priority" : "N is missing");
+	return parse_integer("the priority", *negative ? negative : args->words[2],
+			     -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX, priority, problem);
+}
+
+static int change_priority(struct args *args)
+{
+	int priority = 0, status;
+	struct ksem *sem;
+	uint64_t id;
+
+	if (parse_change(args, &id, &priority))
+		return misuse(args);
+	sem = open_named(args, args->words[0], 0);
+	if (!sem)
+		return EXIT_FAILURE;
+	status = ksem_set_priority(sem, id, priority) ? explain_priority(sem, id, errno) : 0;
+	ksem_close(sem);
+	return status;
+}
+
+const struct command priority_command = {
+	.name = "priority",
+	.synopsis = "[--private] NAME ID N",
+	.summary = "Change a waiting request's priority, by its ID in 'ksem who'",
+	.options = "  --private  NAME is the caller's own\n"
+		   "\nN is from -100 to 100, and higher goes first. Users may lower their own\n"
+		   "requests; the semaphore's owner may change any.\n",
+	.example = "ksem priority gpu 4711 -10\n",
+	.run = change_priority,
+};

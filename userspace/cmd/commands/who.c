@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ksem who */
+#include <stdlib.h>
+
+#include "output/say.h"
+#include "output/table.h"
+#include "output/users.h"
+#include "sem/survey.h"
+#include "subcommands.h"
+
+enum {
+	NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, STOPPED, EXPIRES, PRIORITY,
+	WANTS, NOTE, UID, VIA, RELEASED, WITH, DISTINCT,
+};
+
+static const struct column columns[] = {
+	[NAME] = { "NAME", COLUMN_TEXT, USUAL, "the semaphore" },
+	[ID] = { "ID", COLUMN_NUMBER, USUAL, "for 'ksem kill', 'revoke' and 'priority'" },
+	[STATE] = { "STATE", COLUMN_TEXT, USUAL, "holding or waiting" },
+	[PERMITS] = { "PERMITS", COLUMN_NUMBER, USUAL, "permits held or asked for" },
+	[PID] = { "PID", COLUMN_NUMBER, USUAL, "the process, if it can be seen from here" },
+	[USER] = { "USER", COLUMN_TEXT, USUAL, "its real user" },
+	[SECONDS] = { "SECONDS", COLUMN_NUMBER, USUAL, "how long it has held or waited" },
+	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the labels held" },
+	[COMMAND] = { "COMMAND", COLUMN_TEXT, USUAL, "the name of the process or driver" },
+	[STOPPED] = { "STOPPED", COLUMN_BOOLEAN, IF_USED, "whether the process is stopped" },
+	[EXPIRES] = { "EXPIRES", COLUMN_NUMBER, IF_USED, "seconds left under --max-hold" },
+	[PRIORITY] = { "PRIORITY", COLUMN_NUMBER, IF_USED, "a waiter's priority" },
+	[WANTS] = { "WANTS", COLUMN_TEXT, IF_USED, "the labels that a waiter takes, if not any" },
+	[NOTE] = { "NOTE", COLUMN_TEXT, USUAL, "from --note" },
+	[UID] = { "UID", COLUMN_NUMBER, ON_REQUEST, "the user's number" },
+	[VIA] = { "VIA", COLUMN_TEXT, ON_REQUEST, "how it asked: call, poll, gate or driver" },
+	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, ON_REQUEST, "whether only its sharers keep it" },
+	[WITH] = { "WITH", COLUMN_TEXT, ON_REQUEST, "the label that a waiter must get" },
+	[DISTINCT] = { "DISTINCT", COLUMN_BOOLEAN, ON_REQUEST, "whether it waits with --distinct" },
+};
+
+static const struct table_type type = { "requests", columns, ARRAY_SIZE(columns), true };
+
+static const char *via(unsigned int flags)
+{
+	if (flags & KSEM_WHO_DRIVER)
+		return "driver";
+	if (flags & KSEM_WHO_GATE)
+		return "gate";
+	return flags & KSEM_WHO_POLLED ? "poll" : "call";
+}
+
+static void add_row(struct table *table, const char *name, const struct ksem_entry *entry)
+{
+	table_add_row(table);
+	table_text(table, NAME, name);
+	table_number(table, ID, entry->id);
+	table_text(table, STATE, entry->flags & KSEM_WHO_WAITING ? "waiting" : "holding");
+	table_number(table, PERMITS, entry->permits);
+	if (entry->pid)
+		table_number(table, PID, entry->pid);
+	table_text(table, USER, user_name(entry->uid));
+	table_seconds(table, SECONDS, entry->age_ns, 1);
+	table_text(table, SLOTS, entry->slots);
+	table_text(table, COMMAND, entry->command);
+	table_text(table, NOTE, entry->note);
+	table_number(table, UID, entry->uid);
+	table_text(table, VIA, via(entry->flags));
+	table_boolean(table, RELEASED, entry->flags & KSEM_WHO_RELEASED);
+	table_boolean(table, STOPPED, entry->flags & KSEM_WHO_STOPPED);
+	if (entry->flags & KSEM_WHO_MAX_HOLD)
+		table_seconds(table, EXPIRES, entry->expires_ns, 1);
+	if (entry->flags & KSEM_WHO_WAITING)
+		table_integer(table, PRIORITY, entry->priority);
+	table_text(table, WANTS, entry->wants);
+	table_text(table, WITH, entry->with);
+	table_boolean(table, DISTINCT, entry->flags & KSEM_WHO_DISTINCT);
+}
+
+static void add_rows(struct table *table, const char *name, struct ksem_entry **entries,
+		     unsigned int waiting, uid_t user)
+{
+	for (; entries && *entries; entries++)
+		if (((*entries)->flags & KSEM_WHO_WAITING) == waiting &&
+		    (!table->user || (*entries)->uid == user))
+			add_row(table, name, *entries);
+}
+
+static int who(struct args *args)
+{
+	static const struct option longs[] = { NEXT_RELEASE, PRIVATE_OPTION, USER_OPTION, { } };
+	struct ksem_entry ***entries;
+	struct survey survey;
+	struct table table;
+	uid_t user = 0;
+
+	if (table_parse_with(&table, &type, args, longs))
+		return misuse(args);
+	if (table.user && resolve_user("who", table.user, &user))
+		return EXIT_FAILURE;
+	if (survey_take(&survey, args))
+		return EXIT_FAILURE;
+	entries = must(calloc(survey.count + 1, sizeof(*entries)));
+	for (size_t i = 0; i < survey.count; i++)
+		entries[i] = survey_entries(&survey, survey.infos[i], ksem_who);
+
+	table_start(&table);
+	for (size_t i = 0; i < survey.count; i++)
+		add_rows(&table, survey.infos[i]->name, entries[i], 0, user);
+	for (size_t i = 0; i < survey.count; i++) {
+		add_rows(&table, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING, user);
+		ksem_free(entries[i]);
+	}
+	table_finish(&table);
+	free(entries);
+	survey_free(&survey);
+	return survey.status;
+}
+
+const struct command who_command = {
+	.name = "who",
+	.synopsis = "[OPTION..] [NAME..]",
+	.summary = "Show holders, then waiters in order",
+	.options = "      --user USER       only this user's; a name or a number\n",
+	.table = &type,
+	.example = "ksem who --user \"$USER\" gpu\n",
+	.run = who,
+};

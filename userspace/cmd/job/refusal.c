@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/process.h"
+#include "job/refusal.h"
+#include "output/explain.h"
+#include "output/say.h"
+#include "output/users.h"
+
+#define LIST_SHOWN	400
+
+static void explain_busy(struct ksem *sem, int error)
+{
+	const char *name = ksem_name(sem);
+	char *holders = describe_holders(sem);
+
+	if (error == ENOBUFS)
+		say("%s: the queue is full: %s; try again later, or raise --max-waiters with 'ksem set %s'",
+		    name, holders, name);
+	else
+		say("%s: %s: %s; wait longer with -w DURATION, or see 'ksem who %s'", name,
+		    error == EAGAIN ? "busy" : "timed out", holders, name);
+	free(holders);
+}
+
+/* How many of the semaphore's labels the request takes. */
+static unsigned int count_choice(const struct wait *wait, const struct ksem_info *info)
+{
+	unsigned int count = 0;
+
+	if (!wait->wants)
+		return info->nr_slots;
+	for (const char *label = wait->wants; *label; label = next_item(label))
+		count += has_item(info->slots, label);
+	return count;
+}
+
+static void explain_too_many(const struct wait *wait, const struct ksem_claim *claim,
+			     const struct ksem_info *info)
+{
+	const char *name = ksem_name(claim->sem);
+	unsigned int permits = claim->permits, labels;
+	char *bound;
+
+	if (!info) {
+		say("%s: %u permits are more than its limit, or than it gives to one request; ask for fewer",
+		    name, permits);
+		return;
+	}
+	labels = count_choice(wait, info);
+	if (info->limit && permits > info->limit)
+		bound = format_text("its limit of %u", info->limit);
+	else if (permits > info->per_user)
+		bound = format_text("its --per-user of %u", info->per_user);
+	else if (info->burst && permits > info->burst)
+		bound = format_text("its --burst of %u", info->burst);
+	else if (wait->distinct)
+		bound = format_text("the %u that --distinct can put on different slots", labels);
+	else
+		bound = format_text("the %u that the chosen slots hold", labels * info->per_slot);
+	say("%s: %u permits are more than %s; ask for fewer, or raise it with 'ksem set %s'", name,
+	    permits, bound, name);
+	free(bound);
+}
+
+static void explain_labels(const struct wait *wait, const char *name, const struct ksem_info *info)
+{
+	const char *label = wait->wants ? wait->wants : "";
+
+	if (!info) {
+		say("%s: it lacks a slot that was asked for, and its mode hides which it has", name);
+		return;
+	}
+	if (!info->nr_slots) {
+		say("%s: it has no slots, which --slot, --with and --distinct choose among", name);
+		return;
+	}
+	while (*label && has_item(info->slots, label))
+		label = next_item(label);
+	if (!*label && wait->with)
+		label = wait->with;
+	say("%s: it has no slot '%.*s'; it has %.*s%s", name, (int)strcspn(label, ","), label,
+	    LIST_SHOWN, info->slots, strlen(info->slots) > LIST_SHOWN ? ".." : "");
+}
+
+static void explain_priority(struct ksem *sem)
+{
+	struct ksem_stat *stat = must(ksem_get_stat(sem));
+
+	say("%s: permission denied: a --priority above 0 is for its owner, %s, or needs CAP_SYS_NICE",
+	    ksem_name(sem), user_name(stat->owner));
+	ksem_free(stat);
+}
+
+void explain_refusal(const struct wait *wait, const struct ksem_claim *claim, int error)
+{
+	struct ksem_info *info = ksem_get_info(claim->sem);
+	const char *name = ksem_name(claim->sem);
+
+	if (error == EAGAIN || error == ETIMEDOUT || error == ENOBUFS)
+		explain_busy(claim->sem, error);
+	else if (error == ERANGE)
+		explain_too_many(wait, claim, info);
+	else if (error == ENXIO)
+		explain_labels(wait, name, info);
+	else if (error == ECANCELED)
+		say("%s: the request was revoked, with 'ksem kill' or 'ksem revoke'", name);
+	else if (error == EPERM && (!wait->pid || !signal_process(wait->pidfd, 0)))
+		explain_priority(claim->sem);
+	else if (error == ESRCH || error == EPERM)
+		explain_process(name, wait->pid, error);
+	else if (error != EINTR)
+		explain(name, error);
+	ksem_free(info);
+}

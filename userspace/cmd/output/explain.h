@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Turns an errno into the cause and the way out. Each explain*() reports @error for the
+ * semaphore @name, and returns EXIT_FAILURE.
+ */
+#ifndef CMD_OUTPUT_EXPLAIN_H
+#define CMD_OUTPUT_EXPLAIN_H
+
+#include "parse/settings.h"
+
+/* @name may be NULL. */
+int explain(const char *name, int error);
+int explain_open(const char *name, unsigned int flags, int error);
+/* From ksem_watch(); @name may be NULL. */
+int explain_watch(const char *name, int error);
+int explain_settings(const struct sem_spec *spec, int error);
+/* "run --limit" has met a semaphore of the user @owner. @heading may be "". */
+int explain_not_own(const char *name, uid_t owner, const char *heading);
+/* EPERM from @verb, which is for the owner. */
+int explain_not_owner(struct ksem *sem, const char *verb);
+/* ksem_open_with() that reports its failure. */
+struct ksem *open_or_explain(const char *name, unsigned int flags);
+/* The same for a @name as it was typed, perhaps with --private. */
+struct ksem *open_named(const struct args *args, const char *name, unsigned int flags);
+/* Who has @sem, as a phrase to free(). */
+char *describe_holders(struct ksem *sem);
+/* KSEM_KIND_* */
+unsigned int kind_of(struct ksem *sem);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+#include <strings.h>
+
+#include "parse/conf.h"
+
+#define WORDS_MAX	64
+#define BLANKS		" \t\f\v"
+#define ENTRY_START	"an entry starts with 'create' or 'gate add', not "
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+void conf_start(struct conf_reader *reader, char *text, size_t size)
+{
+	size_t mark = strlen(BYTE_ORDER_MARK);
+
+	text[size] = '\0';
+	*reader = (struct conf_reader){ .next = text, .end = text + size };
+	if (!strncmp(text, BYTE_ORDER_MARK, mark))
+		reader->next += mark;
+}
+
+/* Unquotes the word at *@rest in place, and moves *@rest past it. */
+static int cut_word(char **rest, struct problem *problem)
+{
+	char *in = *rest, *out = in, quote = 0;
+
+	for (; *in && (quote || !strchr(BLANKS, *in)); in++) {
+		if (*in == quote) {
+			quote = 0;
+		} else if (!quote && (*in == '\'' || *in == '"')) {
+			quote = *in;
+		} else if (*in != '\\' || quote == '\'') {
+			*out++ = *in;
+		} else {
+			if (!in[1])
+				return refuse(problem, "the line ends in \\; an entry is one line");
+			if (!quote || strchr("\"\\$`", in[1]))
+				in++;
+			*out++ = *in;
+		}
+	}
+	if (quote)
+		return refuse(problem, "a %c quote is not closed", quote);
+	*rest = *in ? in + 1 : in;
+	*out = '\0';
+	return 0;
+}
+
+static int cut_words(char *line, struct args *args)
+{
+	for (line += strspn(line, BLANKS); *line && *line != '#'; line += strspn(line, BLANKS)) {
+		if (args->count == WORDS_MAX)
+			return refuse(&args->problem, "more than %d words; start a comment with #",
+				      WORDS_MAX);
+		args->words[args->count++] = line;
+		if (cut_word(&line, &args->problem))
+			return -1;
+	}
+	args->words[args->count] = NULL;
+	return 0;
+}
+
+static int parse_entry(struct args *args, struct conf_entry *entry)
+{
+	const char *verb = args->words[0];
+
+	entry->is_gate = !strcmp(verb, "gate") && args->count > 1 && !strcmp(args->words[1], "add");
+	if (entry->is_gate) {
+		args->words++;
+		args->count--;
+		return parse_gate_add(args, &entry->gate);
+	}
+	if (!strcmp(verb, "create"))
+		return parse_create(args, &entry->sem);
+	if (!strcasecmp(verb, "create") ||
+	    (!strcasecmp(verb, "gate") && args->count > 1 && !strcasecmp(args->words[1], "add")))
+		return refuse(&args->problem, "write 'create' and 'gate add' in lower case");
+	if (!strcmp(verb, "gate") && args->count > 1)
+		return refuse(&args->problem, ENTRY_START "'gate %.80s'", args->words[1]);
+	return refuse(&args->problem, ENTRY_START QUOTED, verb);
+}
+
+static int parse_line(char *line, struct conf_entry *entry, struct problem *problem)
+{
+	char *words[WORDS_MAX + 1];
+	struct args args = { .words = words, .stored = true };
+
+	if (cut_words(line, &args))
+		return refuse(problem, "%s", args.problem.text);
+	if (!args.count)
+		return 0;
+	if (!parse_entry(&args, entry) && !args.private)
+		return 1;
+	if (args.private)
+		return refuse(problem, "--private has no place in a file; %s",
+			      "write NAME@UID and --owner UID");
+	if (args.help)
+		return refuse(problem, "--help has no place in a file");
+	if (args.subject)
+		return refuse(problem, "%s: %s", args.subject, args.problem.text);
+	return refuse(problem, "%s", args.problem.text);
+}
+
+int conf_next(struct conf_reader *reader, struct conf_entry *entry, struct problem *problem)
+{
+	int found = 0;
+
+	while (!found && reader->next < reader->end) {
+		char *line = reader->next, *stop = line + strcspn(line, "\r\n");
+
+		entry->line = ++reader->line;
+		if (!*stop && stop < reader->end) {
+			reader->next = reader->end;
+			return refuse(problem, "a NUL byte; save the file as UTF-8 text");
+		}
+		reader->next = stop + (stop[0] == '\r' && stop[1] == '\n' ? 2 : 1);
+		*stop = '\0';
+		found = parse_line(line, entry, problem);
+	}
+	return found;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* ksem.conf: lines, and words quoted as for a shell. */
+#ifndef CMD_PARSE_CONF_H
+#define CMD_PARSE_CONF_H
+
+#include "parse/gate.h"
+#include "parse/settings.h"
+
+struct conf_entry {
+	unsigned int line;
+	bool is_gate;
+	union {
+		struct sem_spec sem;
+		struct gate_spec gate;
+	};
+};
+
+struct conf_reader {
+	char *next, *end;
+	unsigned int line;
+};
+
+/* @text has a spare byte after its @size. It is cut up, and entries point into it. */
+void conf_start(struct conf_reader *reader, char *text, size_t size);
+/* Returns 1 for an entry, 0 at the end, or -1 for a bad line, which it passes. */
+int conf_next(struct conf_reader *reader, struct conf_entry *entry, struct problem *problem);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The semaphores that "list", "who", "slots" and "metrics" report on. */
+#ifndef CMD_SEM_SURVEY_H
+#define CMD_SEM_SURVEY_H
+
+#include "parse/args.h"
+
+struct survey {
+	struct ksem_info **infos;	/* in name order */
+	size_t count;
+	bool named;
+	int status;			/* EXIT_FAILURE if a name could not be looked at */
+};
+
+/* Looks at those that @args names, or with none at all. -1 if there is nothing to print. */
+int survey_take(struct survey *survey, const struct args *args);
+/* ksem_who() or ksem_holders() of one of them; NULL if it has no entries or has gone. */
+struct ksem_entry **survey_entries(struct survey *survey, const struct ksem_info *info,
+				   struct ksem_entry **(*query)(struct ksem *sem));
+/* Reports that a second look at @info failed, unless it has only gone out of sight. */
+void survey_failed(struct survey *survey, const struct ksem_info *info, int error);
+void survey_free(struct survey *survey);
+
+#endif
