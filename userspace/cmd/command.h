@@ -29,6 +29,13 @@ struct command {
 	int failure;			/* if set, replaces the status of misuse and of no memory */
 };
 
+/* Each is defined in commands/. */
+extern const struct command create_command, set_command, remove_command, run_command,
+	acquire_command, release_command, list_command, who_command, metrics_command,
+	revoke_command, gate_add_command, gate_remove_command, gate_list_command, apply_command,
+	priority_command, wait_command, slots_command, watch_command, gate_plug_command,
+	kill_command;
+
 int start_command(const struct command *command, int count, char **words);
 int show_help(const struct command *command);
 /* After a parser has failed: shows the help or the problem, and returns the exit status. */

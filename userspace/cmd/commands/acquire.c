@@ -7,12 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "job/process.h"
 #include "job/wait.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/text.h"
-#include "subcommands.h"
 
 enum { OPT_PID = OPT_AFTER_WAIT };
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "commands/apply-sem.h"
 #include "commands/gate.h"
 #include "gate/apply.h"
@@ -14,7 +15,7 @@
 #include "output/say.h"
 #include "parse/conf.h"
 #include "parse/read-conf.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 #define BAD_LINES_MAX	20
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "command.h"
 #include "commands/create.h"
 #include "commands/set.h"
 #include "output/explain.h"
@@ -11,7 +12,6 @@
 #include "output/users.h"
 #include "sem/compare.h"
 #include "sem/open.h"
-#include "subcommands.h"
 
 /* Others may remove the name, or take it, between any two calls. */
 #define ATTEMPTS	100

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "output/explain.h"
 #include "output/table.h"
 #include "parse/gate.h"
-#include "subcommands.h"
 
 enum { GATE, NAME, DEVICE, BLOCK, OPENS, STATE, MAJOR, MINOR, IN_PLACE, SHARE, TIMEOUT, SLOT };
 

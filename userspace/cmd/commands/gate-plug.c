@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "commands/gate.h"
 #include "gate/apply.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "parse/conf.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 #define DEFAULT_FILE	"/etc/ksem.conf"
 

@@ -5,11 +5,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "command.h"
 #include "commands/gate.h"
 #include "gate/warn.h"
 #include "output/explain.h"
 #include "output/say.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 static const char *file_kind(mode_t mode)
 {

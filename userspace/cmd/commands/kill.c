@@ -7,13 +7,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "job/process.h"
 #include "job/stop.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "sem/open.h"
-#include "subcommands.h"
 
 enum { OPT_SIGNAL = LONG_ONLY, OPT_GRACE, OPT_USER, OPT_WAITING };
 

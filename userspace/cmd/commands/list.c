@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "command.h"
 #include "output/table.h"
 #include "output/users.h"
 #include "sem/compare.h"
 #include "sem/survey.h"
-#include "subcommands.h"
 
 enum {
 	NAME, LIMIT, HELD, FREE, WAITERS, OWNER, GROUP, MODE, SLOTS, PER_SLOT, HOLDERS, MAX_WAITERS,

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "command.h"
 #include "output/text.h"
 #include "output/users.h"
 #include "sem/survey.h"
-#include "subcommands.h"
 
 #define WAITS		"ksem_wait_duration_seconds"
 #define USER_HELD	"ksem_user_held"

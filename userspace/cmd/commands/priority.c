@@ -4,10 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "command.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 #define NUMBER_SIZE	81
 

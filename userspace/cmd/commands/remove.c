@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
 #include "commands/remove.h"
 #include "output/explain.h"
 #include "output/say.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 static int explain_gated(const char *name)
 {

@@ -5,10 +5,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "job/process.h"
 #include "output/explain.h"
 #include "output/say.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 #define NO_SIGNAL	(-1)
 

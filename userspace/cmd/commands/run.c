@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "job/executable.h"
 #include "job/nested.h"
 #include "job/process.h"
@@ -16,7 +17,6 @@
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/open.h"
-#include "subcommands.h"
 
 #define VARIABLE_START	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 

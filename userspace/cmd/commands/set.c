@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "commands/fit.h"
 #include "commands/set.h"
 #include "output/explain.h"
@@ -12,7 +13,7 @@
 #include "output/users.h"
 #include "parse/labels.h"
 #include "sem/await.h"
-#include "subcommands.h"
+#include "sem/open.h"
 
 /* The settings are good by themselves. Each find_*() looks for one that does not suit @info. */
 static int find_bad_size(const struct sem_spec *spec, const struct ksem_info *info,

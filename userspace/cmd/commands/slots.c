@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "command.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/table.h"
 #include "output/users.h"
 #include "sem/slot-map.h"
 #include "sem/survey.h"
-#include "subcommands.h"
 
 enum { NAME, SLOT, STATE, FREE, ID, PERMITS, PID, USER, SECONDS, COMMAND, NOTE, HELD, UID };
 

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/await.h"
 #include "sem/open.h"
-#include "subcommands.h"
 
 struct patience {
 	uint64_t timeout_ns;

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "commands/event.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/open.h"
-#include "subcommands.h"
 
 #define REMOVED	(-1)
 

@@ -2,11 +2,11 @@
 /* ksem who */
 #include <stdlib.h>
 
+#include "command.h"
 #include "output/say.h"
 #include "output/table.h"
 #include "output/users.h"
 #include "sem/survey.h"
-#include "subcommands.h"
 
 enum {
 	NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, STOPPED, EXPIRES, PRIORITY,

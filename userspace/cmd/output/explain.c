@@ -10,7 +10,6 @@
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
-#include "sem/open.h"
 
 #define HOLDERS_NAMED	3
 #define NOT_LOADED	"the ksem module is not loaded; run 'modprobe ksem' as root"
@@ -150,21 +149,6 @@ int explain_not_owner(struct ksem *sem, const char *verb)
 		    ksem_name(sem), user_name(stat->owner), verb);
 	ksem_free(stat);
 	return EXIT_FAILURE;
-}
-
-struct ksem *open_or_explain(const char *name, unsigned int flags)
-{
-	struct ksem *sem = ksem_open_with(name, flags, NULL);
-
-	if (!sem)
-		explain_open(name, flags, errno);
-	return sem;
-}
-
-struct ksem *open_named(const struct args *args, const char *name, unsigned int flags)
-{
-	name = resolve_name(args, name);
-	return name ? open_or_explain(name, flags) : NULL;
 }
 
 unsigned int kind_of(struct ksem *sem)

@@ -18,10 +18,6 @@ int explain_settings(const struct sem_spec *spec, int error);
 int explain_not_own(const char *name, uid_t owner, const char *heading);
 /* EPERM from @verb, which is for the owner. */
 int explain_not_owner(struct ksem *sem, const char *verb);
-/* ksem_open_with() that reports its failure. */
-struct ksem *open_or_explain(const char *name, unsigned int flags);
-/* The same for a @name as it was typed, perhaps with --private. */
-struct ksem *open_named(const struct args *args, const char *name, unsigned int flags);
 /* Who has @sem, as a phrase to free(). */
 char *describe_holders(struct ksem *sem);
 /* KSEM_KIND_* */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "sem/open.h"
@@ -81,7 +83,95 @@ bool has_private_name(const char *name)
 	return last && !strcmp(last, suffix());
 }
 
-bool is_private(const struct ksem_info *info)
+struct ksem *open_or_explain(const char *name, unsigned int flags)
 {
-	return has_private_name(info->name) && info->stat->owner == geteuid();
+	struct ksem *sem = ksem_open_with(name, flags, NULL);
+
+	if (!sem)
+		explain_open(name, flags, errno);
+	return sem;
+}
+
+struct ksem *open_named(const struct args *args, const char *name, unsigned int flags)
+{
+	name = resolve_name(args, name);
+	return name ? open_or_explain(name, flags) : NULL;
+}
+
+void imply_mode(const struct args *args, struct ksem_config *config)
+{
+	if ((config->set & KSEM_CONFIG_MODE) || !(args->private || args->shared))
+		return;
+	config->set |= KSEM_CONFIG_MODE;
+	config->mode = args->private ? PRIVATE_MODE : SHARED_MODE;
+}
+
+bool is_system(const struct ksem_stat *stat)
+{
+	return !stat->owner;
+}
+
+/* Its owner chooses the labels that a job is handed, and can keep it waiting for ever. */
+static int check_owner(const struct args *args, struct ksem *sem)
+{
+	struct ksem_stat *stat = must(ksem_get_stat(sem));
+	int status = EXIT_SUCCESS;
+
+	if (!args->shared && stat->owner != geteuid() && !is_system(stat))
+		status = say("%s: it belongs to %s, who controls its limit and labels; add --shared to use it all the same, or --private for one of your own",
+			     ksem_name(sem), user_name(stat->owner));
+	ksem_free(stat);
+	return status;
+}
+
+static int check_limit(struct ksem *sem, unsigned int limit)
+{
+	struct ksem_info *info = ksem_get_info(sem);
+	int status = info ? EXIT_SUCCESS : explain(ksem_name(sem), errno);
+
+	if (info && info->limit != limit)
+		status = say("%s: it exists with limit %u, not %u; leave out --limit to use it as it is, change it with 'ksem set', or choose another name",
+			     info->name, info->limit, limit);
+	ksem_free(info);
+	return status;
+}
+
+/* A temporary semaphore is another user's run, whose mode nobody will come to change. */
+static void explain_unusable(const struct args *args, const char *name, bool creating)
+{
+	struct ksem *sem = ksem_open_with(name, 0, NULL);
+	struct ksem_stat *stat = sem ? ksem_get_stat(sem) : NULL;
+
+	if (stat && stat->owner != geteuid() &&
+	    ((stat->kind & KSEM_KIND_TEMPORARY) || (creating && !is_system(stat))))
+		say("%s: permission denied: it belongs to %s, who made it without --shared; to wait for each other, %s --shared; for one of your own, add --private",
+		    name, user_name(stat->owner), args->shared ? "that user too adds" : "both add");
+	else
+		explain_open(name, KSEM_OPEN_USE, EACCES);
+	ksem_free(stat);
+	ksem_close(sem);
+}
+
+struct ksem *open_for_use(const struct args *args, const char *name, const unsigned int *limit)
+{
+	struct ksem_config config = { .set = KSEM_CONFIG_LIMIT, .limit = limit ? *limit : 0 };
+	unsigned int flags = KSEM_OPEN_USE | (limit ? KSEM_OPEN_CREATE | KSEM_OPEN_TEMPORARY : 0);
+	struct ksem *sem;
+
+	name = resolve_name(args, name);
+	if (!name)
+		return NULL;
+	imply_mode(args, &config);
+	sem = ksem_open_with(name, flags, limit ? &config : NULL);
+	if (!sem && errno == EACCES)
+		explain_unusable(args, name, limit);
+	else if (!sem)
+		explain_open(name, flags, errno);
+	if (!sem || ksem_created(sem))
+		return sem;
+	if (!(args->private ? check_private(sem) : check_owner(args, sem)) &&
+	    !(limit && check_limit(sem, *limit)))
+		return sem;
+	ksem_close(sem);
+	return NULL;
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "output/explain.h"
 #include "output/say.h"
@@ -26,7 +27,8 @@ static int survey_all(struct survey *survey, bool only_private)
 		return -1;
 	}
 	for (struct ksem_info **info = survey->infos; *info; info++)
-		if (!only_private || is_private(*info))
+		if (!only_private ||
+		    (has_private_name((*info)->name) && (*info)->stat->owner == geteuid()))
 			survey->infos[survey->count++] = *info;
 	qsort(survey->infos, survey->count, sizeof(*survey->infos), compare_infos);
 	return 0;
