@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The machine's one set of semaphore names. */
+#include <linux/cred.h>
 #include <linux/rhashtable.h>
 #include <linux/string.h>
 #include <linux/xarray.h>
@@ -37,6 +38,18 @@ int ksem_name_check(const char *name)
 	    memchr_inv(name + len, 0, KSEM_NAME_SIZE - len))
 		return -EINVAL;
 	return 0;
+}
+
+/* Is the checked @name private, NAME@UID, and for another user than the current task's? */
+bool ksem_name_is_anothers(const char *name)
+{
+	const char *suffix = strrchr(name, '@');
+	char own[sizeof("@4294967295")];
+
+	if (!suffix || !suffix[1] || suffix[1 + strspn(suffix + 1, "0123456789")])
+		return false;
+	snprintf(own, sizeof(own), "@%u", from_kuid(&init_user_ns, current_fsuid()));
+	return strcmp(suffix, own);
 }
 
 static int ksem_names_insert(struct ksem_sem *sem)

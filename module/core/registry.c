@@ -11,9 +11,13 @@
 static struct ksem_sem *ksem_registry_create(const char *name, u32 flags,
 					     struct ksem_config *config)
 {
-	struct ksem_sem *sem = ksem_sem_new(name, ksem_work);
+	bool system = flags & KSEM_OPEN_DRIVER || ksem_access_is_admin();
+	struct ksem_sem *sem;
 	int err;
 
+	if (!system && ksem_name_is_anothers(name))
+		return ERR_PTR(-EPERM);
+	sem = ksem_sem_new(name, ksem_work);
 	if (!sem)
 		return ERR_PTR(-ENOMEM);
 	sem->unowned = flags & KSEM_OPEN_UNOWNED;
@@ -21,7 +25,8 @@ static struct ksem_sem *ksem_registry_create(const char *name, u32 flags,
 	sem->handles = !!(flags & KSEM_OPEN_USE);
 	sem->uid = flags & KSEM_OPEN_DRIVER ? GLOBAL_ROOT_UID : current_fsuid();
 	sem->gid = flags & KSEM_OPEN_DRIVER ? GLOBAL_ROOT_GID : current_fsgid();
-	sem->mode = 0664;
+	sem->system = system;
+	sem->mode = 0660;
 	err = ksem_settings_create(sem, config);
 	if (!err)
 		return sem;

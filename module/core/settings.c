@@ -267,6 +267,8 @@ static int ksem_settings_apply(struct ksem_sem *sem, struct ksem_config *config,
 		ksem_settings_store_options(sem->queue, config, &settings, spares);
 	sem->plain = !sem->unowned && !settings.rate && !ksem_settings_need_holds(&settings);
 	sem->limit = settings.limit;
+	if (config->set & KSEM_CONFIG_OWNER)
+		sem->system = ksem_access_is_admin() || (sem->system && uid_eq(uid, sem->uid));
 	sem->uid = uid;
 	sem->gid = gid;
 	if (config->set & KSEM_CONFIG_MODE)

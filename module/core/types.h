@@ -121,6 +121,7 @@ struct ksem_queue {
  * @claims: while there are any, it cannot be removed, and only an administrator may change it
  * @uid: the owner
  * @gid: the group
+ * @system: an administrator or a driver chose the owner
  * @charge: against @uid's quota, until it is removed and nobody holds it
  * @grants: counts as struct ksem_rec_info describes
  * @timeouts: likewise
@@ -155,6 +156,7 @@ struct ksem_sem {
 	unsigned int handles, claims;
 	kuid_t uid;
 	kgid_t gid;
+	bool system;
 	struct ksem_charge charge;
 	u64 grants, timeouts, refusals;
 };
@@ -267,12 +269,14 @@ struct ksem_holder {
  * struct ksem_share - a hold that stays counted while others need it
  * @hold: the permits that only the sharers keep: those of the request that it was made from,
  *	or the holder's once that has let go. Empty until then, and once revoked.
+ * @sem: constant; each sharer has a reference
  * @node: in ksem_holder.shares
  * @sharers: how many
  * @session: the session whose processes may join them, or NULL; a reference
  */
 struct ksem_share {
 	struct ksem_hold hold;
+	struct ksem_sem *sem;
 	struct hlist_node node;
 	unsigned int sharers;
 	struct pid *session;

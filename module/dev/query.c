@@ -19,6 +19,7 @@ long ksem_ioctl_features(const struct ksem_call *call)
 			    KSEM_FEATURE_KEPT_PLACE | KSEM_FEATURE_ORDER | KSEM_FEATURE_WANTS |
 			    KSEM_FEATURE_KEEP | KSEM_FEATURE_MAX_HOLD | KSEM_FEATURE_RATE |
 			    KSEM_FEATURE_WATCH | KSEM_FEATURE_IN_PLACE | KSEM_FEATURE_GATE_OPTIONS |
+			    KSEM_FEATURE_ADOPT |
 			    (KSEM_CAN_INHERIT ? KSEM_FEATURE_INHERIT : 0) |
 			    (KSEM_CAN_CACHE ? KSEM_FEATURE_CACHE : 0),
 		.limit_max = KSEM_LIMIT_MAX,
@@ -26,8 +27,9 @@ long ksem_ioctl_features(const struct ksem_call *call)
 		.user_semaphores = READ_ONCE(ksem_user_semaphores),
 		.user_label_bytes = READ_ONCE(ksem_user_label_bytes),
 	};
+	struct ksem_ioc_features_v2 answer = { features, from_kuid(&init_user_ns, current_fsuid()) };
 
-	return ksem_args_write(call, &features, sizeof(features));
+	return ksem_args_write(call, &answer, sizeof(answer));
 }
 
 static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
@@ -38,6 +40,7 @@ static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
 		.kind = (sem->temporary ? KSEM_KIND_TEMPORARY : 0) |
 			(sem->unowned ? KSEM_KIND_UNOWNED : 0) |
 			(sem->claims ? KSEM_KIND_GATED : 0) |
+			(sem->system ? KSEM_KIND_SYSTEM : 0) |
 			(sem->removed ? KSEM_KIND_REMOVED : 0) |
 			(sem->queue && sem->queue->time_limit ? KSEM_KIND_MAX_HOLD : 0),
 		.mode = sem->mode,
@@ -112,8 +115,12 @@ static void ksem_query_write(struct ksem_records *records, const struct ksem_sem
 long ksem_ioctl_info(const struct ksem_call *call)
 {
 	struct ksem_records records;
-	int err = ksem_records_begin(&records, call, NULL);
+	int err;
 
+	/* Whoever may acquire needs to know on what terms. */
+	if (!(call->rights & (KSEM_OPEN_LOOK | KSEM_OPEN_USE)))
+		return -EACCES;
+	err = ksem_records_begin(&records, call, NULL);
 	if (err)
 		return err;
 	do {

@@ -38,7 +38,7 @@ CASE(features_and_stat)
 	EXPECT_TRUE(features.features & KSEM_FEATURE_GATES);
 	EXPECT_EQ(KSEM_SLOTS_MAX, features.slots_max);
 	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_STAT, &stat));
-	EXPECT_EQ(0664, stat.mode);
+	EXPECT_EQ(0660, stat.mode);
 	EXPECT_EQ(raw_info(self->sem).stat.id, stat.id);
 }
 

@@ -46,6 +46,8 @@ static const struct pin ioctl_numbers[] = {
 	CONSTANT(KSEM_IOC_COLLECT, 0x4010bc30),
 	CONSTANT(KSEM_IOC_CANCEL, 0x0000bc31),
 	CONSTANT(KSEM_IOC_WATCH, 0x4008bc05),
+	CONSTANT(KSEM_IOC_ADOPT, 0x0000bc32),
+	CONSTANT(KSEM_IOC_FEATURES_V2, 0x8038bc00),
 	CONSTANT(KSEM_IOC_OPEN_V2, 0x40b8bc01),
 	CONSTANT(KSEM_IOC_PRIORITY, 0x4010bc1d),
 	CONSTANT(KSEM_IOC_END_WAIT, 0x4010bc20),
@@ -173,6 +175,8 @@ static const struct pin kernel_structures[] = {
 	FIELD(ksem_ioc_features, user_semaphores, 16, 4),
 	FIELD(ksem_ioc_features, user_label_bytes, 20, 4),
 	FIELD(ksem_ioc_features, reserved, 24, 24),
+	STRUCT(ksem_ioc_features_v2, 56),
+	FIELD(ksem_ioc_features_v2, uid, 48, 4),
 
 	STRUCT(ksem_ioc_config, 64),
 	FIELD(ksem_ioc_config, set, 0, 4),

@@ -112,7 +112,7 @@ CLIENT_TEST(create_makes_a_temporary_semaphore_of_roots)
 
 	EXPECT_EQ(7, info.limit);
 	EXPECT_EQ(KSEM_KIND_TEMPORARY, info.stat.kind);
-	EXPECT_EQ(0664, info.stat.mode);
+	EXPECT_EQ(0660, info.stat.mode);
 	EXPECT_EQ(0, info.stat.owner);
 	EXPECT_EQ(0, info.stat.group);
 	close(sem);

@@ -49,7 +49,7 @@ CASE(creator_owns_it_and_the_umask_plays_no_part)
 	become_user(ALICE, STAFF);
 	umask(0777);
 	stat = stat_of(raw_create_with(name, 0, LIMIT(1)));
-	EXPECT_EQ(0664, stat.mode);
+	EXPECT_EQ(0660, stat.mode);
 	EXPECT_EQ(ALICE, stat.owner);
 	EXPECT_EQ(ALICE, stat.group);
 }
@@ -240,6 +240,55 @@ CASE(cap_chown_gives_away_but_does_not_manage)
 	EXPECT_EQ(0, set_owner(sem, ALICE));
 	EXPECT_EQ(-EPERM, raw_resize(sem, 3));
 	EXPECT_EQ(-EPERM, raw_remove(sem, 0));
+}
+
+CASE(a_private_name_can_be_created_only_by_its_user_or_an_administrator)
+{
+	struct ksem_ioc_features_v2 features;
+	char private[KSEM_NAME_SIZE + 16];
+
+	sprintf(private, "%s@%d", name, ALICE);
+	AS_USER(BOB, NO_GROUP) {
+		EXPECT_EQ(-EPERM, raw_create(private, 1));
+		/* A user namespace in which he looks like her does not help. */
+		ASSERT_EQ(0, unshare(CLONE_NEWUSER) ?: write_text("/proc/self/uid_map", "64101 64102 1"));
+		ASSERT_EQ(ALICE, getuid());
+		EXPECT_EQ(-EPERM, raw_create(private, 1));
+		ASSERT_EQ(0, raw_ioctl(raw_device(), KSEM_IOC_FEATURES_V2, &features));
+		EXPECT_EQ(BOB, features.uid);
+		EXPECT_LE(0, raw_create(strcat(other, "@1x"), 1));
+	}
+	AS_USER(ALICE, NO_GROUP)
+		EXPECT_EQ(0, raw_remove(raw_create(private, 1), 0));
+	EXPECT_LE(0, raw_create(private, 1));
+}
+
+CASE(stat_says_whether_an_administrator_chose_the_owner)
+{
+	int sem;
+
+	AS_USER(ALICE, NO_GROUP) {
+		sem = raw_create(name, 1);
+		ASSERT_EQ(0, set_owner(sem, ALICE));
+		EXPECT_FALSE(stat_of(sem).kind & KSEM_KIND_SYSTEM);
+	}
+	sem = raw_open(name);
+	ASSERT_EQ(0, set_owner(sem, ALICE));
+	AS_USER(ALICE, NO_GROUP)
+		ASSERT_EQ(0, set_owner(sem, ALICE));
+	EXPECT_TRUE(stat_of(sem).kind & KSEM_KIND_SYSTEM);
+	EXPECT_TRUE(stat_of(raw_create(other, 1)).kind & KSEM_KIND_SYSTEM);
+}
+
+CASE(whoever_may_acquire_reads_the_settings_but_not_the_holders)
+{
+	ASSERT_EQ(0, set_mode(raw_create(name, 7), 0622));
+	AS_USER(ALICE, NO_GROUP) {
+		int sem = raw_open_with(name, KSEM_OPEN_USE, NULL);
+
+		EXPECT_EQ(7, raw_info(sem).limit);
+		EXPECT_EQ(-EACCES, raw_query(sem, KSEM_IOC_WHO).count);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -15,7 +15,7 @@ CASE(new_semaphore_has_the_defaults)
 	EXPECT_EQ(3, info.limit);
 	EXPECT_EQ(0, info.held + info.holders + info.waiters + info.nr_slots + info.per_slot);
 	EXPECT_EQ(KSEM_UNLIMITED, info.max_waiters);
-	EXPECT_EQ(0664, info.stat.mode);
+	EXPECT_EQ(0660, info.stat.mode);
 	EXPECT_EQ(0, info.stat.kind);
 	EXPECT_EQ(info.stat.id, stat_of(sem).id);
 	close(sem);

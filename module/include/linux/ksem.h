@@ -33,7 +33,7 @@ struct ksem_client *ksem_client_open(const char *name, const char *who);
  * @who: as for ksem_client_open()
  * @limit: the limit for a new semaphore; an existing one keeps its own
  *
- * A new semaphore is temporary, belongs to root and has mode 0664.
+ * A new semaphore is temporary, belongs to root and has mode 0660.
  *
  * Context: Process context; may sleep.
  * Return: As ksem_client_open(), or ERR_PTR(-EPERM) if a user other than root

@@ -48,6 +48,7 @@
 #define KSEM_FEATURE_CACHE	(1U << 14)
 #define KSEM_FEATURE_IN_PLACE	(1U << 15)
 #define KSEM_FEATURE_GATE_OPTIONS (1U << 16)	/* a gate's wait, label and sharing */
+#define KSEM_FEATURE_ADOPT	(1U << 17)
 
 /**
  * struct ksem_ioc_features - what this module can do
@@ -65,6 +66,18 @@ struct ksem_ioc_features {
 	__u32 user_semaphores;
 	__u32 user_label_bytes;
 	__aligned_u64 reserved[3];
+};
+
+/**
+ * struct ksem_ioc_features_v2 - what this module can do, and whom it takes the caller for
+ * @base: the features
+ * @uid: the number that ends the caller's private names, NAME@UID
+ * @reserved: zero
+ */
+struct ksem_ioc_features_v2 {
+	struct ksem_ioc_features base;
+	__u32 uid;
+	__u32 reserved;
 };
 
 #define KSEM_CONFIG_LIMIT	(1U << 0)
@@ -184,6 +197,7 @@ struct ksem_ioc_open_v2 {
 #define KSEM_KIND_GATED		(1U << 2)
 #define KSEM_KIND_REMOVED	(1U << 3)
 #define KSEM_KIND_MAX_HOLD	(1U << 4)	/* new holds have a time limit */
+#define KSEM_KIND_SYSTEM	(1U << 5)	/* an administrator chose its owner */
 
 /**
  * struct ksem_ioc_stat - what anyone may know of a semaphore
@@ -689,6 +703,7 @@ struct ksem_rec_gate_v2 {
 #define KSEM_IOC_GATE_LIST	_IOWR(KSEM_IOC_TYPE, 0x03, struct ksem_ioc_query)
 #define KSEM_IOC_GATE_REMOVE	_IOW(KSEM_IOC_TYPE, 0x04, struct ksem_ioc_gate)
 #define KSEM_IOC_WATCH		_IOW(KSEM_IOC_TYPE, 0x05, struct ksem_ioc_watch)
+#define KSEM_IOC_FEATURES_V2	_IOR(KSEM_IOC_TYPE, 0x00, struct ksem_ioc_features_v2)
 #define KSEM_IOC_OPEN_V2	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v2)
 
 /* On a bound handle. The first three take the number of permits by value. */
@@ -719,5 +734,8 @@ struct ksem_rec_gate_v2 {
 /* On the descriptor that KSEM_IOC_REQUEST returns */
 #define KSEM_IOC_COLLECT	_IOW(KSEM_IOC_TYPE, 0x30, struct ksem_ioc_grant)
 #define KSEM_IOC_CANCEL		_IO(KSEM_IOC_TYPE, 0x31)
+
+/* On the descriptor that KSEM_IOC_KEEP returns */
+#define KSEM_IOC_ADOPT		_IO(KSEM_IOC_TYPE, 0x32)
 
 #endif /* _UAPI_LINUX_KSEM_H */
