@@ -4,11 +4,13 @@
 #include <linux/slab.h>
 
 #include "core/access.h"
+#include "core/boost.h"
 #include "core/hold.h"
 #include "core/holder.h"
 #include "core/lock.h"
 #include "core/process.h"
 #include "core/queue.h"
+#include "core/request.h"
 #include "core/sem.h"
 #include "core/share.h"
 
@@ -24,6 +26,7 @@ static struct ksem_share *ksem_share_attach(struct ksem_holder *holder, struct k
 
 	lockdep_assert_held(&holder->sem->lock);
 	*spare = NULL;
+	share->sem = holder->sem;
 	share->hold.holder = holder;
 	share->hold.kind = KSEM_HOLD_SHARE;
 	hlist_add_head(&share->node, &holder->shares);
@@ -69,6 +72,76 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 	if (hold->kind == KSEM_HOLD_SHARE)
 		return ksem_share_get(container_of(hold, struct ksem_share, hold));
 	return ksem_share_hold(hold->holder, spare);
+}
+
+/* Count @permits to the user of @to instead of that of @from, if the cap allows. */
+static int ksem_share_change_user(struct ksem_holder *to, struct ksem_holder *from, u32 permits)
+{
+	struct ksem_policy *policy = to->sem->queue ? &to->sem->queue->policy : NULL;
+
+	if (to->user == from->user)
+		return 0;
+	if (policy && !ksem_user_may_hold(policy, to->user, to->user->held + permits))
+		return -ERANGE;
+	from->user->held -= permits;
+	to->user->held += permits;
+	if (policy) {
+		ksem_policy_user_changed(policy, from->user);
+		ksem_policy_user_changed(policy, to->user);
+	}
+	return 0;
+}
+
+static int ksem_share_move(struct ksem_share *share, struct ksem_holder *own)
+{
+	struct ksem_hold *hold = ksem_share_counted(share);
+	struct ksem_holder *old = hold->holder;
+	struct ksem_queue *queue = own->sem->queue;
+	int err;
+
+	if (!hold->permits)
+		return -ENOENT;
+	if (hold == &own->hold)
+		return 0;
+	err = own->hold.permits ? -EBUSY : ksem_share_change_user(own, old, hold->permits);
+	if (err)
+		return err;
+
+	/* The thread and its boost are the old process's. */
+	put_pid(hold->thread);
+	hold->thread = queue && queue->policy.inherit ? get_pid(task_pid(current)) : NULL;
+	if (hold->boost)
+		ksem_boost_end(queue, hold);
+	if (queue)
+		queue->boosts_stale = true;
+	ksem_hold_merge(&own->hold, hold);
+	if (old->share == share)
+		old->share = NULL;
+	own->share = share;
+	share->hold.holder = own;
+	hlist_del(&share->node);
+	hlist_add_head(&share->node, &own->shares);
+	ksem_process_refresh(own);
+	ksem_queue_restart_tagged(own);
+	ksem_holder_tidy(old);
+	return 0;
+}
+
+/* Make the current process the holder of what @share keeps counted. Takes the lock. */
+int ksem_share_adopt(struct ksem_share *share)
+{
+	struct ksem_holder *own;
+	int err;
+
+	ksem_lock(share->sem);
+	own = ksem_request_holder(share->sem, task_tgid(current));
+	err = PTR_ERR_OR_ZERO(own);
+	if (!err) {
+		err = ksem_share_move(share, own);
+		ksem_holder_tidy(own);
+	}
+	ksem_unlock(share->sem);
+	return err;
 }
 
 /* The permits of the shared @hold that its process has not released. */

@@ -8,6 +8,7 @@ struct ksem_share *ksem_share_new(void);
 struct ksem_share *ksem_share_hold(struct ksem_holder *holder, struct ksem_share **spare);
 struct ksem_share *ksem_share_grant(struct ksem_request *request, struct ksem_share **spare);
 struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_share **spare);
+int ksem_share_adopt(struct ksem_share *share);
 u32 ksem_share_releasable(const struct ksem_hold *hold);
 void ksem_share_release(struct ksem_holder *holder, u32 permits, struct ksem_use *use);
 const struct ksem_slot *ksem_share_open(struct ksem_share *share, const char *label);
@@ -22,7 +23,7 @@ static inline void ksem_share_put(struct ksem_share *share)
 /* Constant, and safe to use for as long as the caller is a sharer. */
 static inline struct ksem_sem *ksem_share_sem(const struct ksem_share *share)
 {
-	return share->hold.holder->sem;
+	return share->sem;
 }
 
 /* The hold that @share keeps counted, which has no permits if it was revoked. Needs the lock. */

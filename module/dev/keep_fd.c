@@ -15,6 +15,13 @@ static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 	ksem_show_fdinfo(m, ksem_share_sem(file->private_data));
 }
 
+static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	if (cmd != KSEM_IOC_ADOPT)
+		return -ENOTTY;
+	return arg ? -EINVAL : ksem_share_adopt(file->private_data);
+}
+
 static int ksem_keep_release(struct inode *inode, struct file *file)
 {
 	ksem_share_put(file->private_data);
@@ -23,6 +30,8 @@ static int ksem_keep_release(struct inode *inode, struct file *file)
 
 static const struct file_operations ksem_keep_fops = {
 	.owner = THIS_MODULE,
+	.unlocked_ioctl = ksem_keep_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
 	.show_fdinfo = ksem_keep_show_fdinfo,
 	.release = ksem_keep_release,
 };

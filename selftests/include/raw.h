@@ -190,6 +190,11 @@ static inline int raw_keep(int sem, uint64_t id)
 	return raw_ioctl(sem, KSEM_IOC_KEEP, &(struct ksem_ioc_keep){ .id = id });
 }
 
+static inline int raw_adopt(int keep)
+{
+	return raw_ioctl(keep, KSEM_IOC_ADOPT, 0UL);
+}
+
 static inline int raw_cache(int sem, unsigned int permits, const void *word)
 {
 	struct ksem_ioc_cache arg = { .permits = permits, .word = (uintptr_t)word };

@@ -239,6 +239,18 @@ INHERIT_CASE(it_is_off_by_default_and_turning_it_on_takes_cap_sys_nice)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
+INHERIT_CASE(a_boost_goes_to_whoever_adopts_the_hold)
+{
+	int sem = create_inheriting(name), keep;
+	struct child holder = child_holding(sem, 1);
+
+	keep = raw_keep(sem, raw_who(sem, 0).id);
+	urgent_waiter(sem, 50);
+	ASSERT_EQ(0, raw_adopt(keep));
+	EXPECT_EQ(50, priority_of(0));
+	EXPECT_EQ(0, priority_of(holder.pid));
+}
+
 INHERIT_CASE(forks_are_probed_only_while_a_semaphore_has_it)
 {
 	int sem = raw_create(name, 1), second;
