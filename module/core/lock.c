@@ -46,7 +46,8 @@ static noinline void ksem_retire(struct ksem_sem *sem)
 {
 	if (ksem_busy(sem))
 		return;
-	if (!sem->removed && !sem->handles && !sem->claims)
+	if (!sem->removed && !sem->handles && !sem->claims &&
+	    !(sem->queue && sem->queue->rate_due != KSEM_FOREVER))
 		ksem_unlink(sem);
 	/* Not sooner, or holding and removing by force would get round the quota. */
 	if (sem->removed && sem->charge.user)

@@ -86,7 +86,7 @@ bool ksem_queue_is_needed(const struct ksem_sem *sem, u32 permits)
 	const struct ksem_queue *queue = sem->queue;
 
 	return sem->nr_waiters || permits > ksem_sem_free(sem) ||
-	       (queue && (queue->rate.permits || queue->policy.per_user != KSEM_UNLIMITED));
+	       (queue && (queue->rate || queue->policy.per_user != KSEM_UNLIMITED));
 }
 
 /* Why @waiter can never be granted, or 0. */
@@ -100,7 +100,7 @@ static int ksem_queue_refusal(struct ksem_sem *sem, const struct ksem_waiter *wa
 		return -EIDRM;
 	if (queue)
 		most = min3(most, ksem_policy_most(&queue->policy, waiter),
-			    queue->rate.burst ?: most);
+			    queue->rate ? queue->rate->burst : most);
 	if (!most || (!queue && waiter->group))
 		return -ENXIO;
 	if (waiter->permits <= most)
@@ -168,8 +168,8 @@ static void ksem_queue_grant(struct ksem_sem *sem, struct ksem_request *request,
 			ksem_queue_remove(queue, request);
 		if (request->queued_ns)
 			waited_ns = ksem_queue_count_wait(queue, request, now);
-		if (queue->rate.permits)
-			request->tokens = ksem_rate_spend(&queue->rate, hold->permits, now);
+		if (queue->rate)
+			request->tokens = ksem_rate_spend(queue->rate, hold->permits, now);
 		if (queue->time_limit && hold->holder->pid)
 			ksem_time_limit_start(queue, hold);
 		queue->boosts_stale = true;
@@ -199,8 +199,8 @@ void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reas
 		ksem_queue_count_wait(sem->queue, request, now);
 		ksem_queue_leave(request, now, reason);
 	} else if (!request->result) {
-		if (request->tokens.permits)
-			ksem_rate_refund(&sem->queue->rate, request->tokens);
+		if (request->tokens.permits && sem->queue->rate)
+			ksem_rate_refund(sem->queue->rate, request->tokens);
 		ksem_hold_end(&request->hold, reason);
 	} else {
 		return;
@@ -294,8 +294,8 @@ static struct ksem_request *ksem_queue_next(struct ksem_queue *queue, u64 now)
 	struct ksem_waiter *next;
 
 	next = ksem_policy_next(&queue->policy, ksem_sem_free(queue->sem), now, pass_ns);
-	if (next && queue->rate.permits && ksem_rate_due(&queue->rate, next->permits) > now) {
-		queue->rate_due = ksem_rate_due(&queue->rate, next->permits);
+	if (next && queue->rate && ksem_rate_due(queue->rate, next->permits) > now) {
+		queue->rate_due = ksem_rate_due(queue->rate, next->permits);
 		return NULL;
 	}
 	return next ? container_of(next, struct ksem_request, waiter) : NULL;
@@ -404,7 +404,7 @@ int ksem_queue_submit(struct ksem_request *request, struct ksem_group **group, k
 	return 0;
 }
 
-/* The timer never runs without a waiter, a hold or a cache, each of which pins the module. */
+/* The timer runs only while the semaphore has a name, a waiter, a hold or a cache. */
 static void ksem_queue_set_timer(struct ksem_queue *queue)
 {
 	const struct timerqueue_node *expiry = timerqueue_getnext(&queue->expiries);
@@ -437,6 +437,10 @@ void ksem_queue_update(struct ksem_queue *queue)
 		ksem_queue_advance(queue);
 	else if (!sem->nr_waiters && !sem->held)
 		ksem_policy_forget(&queue->policy);
+	/* If a temporary semaphore went now, its next user would start with a fresh rate. */
+	if (unlikely(queue->rate) && sem->temporary && !sem->removed && !sem->handles &&
+	    !sem->nr_waiters && ksem_rate_rested(queue->rate) > ktime_get_ns())
+		queue->rate_due = ksem_rate_rested(queue->rate);
 	if (unlikely(queue->policy.inherit || queue->boost))
 		ksem_boost_update(queue, queue->policy.inherit ? ksem_wake_rt_priority(queue) : 0);
 	ksem_queue_set_timer(queue);

@@ -67,12 +67,13 @@ void ksem_sem_put(struct ksem_sem *sem)
 {
 	if (!refcount_dec_and_test(&sem->refs))
 		return;
-	/* Its timer runs only while it has a holder. */
+	/* Its timer runs only while it has a name or a holder. */
 	if (sem->queue) {
 		ksem_slots_replace(sem->queue, NULL);
 		ksem_time_limit_put(sem->queue->time_limit);
 		if (sem->queue->policy.inherit && !sem->removed)
 			ksem_boost_fork_put();
+		kfree(sem->queue->rate);
 		kfree(sem->queue);
 	}
 	ksem_quota_drop(&sem->charge);

@@ -30,6 +30,7 @@ struct ksem_spares {
 	struct ksem_queue *queue;
 	struct ksem_quota *quota;
 	struct ksem_time_limit *time_limit;
+	struct ksem_rate *rate;
 	bool probe;
 };
 
@@ -45,9 +46,11 @@ static void ksem_settings_read(struct ksem_settings *settings, const struct ksem
 	settings->order = queue->policy.order;
 	settings->per_user = queue->policy.per_user;
 	settings->inherit = queue->policy.inherit;
-	settings->rate = queue->rate.permits;
-	settings->burst = queue->rate.burst;
-	settings->rate_period_ns = queue->rate.period_ns;
+	if (queue->rate) {
+		settings->rate = queue->rate->permits;
+		settings->burst = queue->rate->burst;
+		settings->rate_period_ns = queue->rate->period_ns;
+	}
 	if (queue->time_limit) {
 		settings->max_hold_ns = queue->time_limit->max_hold_ns;
 		settings->grace_ns = queue->time_limit->grace_ns;
@@ -149,6 +152,7 @@ static void ksem_spares_free(struct ksem_spares *spares)
 {
 	kfree(spares->queue);
 	kfree(spares->quota);
+	kfree(spares->rate);
 	ksem_time_limit_put(spares->time_limit);
 	if (spares->probe)
 		ksem_boost_fork_put();
@@ -181,6 +185,11 @@ static int ksem_spares_get(struct ksem_spares *spares, const struct ksem_sem *se
 		if (!spares->quota)
 			return -ENOMEM;
 	}
+	if (config->rate) {
+		spares->rate = kzalloc(sizeof(*spares->rate), GFP_KERNEL_ACCOUNT);
+		if (!spares->rate)
+			return -ENOMEM;
+	}
 	if (config->set & KSEM_CONFIG_TERMS) {
 		spares->time_limit = ksem_time_limit_new();
 		if (!spares->time_limit)
@@ -210,8 +219,10 @@ static void ksem_settings_store_options(struct ksem_queue *queue, struct ksem_co
 		policy->inherit = settings->inherit;
 		ksem_policy_reconfigure(policy);
 	}
-	if (config->set & KSEM_CONFIG_TOKENS)
-		ksem_rate_set(&queue->rate, settings->rate, settings->rate_period_ns,
+	if (!settings->rate != !queue->rate)
+		swap(queue->rate, spares->rate);
+	if (config->set & KSEM_CONFIG_TOKENS && queue->rate)
+		ksem_rate_set(queue->rate, settings->rate, settings->rate_period_ns,
 			      settings->burst, ktime_get_ns());
 	if (config->set & KSEM_CONFIG_TERMS) {
 		ksem_time_limit_put(queue->time_limit);

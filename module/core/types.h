@@ -48,11 +48,12 @@ enum ksem_reason {
  * @pollers_lock: not raw, as waking a poll needs
  * @timer: rings at @timer_due
  * @timer_due: the earliest of the next three times when it was last set, or KSEM_FOREVER
- * @rate_due: when the next request has its tokens, or KSEM_FOREVER
+ * @rate_due: when the next request has its tokens, or an idle temporary semaphore may go; or
+ *	KSEM_FOREVER
  * @cache_due: while there are cached permits, when to recall them
  * @expiries: the holds that have a signal to come
  * @time_limit: the terms for new holds, or NULL
- * @rate: the token bucket
+ * @rate: or NULL
  * @boost: the real-time priority that holders have been lent, or 0
  * @boosts_stale: some holder may lack it
  * @ended_boosts: boosts to take away once the lock is dropped
@@ -75,7 +76,7 @@ struct ksem_queue {
 	ktime_t timer_due, rate_due, cache_due;
 	struct timerqueue_head expiries;
 	struct ksem_time_limit *time_limit;
-	struct ksem_rate rate;
+	struct ksem_rate *rate;
 
 	u32 boost;
 	bool boosts_stale;

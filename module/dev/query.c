@@ -66,11 +66,13 @@ static void ksem_query_options(struct ksem_rec_info_v2 *info, const struct ksem_
 	info->order = queue->policy.order;
 	info->per_user = queue->policy.per_user;
 	info->inherit = queue->policy.inherit;
-	info->rate = queue->rate.permits;
-	info->rate_period_ns = queue->rate.period_ns;
-	info->burst = queue->rate.burst;
 	info->expiries = queue->nr_expiries;
 	memcpy(info->waits, queue->waits, sizeof(info->waits));
+	if (queue->rate) {
+		info->rate = queue->rate->permits;
+		info->rate_period_ns = queue->rate->period_ns;
+		info->burst = queue->rate->burst;
+	}
 	if (queue->time_limit) {
 		info->max_hold_ns = queue->time_limit->max_hold_ns;
 		info->grace_ns = queue->time_limit->grace_ns;

@@ -145,13 +145,13 @@ void rules_limit(unsigned int new_limit)
 static bool could_have(const struct ksem_request *request)
 {
 	const struct ksem_group *group = request->waiter.group;
-	const struct ksem_rate *rate = &sem->queue->rate;
+	const struct ksem_rate *rate = sem->queue->rate;
 	u32 permits = request->waiter.permits, room = 0;
 
 	for (u32 i = 0; i < group->nr; i++)
 		room += ksem_slot_room(ksem_sem_slots(sem), group->want[i].slot);
 	return permits <= ksem_sem_free(sem) && (!group->nr || permits <= room) &&
-	       (!rate->permits || ksem_rate_due(rate, permits) <= ktime_get_ns());
+	       (!rate || ksem_rate_due(rate, permits) <= ktime_get_ns());
 }
 
 /* Nothing is on its way. The worker does not count, because no sleeper may depend on it. */

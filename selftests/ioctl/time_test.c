@@ -112,6 +112,37 @@ CASE(a_rate_allows_the_burst_and_then_one_at_a_time)
 	EXPECT_LE(500 * MSEC, now_ns() - start);
 }
 
+CASE(by_default_no_period_has_more_than_the_rate)
+{
+	int sem = create_with_options(name, 99, KSEM_CONFIG_RATE, .rate = 10, .rate_period_ns = SEC);
+	uint64_t start = now_ns();
+
+	for (int i = 0; i < 11; i++)
+		ASSERT_EQ(0, raw_down(sem, 1));
+	EXPECT_LE(SEC, now_ns() - start);
+}
+
+static int use_temporary(uint64_t period_ns)
+{
+	int sem = raw_device(), result;
+
+	raw_bind_v2(sem, name, RAW_LOOK_USE | KSEM_OPEN_CREATE | KSEM_OPEN_TEMPORARY,
+		    CONFIG_V2(.base.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_RATE, .base.limit = 1,
+			      .rate = 1, .rate_period_ns = period_ns));
+	result = raw_try(sem, 1) ?: raw_up(sem, 1);
+	close(sem);
+	return result;
+}
+
+CASE(a_temporary_semaphore_stays_for_as_long_as_its_last_grant_counts)
+{
+	EXPECT_EQ(0, use_temporary(DAY));
+	EXPECT_EQ(-EAGAIN, use_temporary(DAY));
+	ASSERT_EQ(0, raw_destroy(name));
+	EXPECT_EQ(0, use_temporary(100 * MSEC));
+	EXPECT_TRUE(WAIT_FOR(!exists(name)));
+}
+
 CASE(waiters_for_tokens_keep_their_order_and_sleep)
 {
 	int sem = raw_create(name, 10);

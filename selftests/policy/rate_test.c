@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The module's token bucket against one that is filled nanosecond by nanosecond. */
+/* The module's rates against a bucket that is filled nanosecond by nanosecond, and a list of grants. */
 #include <linux/ksem.h>
 
 #include "kselftest_harness.h"
@@ -12,7 +12,33 @@
 /* @credit_ns is the time saved up, of which each token takes @token_ns. */
 struct bucket {
 	u64 now, token_ns, burst, credit_ns;
+	u64 rate, period_ns;
+	int oldest, count;
+	struct ksem_tokens grants[STEPS];
 };
+
+static void note_grant(struct bucket *bucket, u32 permits)
+{
+	while (bucket->oldest < bucket->count &&
+	       bucket->grants[bucket->oldest].time_ns + bucket->period_ns <= bucket->now)
+		bucket->oldest++;
+	bucket->grants[bucket->count++] = (struct ksem_tokens){ permits, bucket->now };
+}
+
+/* The first time from now at which @permits have their tokens, and room in the last period */
+static u64 first_time(const struct bucket *bucket, u32 permits)
+{
+	for (u64 time = bucket->now;; time++) {
+		u64 sum = permits;
+
+		for (int i = bucket->oldest; i < bucket->count; i++)
+			if (bucket->grants[i].time_ns + bucket->period_ns > time)
+				sum += bucket->grants[i].permits;
+		if (bucket->credit_ns + time - bucket->now >= permits * bucket->token_ns &&
+		    (bucket->burst > bucket->rate || sum <= bucket->rate))
+			return time;
+	}
+}
 
 static void tick(struct bucket *bucket)
 {
@@ -38,6 +64,8 @@ static void set_random(struct ksem_rate *rate, struct bucket *bucket)
 	if (lacks_ns && token_ns != bucket->token_ns)
 		lacks_ns = (lacks_ns + bucket->token_ns - 1) / bucket->token_ns * token_ns;
 	bucket->token_ns = token_ns;
+	bucket->rate = permits;
+	bucket->period_ns = period_ns;
 	bucket->burst = 1 + below(6);
 	bucket->credit_ns = bucket->burst * token_ns;
 	bucket->credit_ns -= lacks_ns < bucket->credit_ns ? lacks_ns : bucket->credit_ns;
@@ -47,10 +75,9 @@ static void set_random(struct ksem_rate *rate, struct bucket *bucket)
 static bool agree(const struct ksem_rate *rate, const struct bucket *bucket)
 {
 	for (u32 permits = 1; permits <= bucket->burst; permits++) {
-		u64 due = ksem_rate_due(rate, permits), cost_ns = permits * bucket->token_ns;
+		u64 due = ksem_rate_due(rate, permits);
 
-		if (cost_ns <= bucket->credit_ns ? due > bucket->now :
-						   due != bucket->now + cost_ns - bucket->credit_ns)
+		if ((due > bucket->now ? due : bucket->now) != first_time(bucket, permits))
 			return false;
 	}
 	return true;
@@ -69,14 +96,16 @@ TEST(tokens_are_due_when_the_reference_has_them)
 			if (one_in(10)) {
 				set_random(&rate, &bucket);
 			} else if (one_in(40)) {
-				ksem_rate_set(&rate, 0, 0, 0, bucket.now);
+				rate = (struct ksem_rate){};
 				bucket = (struct bucket){ .now = bucket.now };
 				set_random(&rate, &bucket);
-			} else if (permits * bucket.token_ns <= bucket.credit_ns) {
+			} else if (first_time(&bucket, permits) == bucket.now) {
 				struct ksem_tokens tokens = ksem_rate_spend(&rate, permits, bucket.now);
 
+				note_grant(&bucket, permits);
 				/* With no grant after it, a cancelled one leaves no trace. */
 				if (one_in(3)) {
+					bucket.count--;
 					pass_time(&bucket);
 					ksem_rate_refund(&rate, tokens);
 				} else {
@@ -125,9 +154,30 @@ TEST(refunds_never_let_more_through)
 		for (int i = 0; i < count; i++) {
 			while (replay.now < grants[i].time)
 				tick(&replay);
-			CHECK(grants[i].permits * replay.token_ns <= replay.credit_ns);
+			CHECK(first_time(&replay, grants[i].permits) == replay.now);
+			note_grant(&replay, grants[i].permits);
 			replay.credit_ns -= grants[i].permits * replay.token_ns;
 		}
+	}
+}
+
+/* Also where there are more grants in a period than the log has entries. */
+TEST(by_default_no_period_has_more_than_the_rate_and_little_is_lost)
+{
+	for_each_history(40) {
+		static u64 times[4000];
+		u32 permits = 1 + below(one_in(2) ? 10 : 400), count = 10 * permits;
+		u64 now = 1, period_ns = 1000000 + below(1000000), gap_ns = below(period_ns / permits);
+		struct ksem_rate rate = {};
+
+		ksem_rate_set(&rate, permits, period_ns, permits, now);
+		for (u32 i = 0; i < count; i++, now += gap_ns) {
+			if (ksem_rate_due(&rate, 1) > now)
+				now = ksem_rate_due(&rate, 1);
+			times[i] = ksem_rate_spend(&rate, 1, now).time_ns;
+			CHECK(i < permits || now - times[i - permits] >= period_ns);
+		}
+		CHECK(times[count - 1] <= 10 * period_ns * 64 / 63);
 	}
 }
 
