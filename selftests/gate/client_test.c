@@ -111,7 +111,7 @@ CLIENT_TEST(create_makes_a_temporary_semaphore_of_roots)
 	struct ksem_rec_info info = raw_info(sem);
 
 	EXPECT_EQ(7, info.limit);
-	EXPECT_EQ(KSEM_KIND_TEMPORARY, info.stat.kind);
+	EXPECT_EQ(KSEM_KIND_SYSTEM | KSEM_KIND_TEMPORARY, info.stat.kind);
 	EXPECT_EQ(0660, info.stat.mode);
 	EXPECT_EQ(0, info.stat.owner);
 	EXPECT_EQ(0, info.stat.group);

@@ -142,7 +142,7 @@ CASE(handle_looks_if_the_mode_allows_without_asking)
 		int sem = raw_open_with(name, KSEM_OPEN_USE, NULL);
 
 		EXPECT_EQ(0, raw_down(sem, 1));
-		EXPECT_EQ(-EACCES, raw_query(sem, KSEM_IOC_INFO).count);
+		EXPECT_EQ(-EACCES, raw_query(sem, KSEM_IOC_WHO).count);
 	}
 	AS_USER(CAROL, NO_GROUP) {
 		EXPECT_EQ(2, raw_info(raw_open_with(name, 0, NULL)).limit);

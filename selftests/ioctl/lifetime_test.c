@@ -16,7 +16,7 @@ CASE(new_semaphore_has_the_defaults)
 	EXPECT_EQ(0, info.held + info.holders + info.waiters + info.nr_slots + info.per_slot);
 	EXPECT_EQ(KSEM_UNLIMITED, info.max_waiters);
 	EXPECT_EQ(0660, info.stat.mode);
-	EXPECT_EQ(0, info.stat.kind);
+	EXPECT_EQ(KSEM_KIND_SYSTEM, info.stat.kind);
 	EXPECT_EQ(info.stat.id, stat_of(sem).id);
 	close(sem);
 	ASSERT_EQ(3, count_free(raw_open(name)));
@@ -44,7 +44,7 @@ CASE(create_or_open_never_resets)
 	ASSERT_EQ(-EEXIST, raw_create(name, 2));
 	ASSERT_EQ(0, raw_bind(again, name, CREATE | KSEM_OPEN_TEMPORARY, LIMIT(9)));
 	ASSERT_EQ(stat_of(sem).id, stat_of(again).id);
-	ASSERT_EQ(0, stat_of(again).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM, stat_of(again).kind);
 	ASSERT_EQ(2, raw_info(again).limit);
 	ASSERT_EQ(1, count_free(again));
 }
@@ -96,7 +96,7 @@ CASE(remove_is_refused_while_held_or_awaited)
 
 	ASSERT_EQ(0, raw_remove(sem, 0));
 	ASSERT_FALSE(exists(name));
-	ASSERT_EQ(KSEM_KIND_REMOVED, stat_of(sem).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM | KSEM_KIND_REMOVED, stat_of(sem).kind);
 }
 
 CASE(forced_remove_ends_waits_and_lets_holders_release)
@@ -160,7 +160,7 @@ CASE(temporary_lasts_while_open_for_acquiring_only)
 	int sem = create_temporary(1), user = raw_open(name);
 	int looker = raw_open_with(name, KSEM_OPEN_LOOK, NULL);
 
-	ASSERT_EQ(KSEM_KIND_TEMPORARY, stat_of(sem).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM | KSEM_KIND_TEMPORARY, stat_of(sem).kind);
 	ASSERT_EQ(1, count_free(sem));
 	close(sem);
 	ASSERT_TRUE(exists(name));
@@ -224,9 +224,9 @@ CASE(temporary_can_be_made_permanent)
 	int sem = create_temporary(1);
 
 	ASSERT_EQ(0, raw_resize(sem, 2));
-	ASSERT_EQ(KSEM_KIND_TEMPORARY, stat_of(sem).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM | KSEM_KIND_TEMPORARY, stat_of(sem).kind);
 	ASSERT_EQ(0, raw_set(sem, .set = KSEM_CONFIG_PERMANENT));
-	ASSERT_EQ(0, stat_of(sem).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM, stat_of(sem).kind);
 	close(sem);
 	ASSERT_TRUE(exists(name));
 }

@@ -14,7 +14,7 @@ CASE(starts_full_or_at_the_initial_count)
 	int full = raw_create_with(name, KSEM_OPEN_UNOWNED, LIMIT(3));
 	int part = create_unowned(other, 5, 2);
 
-	ASSERT_EQ(KSEM_KIND_UNOWNED, stat_of(full).kind);
+	ASSERT_EQ(KSEM_KIND_SYSTEM | KSEM_KIND_UNOWNED, stat_of(full).kind);
 	ASSERT_EQ(3, count_free(full));
 	ASSERT_EQ(2, count_free(part));
 	ASSERT_EQ(3, raw_held(part));
