@@ -7,14 +7,29 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <linux/ksem.h>
+
 #include "state.h"
 #include "system.h"
 
 void *library_words(void);
 
+/* The module's queries are not compiled in, and the library asks only for its age. */
+static inline int library_ioctl(int fd, unsigned long call, unsigned long arg)
+{
+	if (call != KSEM_IOC_FEATURES_V2)
+		return sys_ioctl(fd, call, arg);
+	((struct ksem_ioc_features_v2 *)arg)->base.features = KSEM_FEATURE_ADOPT;
+	return 0;
+}
+
+/* The shim's descriptors start at 0, and none is a standard stream. */
+#undef STDERR_FILENO
+#define STDERR_FILENO (-1)
+
 #define open(path, flags) sys_open()
 #define close sys_close
-#define ioctl(fd, call, arg) sys_ioctl(fd, call, (unsigned long)(arg))
+#define ioctl(fd, call, arg) library_ioctl(fd, call, (unsigned long)(arg))
 #define getpid sys_getpid
 #define malloc(size) state_alloc(this_task, size)
 #define mmap(...) library_words()

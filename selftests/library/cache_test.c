@@ -230,14 +230,14 @@ LIB_TEST(a_second_handle_sees_the_same_hold)
 
 LIB_TEST(a_hold_through_the_word_can_be_kept)
 {
-	int keeper;
+	int keep;
 
 	fill(self->a, 1, 1);
-	keeper = ksem_keep(self->a, 0);
-	ASSERT_LE(0, keeper);
+	keep = ksem_keep(self->a, 0);
+	ASSERT_LE(0, keep);
 	EXPECT_EQ(0, ksem_release(self->a, 1));
 	EXPECT_FAILS(EAGAIN, ksem_try_acquire(self->a, 2));
-	close(keeper);
+	close(keep);
 	EXPECT_EQ(0, ksem_try_acquire(self->a, 2));
 }
 

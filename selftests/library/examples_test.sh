@@ -11,7 +11,7 @@ declare -A outputs=(
 first: socket
 first: encoder
 first: @(gpu?both*encoder|encoder?both*gpu) still is"
-	[fanout]="9 jobs finished and 3 were killed, at most 3 at a time"
+	[fanout]="9 workers finished and 3 were killed, at most 3 at a time"
 	[pool]="8 threads got 200 answers over 3 connections"
 	[server]="3 of 4 users got in, and then 2 of 4 administrators"
 )

@@ -28,7 +28,7 @@ LIB_TEST(open_reaches_the_same_semaphore)
 	EXPECT_EQ(0, ksem_release(self->a, 1));
 }
 
-LIB_TEST(create_or_open_keeps_what_exists)
+LIB_TEST(create_or_open_leaves_what_exists)
 {
 	unsigned int flags = KSEM_OPEN_USE | KSEM_OPEN_CREATE;
 	struct ksem *again = ksem_open_with(ksem_name(self->a), flags, LIMIT(9));
@@ -119,11 +119,11 @@ LIB_TEST(failed_opens_leave_nothing_behind)
 
 LIB_TEST(flags_decide_what_a_handle_may_do)
 {
-	struct ksem *looking = ksem_open_with(ksem_name(self->a), KSEM_OPEN_LOOK, NULL);
+	struct ksem *reader = ksem_open_with(ksem_name(self->a), KSEM_OPEN_LOOK, NULL);
 	struct child child;
 
-	ASSERT_NE(NULL, looking);
-	EXPECT_FAILS(EACCES, ksem_acquire(looking, 1));
+	ASSERT_NE(NULL, reader);
+	EXPECT_FAILS(EACCES, ksem_acquire(reader, 1));
 	CHILD(&child) {
 		become_user(ALICE, NO_GROUP);
 		child_report(&child, ksem_open(ksem_name(self->a)) ? 0 : errno);
@@ -143,7 +143,78 @@ LIB_TEST(handles_are_close_on_exec)
 	EXPECT_FAILS(EBADF, fcntl(fd, F_GETFD));
 }
 
-LIB_TEST(close_releases_nothing_and_keeps_errno)
+static void close_stdio(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		close(fd);
+}
+
+LIB_TEST(no_descriptor_is_a_standard_one)
+{
+	struct child child;
+
+	CHILD(&child) {
+		struct ksem *sem;
+		int request;
+
+		close_stdio();
+		sem = ksem_open(ksem_name(self->a));
+		request = ksem_request(sem, 1, NULL);
+		child_report(&child, fcntl(request, F_GETFD));
+		child_report(&child, ksem_collect(request, NULL, 0));
+		child_report(&child, fcntl(ksem_keep(sem, 0), F_GETFD));
+		child_report(&child, fcntl(ksem_watch(sem, 0), F_GETFD));
+		child_report(&child, fcntl(ksem_watch(NULL, 0), F_GETFD));
+		for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+			child_report(&child, open("/dev/null", O_RDWR));
+	}
+	EXPECT_EQ(FD_CLOEXEC, child_result(&child));
+	EXPECT_EQ(0, child_result(&child));
+	for (int i = 0; i < 3; i++)
+		EXPECT_EQ(FD_CLOEXEC, child_result(&child));
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		EXPECT_EQ(fd, child_result(&child));
+	EXPECT_EQ(0, child_wait(&child));
+}
+
+LIB_TEST(with_only_standard_descriptors_free_it_is_emfile)
+{
+	struct child child;
+
+	CHILD(&child) {
+		close_stdio();
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 });
+		child_report(&child, ksem_open(ksem_name(self->a)) ? 0 : -errno);
+		child_report(&child, or_errno(ksem_request(self->a, 1, NULL)));
+		child_report(&child, raw_held(self->raw_a));
+		child_report(&child, open("/dev/null", O_RDWR));
+	}
+	EXPECT_EQ(-EMFILE, child_result(&child));
+	EXPECT_EQ(-EMFILE, child_result(&child));
+	EXPECT_EQ(0, child_result(&child));
+	EXPECT_EQ(STDIN_FILENO, child_result(&child));
+	EXPECT_EQ(0, child_wait(&child));
+}
+
+LIB_TEST(the_default_mode_gives_others_nothing)
+{
+	struct child child;
+
+	EXPECT_EQ(0660U, raw_info(self->raw_a).stat.mode);
+	CHILD(&child) {
+		struct ksem_features *features;
+
+		become_user(ALICE, NO_GROUP);
+		child_report(&child, ksem_who(ksem_open_with(ksem_name(self->a), 0, NULL)) ? 0 : errno);
+		features = ksem_get_features();
+		child_report(&child, features ? features->uid : 0);
+	}
+	EXPECT_EQ(EACCES, child_result(&child));
+	EXPECT_EQ(ALICE, child_result(&child));
+	EXPECT_EQ(0, child_wait(&child));
+}
+
+LIB_TEST(close_releases_nothing_and_preserves_errno)
 {
 	ASSERT_EQ(0, ksem_acquire(self->a, 1));
 	errno = EDOM;

@@ -17,7 +17,7 @@ LIB_TEST(set_keeps_what_is_omitted)
 						.slots = "", .limit = 5)));
 	EXPECT_EQ(0U, raw_info(self->raw_a).nr_slots);
 	ASSERT_EQ(0, ksem_set(self->a, SETTINGS(.set = KSEM_CONFIG_PERMANENT)));
-	EXPECT_EQ(0U, raw_info(self->raw_a).stat.kind);
+	EXPECT_EQ(KSEM_KIND_SYSTEM, raw_info(self->raw_a).stat.kind);
 	EXPECT_EQ(0600U, raw_info(self->raw_a).stat.mode);
 }
 
@@ -152,7 +152,7 @@ LIB_TEST(bad_gates)
 	EXPECT_FAILS(ENOENT, ksem_gate_add(self->a, name, "/dev/ksem-no-such-device", 0));
 	EXPECT_FAILS(ENODEV, ksem_gate_add(self->a, name, "/dev", 0));
 	EXPECT_FAILS(ENAMETOOLONG, ksem_gate_remove(too_long));
-	EXPECT_EQ(KSEM_KIND_TEMPORARY, raw_info(self->raw_a).stat.kind);
+	EXPECT_EQ(KSEM_KIND_TEMPORARY | KSEM_KIND_SYSTEM, raw_info(self->raw_a).stat.kind);
 }
 
 TEST_HARNESS_MAIN

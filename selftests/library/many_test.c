@@ -170,7 +170,7 @@ LIB_TEST(a_bad_claim_is_found_before_any_is_taken)
 	EXPECT_EQ(0U, raw_info(self->raw_a).grants);
 }
 
-LIB_TEST(it_needs_no_right_to_look)
+LIB_TEST(it_needs_no_read_permission)
 {
 	char name[KSEM_NAME_SIZE];
 	struct child child;
@@ -181,8 +181,12 @@ LIB_TEST(it_needs_no_right_to_look)
 		become_user(ALICE, NO_GROUP);
 		self->b = ksem_open(name);
 		child_report(&child, or_errno(ksem_acquire_many(B_AND_A(1, 1), 2, NULL, NULL)));
+		/* "a" has too few free, so only the check beforehand can say this. */
+		child_report(&child, or_errno(ksem_acquire_many(B_AND_A(3, 2), 2,
+								OPTIONS(.flags = KSEM_TRY), NULL)));
 	}
 	EXPECT_EQ(0, child_result(&child));
+	EXPECT_EQ(-ERANGE, child_result(&child));
 	EXPECT_EQ(0, child_wait(&child));
 }
 

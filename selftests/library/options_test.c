@@ -267,21 +267,4 @@ LIB_TEST(info_counts_expiries_and_waits)
 	ksem_free(info);
 }
 
-LIB_TEST(a_kept_hold_outlasts_its_process)
-{
-	struct child child = child_holding(self->raw_a, 2);
-	uint64_t id = raw_who(self->raw_a, 0).id;
-	int keeper;
-
-	EXPECT_FAILS(ENOENT, ksem_keep(self->a, 0));
-	EXPECT_FAILS(ENOENT, ksem_keep(self->a, id + (1ULL << 32)));
-	keeper = ksem_keep(self->a, id);
-	ASSERT_LE(0, keeper);
-	EXPECT_EQ(FD_CLOEXEC, fcntl(keeper, F_GETFD));
-	ASSERT_TRUE(child_kill(&child));
-	EXPECT_EQ(2, raw_held(self->raw_a));
-	ASSERT_EQ(0, close(keeper));
-	EXPECT_EQ(0, raw_held(self->raw_a));
-}
-
 TEST_HARNESS_MAIN

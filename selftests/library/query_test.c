@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Looking: every field arrives, and an answer of any size is whole. */
+/* Queries: every field arrives, and an answer of any size is whole. */
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -48,7 +48,7 @@ LIB_TEST(stat_alone_needs_no_permission)
 	stat = ksem_get_stat(sem);
 	ASSERT_NE(NULL, stat);
 	EXPECT_EQ(raw_info(self->raw_a).stat.id, stat->id);
-	EXPECT_EQ(KSEM_KIND_TEMPORARY, stat->kind);
+	EXPECT_EQ(KSEM_KIND_TEMPORARY | KSEM_KIND_SYSTEM, stat->kind);
 	EXPECT_EQ(0660U, stat->mode);
 	EXPECT_EQ((uid_t)BOB, stat->owner);
 	EXPECT_EQ((gid_t)STAFF, stat->group);

@@ -278,7 +278,7 @@ CASE(a_revoke_takes_the_cached_part_of_a_hold_too)
 	EXPECT_EQ(0, raw_try(self->raw, 4));
 }
 
-CASE(a_keeper_keeps_the_cached_part_of_a_hold_too)
+CASE(a_keep_descriptor_keeps_the_cached_part_of_a_hold_too)
 {
 	uint64_t id;
 

@@ -55,12 +55,12 @@ LIB_TEST(each_field_of_an_event_arrives)
 	ksem_free(events);
 }
 
-LIB_TEST(without_a_handle_it_watches_all_that_the_user_may_look_at)
+LIB_TEST(without_a_handle_it_watches_all_that_the_user_may_read)
 {
 	struct ksem_event **events;
 	int watch, of_a = 0;
 
-	ASSERT_EQ(0, raw_set(self->raw_b, .set = KSEM_CONFIG_MODE, .mode = 0600));
+	ASSERT_EQ(0, raw_set(self->raw_a, .set = KSEM_CONFIG_MODE, .mode = 0604));
 	become_user(ALICE, NO_GROUP);
 	EXPECT_FAILS(EACCES, ksem_watch(ksem_open_with(ksem_name(self->b), 0, NULL), 0));
 	watch = ksem_watch(NULL, 0);

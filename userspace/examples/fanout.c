@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Fan-out with bounded concurrency: start every job at once and let the
- * semaphore admit a few. No job releases; exiting does that, crash or not.
+ * Fan-out with bounded concurrency: start every worker at once and let the
+ * semaphore admit a few. No worker releases; exiting does that, crash or not.
  */
 #include <err.h>
 #include <signal.h>
@@ -13,15 +13,15 @@
 
 #include <ksem.h>
 
-enum { JOBS = 12, AT_ONCE = 3 };
+enum { WORKERS = 12, AT_ONCE = 3 };
 
-static void run_job(struct ksem *sem, int number, atomic_int *running)
+static void run_worker(struct ksem *sem, int number, atomic_int *running)
 {
 	if (ksem_acquire(sem, 1))
 		err(1, "ksem_acquire");
 
 	if (++*running > AT_ONCE)
-		errx(1, "too many jobs are running");
+		errx(1, "too many workers are running");
 	usleep(20000);		/* the work */
 	--*running;
 
@@ -48,13 +48,13 @@ int main(void)
 	if (!sem)
 		err(1, "%s", name);
 
-	for (int number = 0; number < JOBS; number++) {
+	for (int number = 0; number < WORKERS; number++) {
 		pid_t pid = fork();
 
 		if (pid < 0)
 			err(1, "fork");
 		if (pid == 0) {
-			run_job(sem, number, running);
+			run_worker(sem, number, running);
 			return 0;
 		}
 	}
@@ -65,8 +65,8 @@ int main(void)
 
 	if (ksem_try_acquire(sem, AT_ONCE))
 		err(1, "a permit was lost");
-	printf("%d jobs finished and %d were killed, at most %d at a time\n", finished, killed,
+	printf("%d workers finished and %d were killed, at most %d at a time\n", finished, killed,
 	       AT_ONCE);
 	ksem_close(sem);
-	return finished + killed != JOBS;
+	return finished + killed != WORKERS;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A connection pool: many threads share a few connections. Each permit's label
+ * A connection pool: many threads share a few connections. Each slot's label
  * is the index of a connection, so the pool needs no free list and no lock.
  */
 #include <err.h>
@@ -60,7 +60,7 @@ static void *client(void *unused)
 		if (ksem_acquire_with(pool, 1, NULL, &slot, 1) != 1)
 			err(1, "ksem_acquire_with");
 		ask(connections[atoi(slot.label)]);
-		/* All threads add to the process's one hold, so say which label goes back. */
+		/* All threads add to the process's one hold, so say which slot goes back. */
 		if (ksem_release_with(pool, 1, slot.label, NULL) < 0)
 			err(1, "ksem_release_with");
 	}

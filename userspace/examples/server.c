@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * A pre-fork server that sheds load and keeps places for its administrator.
+ * A pre-fork server that sheds load and sets permits aside for its administrator.
  * Every session takes a permit of "all". An ordinary one also takes one of
  * "public", whose limit is lower; the difference is the reserve. A worker that
- * crashes gives its place back.
+ * crashes gives its permits back.
  */
 #include <err.h>
 #include <errno.h>

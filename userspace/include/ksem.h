@@ -44,11 +44,11 @@ struct timespec;
  * struct ksem_config - settings to create a semaphore with, or to change
  * @set: KSEM_CONFIG_*: the fields that count; the others are not read
  * @limit: permits in all
- * @slots: comma-joined labels; "" for none
- * @per_slot: permits for each label
+ * @slots: the slots' labels, comma-joined; "" for none
+ * @per_slot: permits for each slot
  * @max_waiters: the longest queue, or KSEM_UNLIMITED
  * @initial: permits free in a new unowned semaphore
- * @mode: "r" allows looking, "w" acquiring and releasing
+ * @mode: "r" allows listing and watching, "w" acquiring and releasing
  * @owner: the user who may change it
  * @group: the group that @mode refers to
  * @order: KSEM_ORDER_*
@@ -58,7 +58,7 @@ struct timespec;
  * @max_hold_ns: how long a hold may last before SIGTERM; 0 for ever
  * @grace_ns: the time from SIGTERM to SIGKILL
  * @rate_period_ns: with KSEM_CONFIG_RATE, the period of @rate
- * @rate: permits granted in each period; 0 for no rate
+ * @rate: the most permits granted in any one period; 0 for no rate
  * @burst: the most permits granted at once under the rate
  */
 struct ksem_config {
@@ -85,7 +85,8 @@ struct ksem_config {
  * @name: the semaphore
  *
  * Return: a close-on-exec handle, or NULL. ENOENT means that there is no such
- * name, ENODEV that the module is not loaded.
+ * name, ENODEV that the module is not loaded, and EPROTONOSUPPORT that it is
+ * older than 2.0.
  */
 struct ksem *ksem_open(const char *name);
 
@@ -121,7 +122,7 @@ const char *ksem_name(const struct ksem *sem);
  * ksem_close() - free a handle
  * @sem: the handle, which no other thread is using; or NULL
  *
- * Releases nothing: permits belong to the process. Keeps errno.
+ * Releases nothing: permits belong to the process. Preserves errno.
  */
 void ksem_close(struct ksem *sem);
 
@@ -171,7 +172,7 @@ int ksem_release(struct ksem *sem, unsigned int permits);
 #define KSEM_ALL	(1U << 2)	/* releasing: all that is held; permits is 0 */
 #define KSEM_PRIORITY	(1U << 3)	/* acquiring: read priority */
 #define KSEM_WANTS	(1U << 4)	/* acquiring: read wants and with */
-#define KSEM_DISTINCT	(1U << 5)	/* acquiring: each permit on another label */
+#define KSEM_DISTINCT	(1U << 5)	/* acquiring: each permit on another slot */
 #define KSEM_TOGETHER	(1U << 6)	/* ksem_acquire_many(): hand over all at the end */
 
 /**
@@ -181,8 +182,8 @@ int ksem_release(struct ksem *sem, unsigned int permits);
  * @deadline: as for ksem_acquire_until()
  * @note: text to list with the request, shorter than KSEM_NOTE_SIZE; or NULL
  * @priority: with KSEM_PRIORITY, from -KSEM_PRIORITY_MAX to KSEM_PRIORITY_MAX
- * @wants: with KSEM_WANTS, the comma-joined labels that will do; NULL for any
- * @with: with KSEM_WANTS, a label that one of the permits must carry; or NULL
+ * @wants: with KSEM_WANTS, the comma-joined labels of the slots that will do; NULL for any
+ * @with: with KSEM_WANTS, the label of a slot that must be among them; or NULL
  */
 struct ksem_options {
 	unsigned int flags;
@@ -194,9 +195,9 @@ struct ksem_options {
 };
 
 /**
- * struct ksem_slot - one label of a grant
- * @permits: how many of the granted permits carry it
- * @label: the label
+ * struct ksem_slot - one slot of a grant
+ * @permits: how many of the granted permits are on it
+ * @label: its name
  */
 struct ksem_slot {
 	unsigned int permits;
@@ -204,23 +205,23 @@ struct ksem_slot {
 };
 
 /**
- * ksem_acquire_with() - acquire with options, and learn the labels
+ * ksem_acquire_with() - acquire with options, and learn the slots
  * @sem: the handle
  * @permits: how many
  * @options: how, or NULL
- * @slots: where to store the labels, or NULL
+ * @slots: where to store the slots, or NULL
  * @room: the length of @slots: at least the lesser of @permits and KSEM_SLOTS_MAX
  *
- * Return: the number of labels stored, or -1.
+ * Return: the number of slots stored, or -1.
  */
 int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_options *options,
 		      struct ksem_slot *slots, size_t room);
 
 /**
- * ksem_release_with() - release by label, for another process, or everything
+ * ksem_release_with() - release by slot, for another process, or everything
  * @sem: the handle
  * @permits: how many; 0 with KSEM_ALL
- * @label: the label that they carry, or NULL for any
+ * @label: the label of their slot, or NULL for any
  * @options: how, or NULL. What concerns only acquiring is ignored.
  *
  * Return: the number of permits released, or -1.
@@ -232,7 +233,7 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
  * struct ksem_claim - one semaphore's part in ksem_acquire_many()
  * @sem: the handle
  * @permits: how many
- * @nr_slots: out: the number of labels stored in @slots
+ * @nr_slots: out: the number of slots stored in @slots
  * @slots: as for ksem_acquire_with()
  * @room: as for ksem_acquire_with()
  */
@@ -253,7 +254,7 @@ struct ksem_claim {
  *
  * Checks every claim, then acquires by rank and then by name, so that callers
  * cannot deadlock. Earlier names stay held while it waits for a later one. A
- * choice of labels applies to each of the semaphores that has labels.
+ * choice of slots applies to each of the semaphores that has slots.
  *
  * Return: 0, or -1 with all that it took given back.
  */
@@ -287,7 +288,7 @@ int ksem_collect(int request, struct ksem_slot *slots, size_t room);
  * ksem_request_close() - close a request, cancelling it unless it is collected
  * @request: from ksem_request(), or -1
  *
- * Keeps errno.
+ * Preserves errno.
  */
 void ksem_request_close(int request);
 
@@ -316,7 +317,7 @@ struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits);
  * ksem_guard_release() - release a guard's permits
  * @guard: the guard; nothing happens if it is failed or already released
  *
- * Keeps errno.
+ * Preserves errno.
  */
 void ksem_guard_release(struct ksem_guard *guard);
 
@@ -390,6 +391,15 @@ int ksem_set_priority(struct ksem *sem, uint64_t id, int priority);
 int ksem_keep(struct ksem *sem, uint64_t id);
 
 /**
+ * ksem_adopt() - become the holder of a kept hold, as a daemon does after its forks
+ * @keep_fd: from ksem_keep(), here or in an ancestor; it stays open and keeps the hold
+ *
+ * Return: 0, or -1. EBUSY means that the caller already holds permits of that
+ * semaphore, ENOENT that the hold was revoked.
+ */
+int ksem_adopt(int keep_fd);
+
+/**
  * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
  * @sem: the handle
  * @gate: the node's name under /dev/ksem-gate
@@ -405,7 +415,7 @@ int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsign
  * @flags: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
  * @block: KSEM_GATE_BLOCK_*
  * @wait_ns: the longest that an open waits before EBUSY; 0 for no bound
- * @slot: the label that stands for the device, or NULL for any
+ * @slot: the label of the device's slot, or NULL for any
  */
 struct ksem_gate_options {
 	unsigned int flags;
@@ -437,7 +447,7 @@ int ksem_gate_add_with(struct ksem *sem, const char *gate, const char *device,
  */
 int ksem_gate_remove(const char *gate);
 
-/* Looking. Each result is one block, strings included, for ksem_free(). */
+/* Queries. Each result is one block, strings included, for ksem_free(). */
 
 /**
  * struct ksem_stat - what anyone may know of a semaphore
@@ -460,13 +470,13 @@ struct ksem_stat {
 /**
  * struct ksem_info - a semaphore's settings, state and counters
  * @name: the semaphore
- * @slots: its labels, comma-joined; "" for none
+ * @slots: the labels of its slots, comma-joined; "" for none
  * @stat: identity and access
- * @nr_slots: labels in @slots
- * @per_slot: permits for each label
+ * @nr_slots: how many slots it has
+ * @per_slot: permits for each slot
  * @limit: permits in all
  * @held: permits granted; above @limit after a shrink
- * @free: permits that are not held; holders of dropped labels take none of them
+ * @free: permits that are not held; holders of dropped slots take none of them
  * @holders: holds
  * @waiters: requests in the queue
  * @max_waiters: the longest queue, or KSEM_UNLIMITED
@@ -480,7 +490,7 @@ struct ksem_stat {
  * @max_hold_ns: the time limit of new holds, or 0
  * @grace_ns: their grace, or 0
  * @rate_period_ns: the period of @rate, or 0
- * @rate: permits in each period, or 0
+ * @rate: the most permits in any one period, or 0
  * @burst: the most at once, or 0
  * @inherit: 1 or 0
  * @expiries: holds that have reached their time limit
@@ -515,10 +525,10 @@ struct ksem_info {
  * @uid: its real user
  * @command: its name; any bytes
  * @note: any bytes; "" for none
- * @slots: the labels held, comma-joined; "" for none
+ * @slots: the labels of the slots held, comma-joined; "" for none
  * @slot_permits: the permits on each of @slots, as comma-joined decimals
- * @wants: the labels that a waiter takes, comma-joined; "" for any
- * @with: the label that a waiter must get, or ""
+ * @wants: the labels of the slots that a waiter takes, comma-joined; "" for any
+ * @with: the label of the slot that a waiter must get, or ""
  * @priority: a waiter's priority
  * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left
  */
@@ -562,14 +572,16 @@ struct ksem_gate {
  * struct ksem_features - what the loaded module can do
  * @features: KSEM_FEATURE_*
  * @limit_max: the largest limit
- * @slots_max: the most labels on one semaphore
+ * @slots_max: the most slots of one semaphore
  * @user_semaphores: each user's quota of semaphores
  * @user_label_bytes: each user's quota of label bytes
+ * @uid: the number that ends the caller's private names, NAME@UID
  */
 struct ksem_features {
 	uint64_t features;
 	unsigned int limit_max, slots_max;
 	unsigned int user_semaphores, user_label_bytes;
+	uid_t uid;
 };
 
 /**
@@ -596,7 +608,7 @@ struct ksem_info *ksem_get_info(struct ksem *sem);
 struct ksem_features *ksem_get_features(void);
 
 /**
- * ksem_list() - list the semaphores that the caller may look at, unordered
+ * ksem_list() - list the semaphores that the caller has read permission on, unordered
  *
  * Return: an array that ends in NULL, for ksem_free(); or NULL.
  */
@@ -641,7 +653,7 @@ struct ksem_gate **ksem_gate_list(void);
  * @name: the semaphore
  * @command: the process's name; any bytes
  * @note: any bytes; "" for none
- * @slots: the labels granted or returned, comma-joined; "" for none
+ * @slots: the labels of the slots granted or returned, comma-joined; "" for none
  */
 struct ksem_event {
 	unsigned int event, flags;
@@ -657,7 +669,7 @@ struct ksem_event {
 
 /**
  * ksem_watch() - start collecting events
- * @sem: the handle, or NULL for every semaphore that the caller may look at
+ * @sem: the handle, or NULL for every semaphore that the caller has read permission on
  * @size: bytes of buffer, or 0 for the default
  *
  * Return: a close-on-exec descriptor that is readable while there are events,
@@ -678,14 +690,14 @@ struct ksem_event **ksem_read_events(int watch);
  * ksem_free() - free a result and all that it points to
  * @result: the result, or NULL
  *
- * Keeps errno.
+ * Preserves errno.
  */
 void ksem_free(void *result);
 
 /**
  * ksem_version() - get the library's version
  *
- * Return: a static string, such as "1.0.0".
+ * Return: a static string, such as "2.0.0".
  */
 const char *ksem_version(void);
 

@@ -48,7 +48,7 @@ static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)
 
 static int pack_wants(struct ksem_ioc_acquire_v2 *packed, const char *wants, const char *with)
 {
-	/* To the module an empty text is any label. */
+	/* To the module an empty text means any slot. */
 	if ((wants && !wants[0]) || (with && !with[0]))
 		return fail(EINVAL);
 
@@ -87,19 +87,12 @@ int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_opt
 	return 0;
 }
 
-static bool request_needs_v2(const struct ksem_ioc_acquire_v2 *how)
-{
-	return how->priority || chooses_labels(how);
-}
-
 int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
 		  struct ksem_slot *slots, size_t room)
 {
 	how->base.permits = permits;
 	how->base.grant = pack_grant(slots, room);
-	if (request_needs_v2(how))
-		return ioctl_v2(sem->fd, KSEM_IOC_ACQUIRE_V2, how);
-	return ioctl(sem->fd, KSEM_IOC_ACQUIRE, how);
+	return ioctl(sem->fd, KSEM_IOC_ACQUIRE_V2, how);
 }
 
 int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
@@ -109,7 +102,7 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 
 	if (!options)
 		options = &no_options;
-	/* To the module an empty label is any label. */
+	/* To the module an empty label means any slot. */
 	if ((options->flags & ~(ACQUIRE_FLAGS | KSEM_ALL)) || (label && !label[0]))
 		return fail(EINVAL);
 
@@ -129,9 +122,7 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how)
 {
 	how->base.permits = permits;
-	if (request_needs_v2(how))
-		return ioctl_v2(sem->fd, KSEM_IOC_REQUEST_V2, how);
-	return ioctl(sem->fd, KSEM_IOC_REQUEST, how);
+	return ksem__above_stdio(ioctl(sem->fd, KSEM_IOC_REQUEST_V2, how));
 }
 
 int ksem_request(struct ksem *sem, unsigned int permits, const struct ksem_options *options)
@@ -166,7 +157,12 @@ int ksem_keep(struct ksem *sem, uint64_t id)
 {
 	struct ksem_ioc_keep args = { .id = id };
 
-	return ioctl_v2(sem->fd, KSEM_IOC_KEEP, &args);
+	return ksem__above_stdio(ioctl(sem->fd, KSEM_IOC_KEEP, &args));
+}
+
+int ksem_adopt(int keep_fd)
+{
+	return ioctl(keep_fd, KSEM_IOC_ADOPT, 0UL);
 }
 
 struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits)

@@ -4,7 +4,7 @@
  *
  * All the words are in one mapping, which fork() gives to the child as zeros, so
  * the child has none of its parent's permits. The record of which words are taken
- * is ordinary memory, so the child's handles keep theirs. Nothing here takes a
+ * is ordinary memory, so the child's handles still have theirs. Nothing here takes a
  * lock, which a fork() or a signal handler could find held.
  */
 #include <stdalign.h>
@@ -139,7 +139,7 @@ static int release(struct ksem *sem, unsigned int permits)
 	return ioctl(sem->fd, KSEM_IOC_UP, (unsigned long)permits);
 }
 
-/* Returns as KSEM_IOC_CACHE does, but keeps errno. */
+/* Returns as KSEM_IOC_CACHE does, but preserves errno. */
 static int ask(struct ksem *sem, unsigned int permits)
 {
 	int error = errno, ret = -1;
@@ -163,7 +163,7 @@ static int release_and_ask(struct ksem *sem, unsigned int permits)
 		/* Another thread's call will recall the word, which says nothing of its worth. */
 		plan_next_ask(&sem->cache, ret > 0 || get(&sem->cache.callers) > 1);
 	}
-	/* An ask that failed changed nothing, and every ask fails on an old module. */
+	/* An ask that failed changed nothing, and all fail on a module built without caching. */
 	return ret < 0 ? release(sem, permits) : 0;
 }
 

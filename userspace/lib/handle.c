@@ -8,22 +8,50 @@
 
 #include "internal.h"
 
-int ksem__open_device(void)
-{
-	int fd = open("/dev/ksem", O_RDWR | O_CLOEXEC);
-
-	/* ENOENT is kept for a missing semaphore. */
-	if (fd < 0 && errno == ENOENT)
-		errno = ENODEV;
-	return fd;
-}
-
 void ksem__close(int fd)
 {
 	int error = errno;
 
 	close(fd);
 	errno = error;
+}
+
+/*
+ * Takes a new descriptor, or -1. It gets 0, 1 or 2 only if the program has closed
+ * that one, and such a program is likely to dup2() over it or to write to it.
+ */
+int ksem__above_stdio(int fd)
+{
+	int moved;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	close(fd);
+	return moved < 0 ? fail(EMFILE) : moved;
+}
+
+/* Every descriptor stems from here, so no other code meets a module from before 2.0. */
+static int open_module(struct ksem_ioc_features_v2 *module)
+{
+	int fd = ksem__above_stdio(open("/dev/ksem", O_RDWR | O_CLOEXEC));
+	int ret;
+
+	/* To callers, ENOENT means a missing semaphore. */
+	if (fd < 0)
+		return errno == ENOENT ? fail(ENODEV) : -1;
+	ret = ioctl(fd, KSEM_IOC_FEATURES_V2, module);
+	if (!ret && (module->base.features & KSEM_FEATURE_ADOPT))
+		return fd;
+	ksem__close(fd);
+	return ret && errno != ENOTTY ? -1 : fail(EPROTONOSUPPORT);
+}
+
+int ksem__open_device(void)
+{
+	struct ksem_ioc_features_v2 module;
+
+	return open_module(&module);
 }
 
 int ksem__call_unbound(unsigned long call, void *arg)
@@ -71,10 +99,7 @@ struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct k
 	sem->fd = ksem__open_device();
 	if (sem->fd < 0)
 		goto err_free;
-	if (config_needs_v2(&args.config))
-		sem->created = ioctl_v2(sem->fd, KSEM_IOC_OPEN_V2, &args);
-	else
-		sem->created = ioctl(sem->fd, KSEM_IOC_OPEN, &args);
+	sem->created = ioctl(sem->fd, KSEM_IOC_OPEN_V2, &args);
 	if (sem->created < 0)
 		goto err_close;
 	return sem;
@@ -108,6 +133,29 @@ void ksem_close(struct ksem *sem)
 	ksem__close(sem->fd);
 	ksem__cache_destroy(&sem->cache);
 	ksem_free(sem);
+}
+
+struct ksem_features *ksem_get_features(void)
+{
+	struct ksem_ioc_features_v2 module;
+	struct ksem_features *features;
+	int fd = open_module(&module);
+
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	features = malloc(sizeof(*features));
+	if (!features)
+		return NULL;
+	*features = (struct ksem_features){
+		.features = module.base.features,
+		.limit_max = module.base.limit_max,
+		.slots_max = module.base.slots_max,
+		.user_semaphores = module.base.user_semaphores,
+		.user_label_bytes = module.base.user_label_bytes,
+		.uid = module.uid,
+	};
+	return features;
 }
 
 const char *ksem_version(void)

@@ -11,8 +11,6 @@
 /* One byte more than the longest valid list, so that the module still refuses a longer one. */
 #define LABELS_TOO_LONG (KSEM_SLOTS_MAX * KSEM_LABEL_SIZE + 1)
 
-#define CONFIG_V1_FIELDS (KSEM_CONFIG_ORDER - 1)
-
 struct cache {
 	_Atomic(atomic_ullong *) word;
 	atomic_uint skip;	/* releases to make before the next KSEM_IOC_CACHE */
@@ -46,32 +44,22 @@ static inline uint64_t to_u64(const void *pointer)
 	return (uintptr_t)pointer;
 }
 
-/* The most labels that a grant of @permits can have. */
+/* The most slots that a grant of @permits can have. */
 static inline size_t room_for(size_t permits)
 {
 	return permits < KSEM_SLOTS_MAX ? permits : KSEM_SLOTS_MAX;
 }
 
-/* For a call, or a size of one, that a module without KSEM_FEATURE_V2 lacks. */
-static inline int ioctl_v2(int fd, unsigned long call, void *arg)
-{
-	int ret = ioctl(fd, call, arg);
+#define ioctl_v2 ioctl
 
-	return ret < 0 && errno == ENOTTY ? fail(EOPNOTSUPP) : ret;
-}
-
-static inline bool config_needs_v2(const struct ksem_ioc_config_v2 *config)
-{
-	return config->base.set & ~CONFIG_V1_FIELDS;
-}
-
-static inline bool chooses_labels(const struct ksem_ioc_acquire_v2 *how)
+static inline bool chooses_slots(const struct ksem_ioc_acquire_v2 *how)
 {
 	return how->wants_len || how->with_len || how->want_flags;
 }
 
 #pragma GCC visibility push(hidden)
 
+int ksem__above_stdio(int fd);
 int ksem__open_device(void);
 void ksem__close(int fd);
 int ksem__call_unbound(unsigned long call, void *arg);

@@ -57,9 +57,7 @@ int ksem_set(struct ksem *sem, const struct ksem_config *config)
 		return fail(EINVAL);
 	if (ksem__pack_config(&args, config))
 		return -1;
-	if (config_needs_v2(&args))
-		return ioctl_v2(sem->fd, KSEM_IOC_SET_V2, &args);
-	return ioctl(sem->fd, KSEM_IOC_SET, &args);
+	return ioctl(sem->fd, KSEM_IOC_SET_V2, &args);
 }
 
 int ksem_remove(struct ksem *sem, unsigned int flags)
@@ -78,12 +76,12 @@ int ksem_end_wait(struct ksem *sem, uint64_t id)
 {
 	struct ksem_ioc_revoke args = { .id = id };
 
-	return ioctl_v2(sem->fd, KSEM_IOC_END_WAIT, &args);
+	return ioctl(sem->fd, KSEM_IOC_END_WAIT, &args);
 }
 
 int ksem_set_priority(struct ksem *sem, uint64_t id, int priority)
 {
 	struct ksem_ioc_priority args = { .id = id, .priority = priority };
 
-	return ioctl_v2(sem->fd, KSEM_IOC_PRIORITY, &args);
+	return ioctl(sem->fd, KSEM_IOC_PRIORITY, &args);
 }

@@ -63,37 +63,31 @@ static struct step *put_in_order(struct step *steps, size_t count)
 	return NULL;
 }
 
-/* One that the caller may not look at counts as having some, so that no choice is ignored. */
-static int has_labels(struct ksem *sem)
+static int has_slots(struct ksem *sem)
 {
 	struct ksem_info *info = ksem_get_info(sem);
 	int ret;
 
 	if (!info)
-		return errno == EACCES ? 1 : -1;
-	/* A removed one has lost its labels, and its error is EIDRM. */
+		return -1;
+	/* A removed one has lost its slots, and its error is EIDRM. */
 	ret = info->nr_slots || (info->stat->kind & KSEM_KIND_REMOVED);
 	ksem_free(info);
 	return ret;
 }
 
-/* Takes the choice of labels away from the semaphores that have none. */
+/* Takes the choice of slots away from the semaphores that have none. */
 static struct step *narrow_choice(struct step *steps, size_t count)
 {
-	struct ksem_ioc_stat_v2 unused;
 	bool any = false;
-
-	/* An old module would refuse the choice only after the wait for the earlier names. */
-	if (ioctl_v2(steps->claim->sem->fd, KSEM_IOC_STAT_V2, &unused))
-		return steps;
 
 	for (size_t i = 0; i < count; i++) {
 		struct ksem_ioc_acquire_v2 *how = &steps[i].how;
-		int labelled = has_labels(steps[i].claim->sem);
+		int is_pool = has_slots(steps[i].claim->sem);
 
-		if (labelled < 0)
+		if (is_pool < 0)
 			return &steps[i];
-		if (labelled)
+		if (is_pool)
 			any = true;
 		else
 			*how = (struct ksem_ioc_acquire_v2){
@@ -121,7 +115,7 @@ static struct step *prepare(struct step *steps, size_t count)
 {
 	struct step *at_fault = put_in_order(steps, count);
 
-	if (!at_fault && chooses_labels(&steps->how))
+	if (!at_fault && chooses_slots(&steps->how))
 		at_fault = narrow_choice(steps, count);
 	if (at_fault)
 		return at_fault;
@@ -161,10 +155,10 @@ static void give_back(const struct step *step)
 	errno = error;
 }
 
-static int taken(struct step *step, int labels)
+static int taken(struct step *step, int nr_slots)
 {
-	step->held = labels >= 0;
-	step->nr_slots = step->held ? labels : 0;
+	step->held = nr_slots >= 0;
+	step->nr_slots = step->held ? nr_slots : 0;
 	return step->held ? 0 : -1;
 }
 
@@ -195,7 +189,7 @@ static int milliseconds_left(const struct ksem_ioc_acquire *how)
 }
 
 /* Get a grant, but leave it with a polled request, which ends if this process does. */
-static int reserve(struct step *step)
+static int take_polled(struct step *step)
 {
 	struct pollfd decided = { .events = POLLIN | POLLPRI };
 	struct ksem_ioc_acquire_v2 how = step->how;
@@ -226,7 +220,7 @@ static struct step *take_all(struct step *steps, size_t count, bool together)
 	struct step *step, *end = steps + count, *at_fault = NULL;
 
 	for (step = steps; !at_fault && step < end; step++)
-		if (together && step + 1 < end ? reserve(step) : take(step))
+		if (together && step + 1 < end ? take_polled(step) : take(step))
 			at_fault = step;
 	for (step = steps; !at_fault && step < end; step++)
 		if (!step->held && collect(step))

@@ -74,8 +74,8 @@ static const char *from_u64(uint64_t pointer)
 	return (const char *)(uintptr_t)pointer;
 }
 
-static int check_labels(const struct ksem_info *info, unsigned int permits,
-			const struct ksem_ioc_acquire_v2 *how)
+static int check_slots(const struct ksem_info *info, unsigned int permits,
+		       const struct ksem_ioc_acquire_v2 *how)
 {
 	unsigned int each = how->want_flags & KSEM_WANT_DISTINCT ? 1 : info->per_slot;
 	struct labels all = { 0 }, wanted = { 0 };
@@ -101,20 +101,18 @@ static bool exceeds(unsigned int permits, unsigned int bound)
 	return bound && permits > bound;
 }
 
-/* Of a semaphore that the caller may not look at, only the largest limit is known. */
 int ksem__check_possible(struct ksem *sem, unsigned int permits,
 			 const struct ksem_ioc_acquire_v2 *how)
 {
 	struct ksem_info *info = ksem_get_info(sem);
-	int ret = 0;
+	int ret;
 
-	if (!info && errno != EACCES)
+	if (!info)
 		return -1;
-	if (info && chooses_labels(how))
-		ret = check_labels(info, permits, how);
-	if (!ret && info && (exceeds(permits, info->limit) || exceeds(permits, info->per_user) ||
-			     exceeds(permits, info->burst)))
+	ret = chooses_slots(how) ? check_slots(info, permits, how) : 0;
+	if (!ret && (permits > KSEM_LIMIT_MAX || exceeds(permits, info->limit) ||
+		     exceeds(permits, info->per_user) || exceeds(permits, info->burst)))
 		ret = fail(ERANGE);
 	ksem_free(info);
-	return !ret && permits > KSEM_LIMIT_MAX ? fail(ERANGE) : ret;
+	return ret;
 }

@@ -19,13 +19,7 @@ struct info_item {
 	struct ksem_stat stat;
 };
 
-/* A record's fields end where its strings start, so none starts among fields that it has. */
-static bool has_fields(size_t size, uint32_t a, uint32_t b, uint32_t c)
-{
-	return a >= size && b >= size && c >= size;
-}
-
-static struct ksem_stat unpack_stat(const struct ksem_ioc_stat *stat)
+static struct ksem_stat unpack_stat(const struct ksem_ioc_stat *stat, int rank)
 {
 	return (struct ksem_stat){
 		.id = stat->id,
@@ -33,108 +27,85 @@ static struct ksem_stat unpack_stat(const struct ksem_ioc_stat *stat)
 		.mode = stat->mode,
 		.owner = stat->owner,
 		.group = stat->group,
+		.rank = rank,
 	};
-}
-
-static void unpack_info_v2(struct info_item *out, const struct ksem_rec_info_v2 *rec)
-{
-	struct ksem_info *info = &out->info;
-
-	out->stat.rank = rec->rank;
-	info->free = rec->free;
-	info->order = rec->order;
-	info->per_user = rec->per_user;
-	info->max_hold_ns = rec->max_hold_ns;
-	info->grace_ns = rec->grace_ns;
-	info->rate_period_ns = rec->rate_period_ns;
-	info->rate = rec->rate;
-	info->burst = rec->burst;
-	info->inherit = rec->inherit;
-	info->expiries = rec->expiries;
-	for (int i = 0; i < KSEM_WAIT_BUCKETS; i++)
-		info->waits[i] = rec->waits[i];
 }
 
 static void unpack_info(void *item, const void *record)
 {
-	const struct ksem_rec_info *rec = record;
+	const struct ksem_rec_info_v2 *rec = record;
 	struct info_item *out = item;
 
-	out->stat = unpack_stat(&rec->stat);
+	out->stat = unpack_stat(&rec->base.stat, rec->rank);
 	out->info = (struct ksem_info){
-		.name = text(rec, rec->name),
-		.slots = text(rec, rec->slots),
+		.name = text(rec, rec->base.name),
+		.slots = text(rec, rec->base.slots),
 		.stat = &out->stat,
-		.nr_slots = rec->nr_slots,
-		.per_slot = rec->per_slot,
-		.limit = rec->limit,
-		.held = rec->held,
-		.free = rec->limit > rec->held ? rec->limit - rec->held : 0,
-		.holders = rec->holders,
-		.waiters = rec->waiters,
-		.max_waiters = rec->max_waiters,
-		.grants = rec->grants,
-		.timeouts = rec->timeouts,
-		.refusals = rec->refusals,
-		.wait_total_ns = rec->wait_total_ns,
-		.wait_max_ns = rec->wait_max_ns,
-		.order = KSEM_ORDER_FIFO,
-		.per_user = KSEM_UNLIMITED,
+		.nr_slots = rec->base.nr_slots,
+		.per_slot = rec->base.per_slot,
+		.limit = rec->base.limit,
+		.held = rec->base.held,
+		.free = rec->free,
+		.holders = rec->base.holders,
+		.waiters = rec->base.waiters,
+		.max_waiters = rec->base.max_waiters,
+		.grants = rec->base.grants,
+		.timeouts = rec->base.timeouts,
+		.refusals = rec->base.refusals,
+		.wait_total_ns = rec->base.wait_total_ns,
+		.wait_max_ns = rec->base.wait_max_ns,
+		.order = rec->order,
+		.per_user = rec->per_user,
+		.max_hold_ns = rec->max_hold_ns,
+		.grace_ns = rec->grace_ns,
+		.rate_period_ns = rec->rate_period_ns,
+		.rate = rec->rate,
+		.burst = rec->burst,
+		.inherit = rec->inherit,
+		.expiries = rec->expiries,
 	};
-	if (has_fields(sizeof(struct ksem_rec_info_v2), rec->name, rec->slots, rec->slots))
-		unpack_info_v2(out, record);
+	for (int i = 0; i < KSEM_WAIT_BUCKETS; i++)
+		out->info.waits[i] = rec->waits[i];
 }
 
 static void unpack_entry(void *item, const void *record)
 {
-	const struct ksem_rec_who_v2 *more = record;
-	const struct ksem_rec_who *rec = record;
-	struct ksem_entry *entry = item;
+	const struct ksem_rec_who_v2 *rec = record;
 
-	*entry = (struct ksem_entry){
-		.id = rec->id,
-		.age_ns = rec->age_ns,
-		.flags = rec->flags,
-		.permits = rec->permits,
-		.pid = rec->pid,
-		.uid = rec->uid,
-		.command = text(rec, rec->command),
-		.note = text(rec, rec->note),
-		.slots = text(rec, rec->slots),
-		.slot_permits = "",
-		.wants = "",
-		.with = "",
+	*(struct ksem_entry *)item = (struct ksem_entry){
+		.id = rec->base.id,
+		.age_ns = rec->base.age_ns,
+		.flags = rec->base.flags,
+		.permits = rec->base.permits,
+		.pid = rec->base.pid,
+		.uid = rec->base.uid,
+		.command = text(rec, rec->base.command),
+		.note = text(rec, rec->base.note),
+		.slots = text(rec, rec->base.slots),
+		.slot_permits = text(rec, rec->slot_permits),
+		.wants = text(rec, rec->wants),
+		.with = text(rec, rec->with),
+		.priority = rec->priority,
+		.expires_ns = rec->expires_ns,
 	};
-	if (!has_fields(sizeof(*more), rec->command, rec->note, rec->slots))
-		return;
-	entry->slot_permits = text(rec, more->slot_permits);
-	entry->wants = text(rec, more->wants);
-	entry->with = text(rec, more->with);
-	entry->priority = more->priority;
-	entry->expires_ns = more->expires_ns;
 }
 
 static void unpack_gate(void *item, const void *record)
 {
-	const struct ksem_rec_gate_v2 *more = record;
-	const struct ksem_rec_gate *rec = record;
-	struct ksem_gate *gate = item;
+	const struct ksem_rec_gate_v2 *rec = record;
 
-	*gate = (struct ksem_gate){
-		.name = text(rec, rec->name),
-		.semaphore = text(rec, rec->semaphore),
-		.device = text(rec, rec->device),
-		.flags = rec->flags,
-		.block = rec->block,
-		.major = rec->major,
-		.minor = rec->minor,
-		.opens = rec->opens,
-		.slot = "",
+	*(struct ksem_gate *)item = (struct ksem_gate){
+		.name = text(rec, rec->base.name),
+		.semaphore = text(rec, rec->base.semaphore),
+		.device = text(rec, rec->base.device),
+		.flags = rec->base.flags,
+		.block = rec->base.block,
+		.major = rec->base.major,
+		.minor = rec->base.minor,
+		.opens = rec->base.opens,
+		.slot = text(rec, rec->slot),
+		.wait_ns = rec->wait_ns,
 	};
-	if (!has_fields(sizeof(*more), rec->name, rec->semaphore, rec->device))
-		return;
-	gate->slot = text(rec, more->slot);
-	gate->wait_ns = more->wait_ns;
 }
 
 /* Returns the number of records, which fill *@size bytes of a new *@records. */
@@ -215,20 +186,8 @@ struct ksem_entry **ksem_holders(struct ksem *sem)
 		KSEM_IOC_WHO_V2, KSEM_ONLY_HOLDERS,
 		{ true, sizeof(struct ksem_entry), unpack_entry }
 	};
-	struct ksem_entry **entries = run_query(sem->fd, &query);
-	size_t count = 0;
 
-	if (entries || errno != ENOTTY)
-		return entries;
-
-	/* A module without KSEM_FEATURE_V2 always lists the waiters, after the holders. */
-	entries = ksem_who(sem);
-	if (!entries)
-		return NULL;
-	while (entries[count] && !(entries[count]->flags & KSEM_WHO_WAITING))
-		count++;
-	entries[count] = NULL;
-	return entries;
+	return run_query(sem->fd, &query);
 }
 
 struct ksem_gate **ksem_gate_list(void)
@@ -242,14 +201,11 @@ struct ksem_gate **ksem_gate_list(void)
 
 int ksem__stat(struct ksem *sem, struct ksem_stat *stat)
 {
-	struct ksem_ioc_stat_v2 args = { 0 };
+	struct ksem_ioc_stat_v2 args;
 
-	/* Without KSEM_FEATURE_V2 every rank is 0. */
-	if (ioctl(sem->fd, KSEM_IOC_STAT_V2, &args) &&
-	    (errno != ENOTTY || ioctl(sem->fd, KSEM_IOC_STAT, &args)))
+	if (ioctl(sem->fd, KSEM_IOC_STAT_V2, &args))
 		return -1;
-	*stat = unpack_stat(&args.base);
-	stat->rank = args.rank;
+	*stat = unpack_stat(&args.base, args.rank);
 	return 0;
 }
 
@@ -262,24 +218,4 @@ struct ksem_stat *ksem_get_stat(struct ksem *sem)
 		return NULL;
 	}
 	return stat;
-}
-
-struct ksem_features *ksem_get_features(void)
-{
-	struct ksem_ioc_features args = { 0 };
-	struct ksem_features *features;
-
-	if (ksem__call_unbound(KSEM_IOC_FEATURES, &args))
-		return NULL;
-	features = malloc(sizeof(*features));
-	if (!features)
-		return NULL;
-	*features = (struct ksem_features){
-		.features = args.features,
-		.limit_max = args.limit_max,
-		.slots_max = args.slots_max,
-		.user_semaphores = args.user_semaphores,
-		.user_label_bytes = args.user_label_bytes,
-	};
-	return features;
 }

@@ -19,7 +19,7 @@ int ksem_watch(struct ksem *sem, size_t size)
 	fd = sem ? sem->fd : ksem__open_device();
 	if (fd < 0)
 		return -1;
-	watch = ioctl_v2(fd, KSEM_IOC_WATCH, &args);
+	watch = ksem__above_stdio(ioctl(fd, KSEM_IOC_WATCH, &args));
 	if (!sem)
 		ksem__close(fd);
 	return watch;
