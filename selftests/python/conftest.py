@@ -38,7 +38,7 @@ def name():
     yield name
     for info in ksem.semaphores():
         if info.name.startswith(name):
-            ksem.Semaphore(info.name, 0).remove(force=True)
+            ksem.Semaphore(info.name).remove(force=True)
 
 
 @pytest.fixture

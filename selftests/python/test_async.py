@@ -45,7 +45,7 @@ async def test_behaves_as_asyncios(name, kind):
 
 
 @in_loop
-async def test_many_tasks_keep_their_order_with_few_descriptors(name, no_descriptor_leaks):
+async def test_many_tasks_stay_in_order_with_few_descriptors(name, no_descriptor_leaks):
     sem, order = ksem.AsyncSemaphore(name, 0), []
     before = len(os.listdir("/proc/self/fd"))
     tasks = [asyncio.ensure_future(through(sem, lambda _, n=n: order.append(n)))
@@ -60,7 +60,7 @@ async def test_many_tasks_keep_their_order_with_few_descriptors(name, no_descrip
 
 
 @in_loop
-async def test_tasks_that_wait_for_one_label_hold_up_no_others(name):
+async def test_tasks_that_wait_for_one_slot_hold_up_no_others(name):
     sem = ksem.AsyncSemaphore(name, slots=["a", "b"])
     async with sem.hold(slots=["a"]):
         tasks = [asyncio.ensure_future(through(sem.hold(slots=["a"]))) for _ in range(40)]

@@ -48,6 +48,17 @@ def test_child_that_leaves_its_parents_block_releases_nothing(name):
             os._exit(status)
 
 
+def test_pickle_is_still_good_after_a_change(name):
+    sem = ksem.Semaphore(name, 1)
+    sem.set(2)
+    pickled = pickle.dumps(sem)
+    assert pickle.loads(pickled).info() == sem.info()
+    sem.remove()
+    sem = ksem.Semaphore(name, 3)
+    with pytest.raises(FileExistsError):
+        pickle.loads(pickled)
+
+
 @pytest.mark.parametrize("cls", [ksem.Semaphore, ksem.AsyncSemaphore])
 def test_pickle_outlasts_a_temporary_semaphore(name, cls):
     pickled = pickle.dumps(cls(name, slots=iter(["a", "b"])))

@@ -51,6 +51,23 @@ def test_limit_holds_among_threads(name):
     assert max(seen) == 2 and sem.info().grants == 250 and sem.info().held == 0
 
 
+def test_no_two_threads_have_one_slot(name):
+    sem, users = ksem.Semaphore(name, slots=range(3)), {}
+
+    def work():
+        for _ in range(100):
+            with sem.hold() as grant:
+                assert users.setdefault(grant.slots, grant) is grant
+                time.sleep(0)
+                del users[grant.slots]
+            with sem:
+                pass
+
+    for future in [in_thread(work) for _ in range(5)]:
+        future.result(PATIENCE)
+    assert (sem.info().grants, sem.info().held) == (1000, 0)
+
+
 def test_weights(name):
     sem = ksem.Semaphore(name, 5)
     with sem.hold(3) as grant:
@@ -93,7 +110,7 @@ def test_priority_goes_first(name):
     assert order == [-2, 5, 0, -1]
 
 
-def test_choosing_labels(name):
+def test_choosing_slots(name):
     sem = ksem.Semaphore(name, slots=["a", "b", "é"], per_slot=2)
     assert through(sem.hold(slots=["é"])) == ("é",)
     assert through(sem.hold(with_slot="b")) == ("b",)
@@ -104,7 +121,7 @@ def test_choosing_labels(name):
             through(sem.hold(3, distinct=True, timeout=0))
 
 
-def test_each_gives_back_its_own_labels(name):
+def test_each_gives_back_its_own_slots(name):
     sem = ksem.Semaphore(name, slots=["a", "b", "c", "d"])
     first = sem.hold()
     sem.acquire(permits=2)
@@ -121,7 +138,7 @@ def test_each_gives_back_its_own_labels(name):
     assert sem.who() == []
 
 
-def test_labels_that_come_after_permits_were_cached(name):
+def test_slots_that_come_after_permits_were_cached(name):
     sem = ksem.Semaphore(name, 2)
     for _ in range(10):
         assert through(sem.hold()) == ()

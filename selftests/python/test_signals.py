@@ -5,6 +5,7 @@ import _thread
 import contextlib
 import itertools
 import signal
+import sys
 import time
 
 import pytest
@@ -47,7 +48,7 @@ def blocks(name, form):
 
 # Ctrl-C may come between making a coroutine and awaiting it.
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
-@pytest.mark.parametrize("size", [{"limit": 1}, {"slots": ["a"]}], ids=["cached", "labelled"])
+@pytest.mark.parametrize("size", [{"limit": 1}, {"slots": ["a"]}], ids=["cached", "pool"])
 @pytest.mark.parametrize("form", ["with", "hold", "async with", "async hold"])
 def test_ctrl_c_at_any_instant_leaves_nothing_held(name, form, size):
     import asyncio
@@ -64,6 +65,76 @@ def test_ctrl_c_at_any_instant_leaves_nothing_held(name, form, size):
 
     asyncio.run(main())
     assert sem.info().grants > 0
+
+
+def interrupt_at(instruction, block, action):
+    """Runs the action, with Ctrl-C before that instruction of the block. Tells if it came."""
+    instructions = itertools.count()
+
+    def trace(frame, event, _):
+        frame.f_trace_opcodes = True
+        if event == "opcode" and next(instructions) == instruction:
+            raise KeyboardInterrupt
+        return trace if frame.f_code is block.__code__ else None
+
+    # Since Python 3.12, some frame must ask for instructions before tracing starts.
+    sys._getframe().f_trace_opcodes = True
+    sys.settrace(trace)
+    try:
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(None)
+    return False
+
+
+# Some versions of Python take a signal at instructions where others do not, so try them all.
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.parametrize("form", ["with", "hold", "async with", "async hold"])
+def test_ctrl_c_before_each_instruction_gives_back_just_the_blocks_permit(name, form):
+    import asyncio
+
+    sem, block = ksem.Semaphore(name, 2), blocks(name, form)
+
+    def step():
+        with contextlib.suppress(StopIteration):
+            block().send(None)
+
+    async def main():
+        for instruction in itertools.count():
+            interrupted = interrupt_at(instruction, block, step if "async" in form else block)
+            assert sem.info().held == 1
+            if not interrupted:
+                return
+
+    with sem:
+        asyncio.run(main())
+    assert sem.info().grants > 5
+
+
+def test_exit_that_is_called_by_hand_or_dropped_releases_once(name):
+    class Careful(ksem.Semaphore):
+        def __enter__(self):
+            super().__enter__()
+            self.release()
+            raise KeyError
+
+    sem = ksem.Semaphore(name, 3)
+    with sem:
+        with pytest.raises(KeyError), Careful(name):
+            pass
+        with pytest.raises(KeyError), contextlib.ExitStack() as stack:
+            stack.enter_context(sem)
+            stack.enter_context(sem.hold())
+            assert sem.info().held == 3
+            raise KeyError
+        unused = sem.__exit__
+        sem.__enter__()
+        del unused
+        assert sem.info().held == 2
+        sem.__exit__(None, None, None)
+        assert sem.info().held == 1
 
 
 def test_ctrl_c_ends_a_wait(name, no_descriptor_leaks):

@@ -47,8 +47,8 @@ static struct timespec *set_deadline(struct timespec *deadline, double timeout)
 }
 
 /*
- * The first step of ksem_acquire(), whose second would not tell the labels.
- * Permits with labels are never cached.
+ * The first step of ksem_acquire(), whose second would not tell the slots.
+ * Permits of slots are never cached.
  */
 bool claim_take_cached(struct claim *claim, struct ksem *sem)
 {
@@ -120,14 +120,16 @@ int claim_wait(struct claim *claim, struct ksem *sem)
 {
 	struct timespec deadline;
 	PyThreadState *thread;
-	int ret;
+	int ret, error;
 
 	claim->options.deadline = claim->has_timeout ? set_deadline(&deadline, claim->timeout) : NULL;
 	if (!claim_make_room(claim) || PyErr_CheckSignals())
 		return -1;
 	thread = PyEval_SaveThread();
 	ret = ksem_acquire_with(sem, claim->permits, &claim->options, claim->slots, claim->permits);
+	error = errno;
 	PyEval_RestoreThread(thread);
+	errno = error;
 	if (ret < 0 && errno == EINTR)
 		ret = wait_polled(claim, sem);
 	if (ret < 0)

@@ -2,7 +2,6 @@
 /*
  * The extension has the calls into libksem, and all that must not be split by a
  * KeyboardInterrupt, which Python can raise between any two of its own calls.
- * The interpreter's lock guards every field.
  */
 #ifndef KSEM_EXT_H
 #define KSEM_EXT_H
@@ -20,6 +19,55 @@
 #define METHOD(name, function, flags, doc) { name, (PyCFunction)(void *)function, flags, doc }
 #define TYPE_FLAGS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE)
 
+/*
+ * The interpreter's lock guards all state. Where there is none, this takes its place
+ * to the end of the scope, and like it is dropped while the thread waits.
+ */
+#ifdef Py_GIL_DISABLED
+extern PyObject *state_lock;
+
+static inline PyCriticalSection *lock_state(PyCriticalSection *section)
+{
+	PyCriticalSection_Begin(section, state_lock);
+	return section;
+}
+
+static inline void unlock_state(PyCriticalSection **section)
+{
+	PyCriticalSection_End(*section);
+}
+
+#define LOCK_STATE() PyCriticalSection *section __attribute__((cleanup(unlock_state))) = \
+	lock_state(&(PyCriticalSection){ 0 })
+#else
+#define LOCK_STATE() do {} while (0)
+#endif
+
+/* A place in a list that owns no references. All zero while it is in none. */
+struct link {
+	struct link *next, **back;
+};
+
+#define link_owner(pointer, type) ((type *)((char *)(pointer) - offsetof(type, link)))
+
+static inline void link_add(struct link **list, struct link *link)
+{
+	*link = (struct link){ .next = *list, .back = list };
+	if (link->next)
+		link->next->back = &link->next;
+	*list = link;
+}
+
+static inline void link_remove(struct link *link)
+{
+	if (!link->back)
+		return;
+	*link->back = link->next;
+	if (link->next)
+		link->next->back = link->back;
+	*link = (struct link){ 0 };
+}
+
 /* It has no close(), so whoever has a reference may use @sem. */
 struct handle {
 	PyObject_HEAD
@@ -27,7 +75,7 @@ struct handle {
 	PyObject *id;		/* the semaphore's; NULL until it is open */
 };
 
-/* What is asked for and, once it is granted, the labels. */
+/* What is asked for and, once it is granted, the slots. */
 struct claim {
 	unsigned int permits;
 	bool has_timeout;
@@ -39,6 +87,7 @@ struct claim {
 
 /* module.c */
 extern PyObject *handle_type;
+void free_instance(void *object);
 PyObject *raise_error(const char *action, struct ksem *sem);
 PyObject *then_await_nothing(PyObject *result);
 
@@ -56,18 +105,34 @@ int claim_release(struct claim *claim, struct ksem *sem);
 
 /* plain.c */
 extern PyType_Spec blocking_spec, polled_spec;
-extern PyObject *plain_labels;
+extern PyMethodDef blocking_exit, polled_exit;
+extern PyObject *plain_labels, *plain_handed;
 bool plain_record(struct handle *handle, struct claim *claim);
 int plain_give_back(struct handle *handle, unsigned int permits);
 PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
 			PyObject *keywords);
+bool plain_hand_over(struct handle *handle, long permits, PyObject **labels);
+bool plain_adopt(struct handle *handle, long permits, PyObject *labels);
 
 /* grant.c */
 extern PyType_Spec grant_spec, hold_spec, async_hold_spec;
+extern PyMethodDef hold_exit, async_hold_exit;
+long grants_hand_over(struct handle *handle, unsigned long serial);
+void grants_adopt(unsigned long serial);
+
+/* guard.c */
+extern PyType_Spec exit_spec, guard_spec;
+extern PyObject *guard_type;
+void guard_add_exit(PyObject *exit_type, PyObject *class, PyMethodDef *definition);
+void guard_arm(void *manager, void *entered, PyCFunction undo);
+
+/* handover.c */
+extern PyType_Spec handover_spec;
 
 /* query.c */
 PyObject *query_info(struct handle *handle, PyObject *unused);
 PyObject *query_who(struct handle *handle, PyObject *unused);
+PyObject *query_features(PyObject *module, PyObject *unused);
 PyObject *query_list(PyObject *module, PyObject *unused);
 PyObject *query_watch(PyObject *module, PyObject *args);
 PyObject *query_events(PyObject *module, PyObject *args);

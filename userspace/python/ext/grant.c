@@ -2,25 +2,61 @@
 /* What hold() returns: a claim that knows whether it is granted. */
 #include "ext.h"
 
+#include <math.h>
 #include <unistd.h>
 
 struct grant {
 	PyObject_HEAD
-	PyObject *args;		/* owns the handle, the timeout and the options' strings */
+	PyObject *args;		/* owns the handle and the options' strings */
 	struct handle *handle;
-	PyObject *timeout;
 	struct claim claim;
 	int plain;		/* for an asynchronous acquire(), which release() undoes */
 	int request;		/* a polled one, or -1 */
-	pid_t pid;		/* the process that has entered, or 0 */
+	pid_t pid;		/* the process that has entered, HANDED_OVER, or 0 */
 	bool held;
+	struct link link;	/* in @entered */
+	unsigned long handover;	/* with HANDED_OVER, which one took it */
 };
+
+#define HANDED_OVER (-1)
+
+static struct link *entered;
+
+/* Returns how many permits this process's blocks had of the semaphore. */
+long grants_hand_over(struct handle *handle, unsigned long serial)
+{
+	unsigned long long id = PyLong_AsUnsignedLongLong(handle->id);
+	pid_t pid = getpid();
+	long permits = 0;
+
+	for (struct link *link = entered; link; link = link->next) {
+		struct grant *grant = link_owner(link, struct grant);
+
+		if (!grant->held || grant->plain || grant->pid != pid ||
+		    PyLong_AsUnsignedLongLong(grant->handle->id) != id)
+			continue;
+		grant->pid = HANDED_OVER;
+		grant->handover = serial;
+		permits += grant->claim.permits;
+	}
+	return permits;
+}
+
+void grants_adopt(unsigned long serial)
+{
+	for (struct link *link = entered; link; link = link->next) {
+		struct grant *grant = link_owner(link, struct grant);
+
+		if (grant->pid == HANDED_OVER && grant->handover == serial)
+			grant->pid = getpid();
+	}
+}
 
 static PyObject *grant_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
 	struct grant *grant = (struct grant *)PyType_GenericNew(type, NULL, NULL);
 	struct ksem_options *options;
-	PyObject *permits;
+	PyObject *permits, *timeout;
 	Py_ssize_t length;
 	int distinct;
 
@@ -32,10 +68,11 @@ static PyObject *grant_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 	Py_INCREF(args);
 	/* The strings are from _text.py, which has refused any with a NUL. */
 	if (!PyArg_ParseTuple(args, "O!OOiz#z#z#pp", handle_type, &grant->handle, &permits,
-			      &grant->timeout, &options->priority, &options->note, &length,
+			      &timeout, &options->priority, &options->note, &length,
 			      &options->wants, &length, &options->with, &length, &distinct,
 			      &grant->plain) ||
-	    !claim_parse_permits(permits, &grant->claim.permits)) {
+	    !claim_parse_permits(permits, &grant->claim.permits) ||
+	    !claim_parse_timeout(&grant->claim, timeout)) {
 		Py_DECREF(grant);
 		return NULL;
 	}
@@ -53,61 +90,43 @@ static bool enter(struct grant *grant)
 	if (!check_open(grant->handle))
 		return false;
 	grant->pid = getpid();
+	link_add(&entered, &grant->link);
 	return true;
 }
 
-static PyObject *end_request(struct grant *grant, PyObject *unused)
+static void end_request(struct grant *grant)
 {
 	ksem_request_close(grant->request);
 	grant->request = -1;
-	Py_RETURN_NONE;
 }
 
 /* Releases nothing. */
 static void leave(struct grant *grant)
 {
-	Py_DECREF(end_request(grant, NULL));
+	end_request(grant);
+	link_remove(&grant->link);
 	grant->pid = 0;
 	grant->held = false;
 }
 
 static void grant_dealloc(struct grant *grant)
 {
-	PyObject *type = (PyObject *)Py_TYPE(grant);
-	freefunc free_object = PyType_GetSlot(Py_TYPE(grant), Py_tp_free);
-
+	LOCK_STATE();
 	leave(grant);
 	free(grant->claim.slots);
 	Py_DECREF(grant->args);
-	free_object(grant);
-	Py_DECREF(type);
-}
-
-static PyObject *grant_enter(struct grant *grant, PyObject *unused)
-{
-	struct claim *claim = &grant->claim;
-
-	if (!enter(grant))
-		return NULL;
-	grant->held = claim_parse_timeout(claim, grant->timeout) &&
-		      (claim_take_cached(claim, grant->handle->sem) ||
-		       !claim_wait(claim, grant->handle->sem));
-	if (!grant->held) {
-		raise_error("acquire", grant->handle->sem);
-		leave(grant);
-		return NULL;
-	}
-	Py_INCREF(grant);
-	return (PyObject *)grant;
+	free_instance(grant);
 }
 
 /* A forked child may leave the block too, but the permits are its parent's. */
 static PyObject *grant_exit(struct grant *grant, PyObject *args)
 {
-	bool failed = grant->held && grant->pid == getpid() &&
-		      (grant->plain ? plain_give_back(grant->handle, grant->claim.permits) :
-				      claim_release(&grant->claim, grant->handle->sem));
+	bool failed;
 
+	LOCK_STATE();
+	failed = grant->held && grant->pid == getpid() &&
+		 (grant->plain ? plain_give_back(grant->handle, grant->claim.permits) :
+				 claim_release(&grant->claim, grant->handle->sem));
 	if (failed)
 		raise_error("leave", grant->handle->sem);
 	leave(grant);
@@ -116,15 +135,37 @@ static PyObject *grant_exit(struct grant *grant, PyObject *args)
 	Py_RETURN_NONE;
 }
 
+static PyObject *grant_enter(struct grant *grant, PyObject *unused)
+{
+	struct claim *claim = &grant->claim;
+
+	LOCK_STATE();
+	if (!enter(grant))
+		return NULL;
+	grant->held = claim_take_cached(claim, grant->handle->sem) ||
+		      !claim_wait(claim, grant->handle->sem);
+	if (!grant->held) {
+		raise_error("acquire", grant->handle->sem);
+		leave(grant);
+		return NULL;
+	}
+	guard_arm(grant, grant, (PyCFunction)grant_exit);
+	Py_INCREF(grant);
+	return (PyObject *)grant;
+}
+
 static PyObject *grant_aexit(struct grant *grant, PyObject *args)
 {
 	return then_await_nothing(grant_exit(grant, args));
 }
 
-static PyObject *grant_begin(struct grant *grant, PyObject *unused)
+/* @manager is what an async with statement is entering, if one is. */
+static PyObject *grant_begin(struct grant *grant, PyObject *manager)
 {
+	LOCK_STATE();
 	if (!enter(grant))
 		return NULL;
+	guard_arm(manager, grant, (PyCFunction)grant_exit);
 	Py_RETURN_NONE;
 }
 
@@ -133,6 +174,7 @@ static PyObject *grant_request(struct grant *grant, PyObject *unused)
 {
 	struct claim *claim = &grant->claim;
 
+	LOCK_STATE();
 	if (!grant->pid)
 		return PyErr_Format(PyExc_RuntimeError, "this hold has not begun");
 	grant->held = claim_take_cached(claim, grant->handle->sem);
@@ -148,6 +190,7 @@ static PyObject *grant_collect(struct grant *grant, PyObject *unused)
 	struct claim *claim = &grant->claim;
 	int ret;
 
+	LOCK_STATE();
 	if (grant->held)
 		Py_RETURN_TRUE;
 	ret = ksem_collect(grant->request, claim->slots, claim->permits);
@@ -159,16 +202,30 @@ static PyObject *grant_collect(struct grant *grant, PyObject *unused)
 	return grant->held ? PyBool_FromLong(true) : NULL;
 }
 
+static PyObject *grant_end_request(struct grant *grant, PyObject *unused)
+{
+	LOCK_STATE();
+	end_request(grant);
+	Py_RETURN_NONE;
+}
+
+static PyObject *get_timeout(struct grant *grant, void *unused)
+{
+	return PyFloat_FromDouble(grant->claim.has_timeout ? grant->claim.timeout : INFINITY);
+}
+
 static PyObject *get_permits(struct grant *grant, void *unused)
 {
 	return PyLong_FromLong(grant->claim.permits);
 }
 
-/* A tuple with each label, or if @counts is set with the permits on each. */
+/* A tuple with each slot's label, or if @counts is set with the permits on each. */
 static PyObject *get_slots(struct grant *grant, void *counts)
 {
-	PyObject *tuple = PyTuple_New(grant->claim.nr_slots);
+	PyObject *tuple;
 
+	LOCK_STATE();
+	tuple = PyTuple_New(grant->claim.nr_slots);
 	for (int i = 0; tuple && i < grant->claim.nr_slots; i++) {
 		const struct ksem_slot *slot = &grant->claim.slots[i];
 		PyObject *item = counts ? PyLong_FromLong(slot->permits) :
@@ -182,26 +239,28 @@ static PyObject *get_slots(struct grant *grant, void *counts)
 
 static PyGetSetDef attributes[] = {
 	{ "permits", (getter)get_permits, NULL, "How many permits it has.", NULL },
-	{ "slots", (getter)get_slots, NULL, "Its labels, each once; empty without slots.", NULL },
-	{ "slot_permits", (getter)get_slots, NULL, "How many permits carry each label.", "" },
+	{ "slots", (getter)get_slots, NULL, "The label of each of its slots, if any.", NULL },
+	{ "slot_permits", (getter)get_slots, NULL, "How many permits are on each slot.", "" },
+	{ "_timeout", (getter)get_timeout, NULL, NULL, NULL },
 	{ 0 }
 };
 
 static PyMethodDef hold_methods[] = {
 	METHOD("__enter__", grant_enter, METH_NOARGS, NULL),
-	METHOD("__exit__", grant_exit, METH_VARARGS, NULL),
 	{ 0 }
 };
 
 static PyMethodDef async_hold_methods[] = {
-	METHOD("__aexit__", grant_aexit, METH_VARARGS, NULL),
-	METHOD("_begin", grant_begin, METH_NOARGS, NULL),
+	METHOD("_begin", grant_begin, METH_O, NULL),
 	METHOD("_request", grant_request, METH_NOARGS, NULL),
 	METHOD("_collect", grant_collect, METH_NOARGS, NULL),
-	METHOD("_end_request", end_request, METH_NOARGS, NULL),
+	METHOD("_end_request", grant_end_request, METH_NOARGS, NULL),
 	METHOD("_undo", grant_exit, METH_NOARGS, NULL),
 	{ 0 }
 };
+
+PyMethodDef hold_exit = METHOD("__exit__", grant_exit, METH_VARARGS, NULL);
+PyMethodDef async_hold_exit = METHOD("__aexit__", grant_aexit, METH_VARARGS, NULL);
 
 PyType_Spec grant_spec = {
 	.name = "ksem.Grant",

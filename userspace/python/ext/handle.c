@@ -11,25 +11,23 @@ bool check_open(struct handle *handle)
 
 static void handle_dealloc(struct handle *handle)
 {
-	PyObject *type = (PyObject *)Py_TYPE(handle);
-	freefunc free_object = PyType_GetSlot(Py_TYPE(handle), Py_tp_free);
-
 	ksem_close(handle->sem);
 	Py_XDECREF(handle->id);
-	free_object(handle);
-	Py_DECREF(type);
+	free_instance(handle);
 }
 
-/* The tuple is from _settings.py, which has checked the ranges. */
+/* From _settings.py, which has checked it: the flags, then a value for each row of its table. */
 static int parse_config(PyObject *tuple, struct ksem_config *config)
 {
 	unsigned long long max_hold, grace, period;
+	int permanent;
 
-	if (!PyArg_ParseTuple(tuple, "IIyIIIIIIIIiIKKKII", &config->set, &config->limit,
+	if (!PyArg_ParseTuple(tuple, "IIyIIIIIpIIIiKK(IK)II", &config->set, &config->limit,
 			      &config->slots, &config->per_slot, &config->max_waiters,
-			      &config->initial, &config->mode, &config->owner, &config->group,
-			      &config->order, &config->per_user, &config->rank, &config->inherit,
-			      &max_hold, &grace, &period, &config->rate, &config->burst))
+			      &config->mode, &config->owner, &config->group, &permanent,
+			      &config->initial, &config->order, &config->per_user, &config->rank,
+			      &max_hold, &grace, &config->rate, &period, &config->burst,
+			      &config->inherit))
 		return 0;
 	config->max_hold_ns = max_hold;
 	config->grace_ns = grace;
@@ -44,6 +42,7 @@ static int handle_init(struct handle *handle, PyObject *args, PyObject *keywords
 	unsigned int flags;
 	const char *name;
 
+	LOCK_STATE();
 	if (!PyArg_ParseTuple(args, "sI|O&", &name, &flags, parse_config, &config))
 		return -1;
 	if (handle->sem) {
@@ -109,9 +108,16 @@ static PyObject *handle_created(struct handle *handle, PyObject *unused)
 	return check_open(handle) ? PyBool_FromLong(ksem_created(handle->sem)) : NULL;
 }
 
+static PyObject *handle_fileno(struct handle *handle, PyObject *unused)
+{
+	return check_open(handle) ? PyLong_FromLong(handle->sem->fd) : NULL;
+}
+
 static PyMethodDef methods[] = {
 	METHOD("release", plain_release, METH_FASTCALL | METH_KEYWORDS,
 	       "release($self, /, n=1)\n--\n\nGive back n permits that acquire() took."),
+	METHOD("fileno", handle_fileno, METH_NOARGS,
+	       "fileno($self, /)\n--\n\nGet the descriptor, which a daemon must leave open."),
 	METHOD("_created", handle_created, METH_NOARGS, NULL),
 	METHOD("_set", handle_set, METH_O, NULL),
 	METHOD("_remove", handle_remove, METH_VARARGS, NULL),

@@ -1,8 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "ext.h"
 
+#ifdef Py_GIL_DISABLED
+PyObject *state_lock;
+#endif
 PyObject *handle_type;
 static PyObject *nothing_type;
+
+/* The last step of a tp_dealloc. */
+void free_instance(void *object)
+{
+	PyTypeObject *type = Py_TYPE((PyObject *)object);
+	freefunc free_object = PyType_GetSlot(type, Py_tp_free);
+
+	free_object(object);
+	Py_DECREF(type);
+}
 
 /* Raises errno in the words of _errors.py, unless a signal handler has raised something. */
 PyObject *raise_error(const char *action, struct ksem *sem)
@@ -61,6 +74,7 @@ static struct PyModuleDef definition = {
 	.m_name = "ksem._ksem",
 	.m_size = -1,
 	.m_methods = (PyMethodDef[]) {
+		METHOD("features", query_features, METH_NOARGS, NULL),
 		METHOD("semaphores", query_list, METH_NOARGS, NULL),
 		METHOD("watch", query_watch, METH_VARARGS, NULL),
 		METHOD("read_events", query_events, METH_VARARGS, NULL),
@@ -70,19 +84,27 @@ static struct PyModuleDef definition = {
 
 __attribute__((visibility("default"))) PyObject *PyInit__ksem(void)
 {
-	PyObject *module = PyModule_Create(&definition), *grant_type;
+	PyObject *module = PyModule_Create(&definition), *grant_type, *exit_type;
 
 	if (!module)
 		return NULL;
+#ifdef Py_GIL_DISABLED
+	PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+	state_lock = PyList_New(0);
+#endif
 	plain_labels = PyDict_New();
-	/* After a failure, add_type() does nothing. */
+	plain_handed = PyDict_New();
+	/* After a failure, add_type() and guard_add_exit() do nothing. */
 	nothing_type = add_type(module, &nothing_spec, NULL);
 	handle_type = add_type(module, &handle_spec, NULL);
 	grant_type = add_type(module, &grant_spec, NULL);
-	add_type(module, &blocking_spec, handle_type);
-	add_type(module, &polled_spec, handle_type);
-	add_type(module, &hold_spec, grant_type);
-	add_type(module, &async_hold_spec, grant_type);
+	guard_type = add_type(module, &guard_spec, NULL);
+	exit_type = add_type(module, &exit_spec, NULL);
+	add_type(module, &handover_spec, NULL);
+	guard_add_exit(exit_type, add_type(module, &blocking_spec, handle_type), &blocking_exit);
+	guard_add_exit(exit_type, add_type(module, &polled_spec, handle_type), &polled_exit);
+	guard_add_exit(exit_type, add_type(module, &hold_spec, grant_type), &hold_exit);
+	guard_add_exit(exit_type, add_type(module, &async_hold_spec, grant_type), &async_hold_exit);
 	if (PyErr_Occurred() || PyObject_SetAttrString(module, "plain_labels", plain_labels) ||
 	    PyModule_AddStringConstant(module, "version", ksem_version()))
 		Py_CLEAR(module);

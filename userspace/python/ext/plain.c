@@ -8,9 +8,47 @@
 
 /*
  * By semaphore id, a list with the label of each permit that acquire() has taken.
- * Left to itself, the module might give release() a label that a Grant is using.
+ * Left to itself, the module might give release() a slot that a Grant is using.
  */
 PyObject *plain_labels;
+
+/*
+ * By semaphore id, how many of the permits that acquire() took are handed over. A
+ * parent that exits through a with or finally clause still releases those, to no effect.
+ */
+PyObject *plain_handed;
+
+static long count_handed(struct handle *handle)
+{
+	PyObject *count = PyDict_GetItem(plain_handed, handle->id);
+
+	return count ? PyLong_AsLong(count) : 0;
+}
+
+static bool add_handed(struct handle *handle, long permits)
+{
+	PyObject *count = PyLong_FromLong(count_handed(handle) + permits);
+	bool stored = count && !PyDict_SetItem(plain_handed, handle->id, count);
+
+	Py_XDECREF(count);
+	return stored;
+}
+
+/* Takes this process's list of labels into *@labels, if it has one. */
+bool plain_hand_over(struct handle *handle, long permits, PyObject **labels)
+{
+	*labels = PyDict_GetItem(plain_labels, handle->id);
+	Py_XINCREF(*labels);
+	return (!*labels || !PyDict_DelItem(plain_labels, handle->id)) && add_handed(handle, permits);
+}
+
+bool plain_adopt(struct handle *handle, long permits, PyObject *labels)
+{
+	long handed = count_handed(handle);
+
+	return (!labels || !PyDict_SetItem(plain_labels, handle->id, labels)) &&
+	       add_handed(handle, handed < permits ? -handed : -permits);
+}
 
 bool plain_record(struct handle *handle, struct claim *claim)
 {
@@ -34,7 +72,7 @@ bool plain_record(struct handle *handle, struct claim *claim)
 	return false;
 }
 
-int plain_give_back(struct handle *handle, unsigned int permits)
+static int release_recorded(struct handle *handle, unsigned int permits)
 {
 	PyObject *labels = PyDict_Size(plain_labels) ? PyDict_GetItem(plain_labels, handle->id) : NULL;
 	Py_ssize_t count, rest;
@@ -58,8 +96,21 @@ int plain_give_back(struct handle *handle, unsigned int permits)
 	return error ? fail(error) : 0;
 }
 
+int plain_give_back(struct handle *handle, unsigned int permits)
+{
+	int error;
+
+	if (!release_recorded(handle, permits))
+		return 0;
+	error = errno;
+	if (error != EPERM || PyErr_Occurred() || count_handed(handle) < (long)permits)
+		return fail(error);
+	return add_handed(handle, -(long)permits) ? 0 : -1;
+}
+
 static PyObject *release(struct handle *handle, unsigned int permits)
 {
+	LOCK_STATE();
 	if (!check_open(handle))
 		return NULL;
 	if (plain_give_back(handle, permits))
@@ -104,7 +155,7 @@ static OUT_OF_LINE PyObject *release_any(struct handle *handle, PyObject *const 
 	return release(handle, permits);
 }
 
-/* A word has no permits in use while its semaphore has labels. */
+/* A word has no permits in use while its semaphore has slots. */
 PyObject *plain_release(struct handle *handle, PyObject *const *args, Py_ssize_t count,
 			PyObject *keywords)
 {
@@ -117,6 +168,7 @@ static PyObject *acquire(struct handle *handle, struct claim *claim)
 {
 	PyObject *result = NULL;
 
+	LOCK_STATE();
 	if (!check_open(handle))
 		return NULL;
 	if (claim_take_cached(claim, handle->sem))
@@ -132,9 +184,24 @@ static PyObject *acquire(struct handle *handle, struct claim *claim)
 	return result;
 }
 
+/* A subclass with an __enter__() of its own may have released when that failed. */
+static PyObject *undo_enter(PyObject *handle, PyObject *unused)
+{
+	PyObject *enter = PyObject_GetAttrString((PyObject *)Py_TYPE(handle), "__enter__");
+	bool is_ours = enter && Py_TYPE(enter) == &PyMethodDescr_Type;
+
+	Py_XDECREF(enter);
+	return is_ours ? release((struct handle *)handle, 1) : NULL;
+}
+
 static PyObject *plain_enter(struct handle *handle, PyObject *unused)
 {
-	return acquire(handle, &(struct claim){ .permits = 1 });
+	PyObject *result = acquire(handle, &(struct claim){ .permits = 1 });
+
+	LOCK_STATE();
+	if (result)
+		guard_arm(handle, handle, undo_enter);
+	return result;
 }
 
 static OUT_OF_LINE PyObject *acquire_any(struct handle *handle, PyObject *const *args,
@@ -182,14 +249,11 @@ static PyMethodDef blocking_methods[] = {
 	       "acquire($self, /, blocking=True, timeout=None, *, permits=1)\n--\n\n"
 	       "Take permits and return True, or return False if they do not come in time."),
 	METHOD("__enter__", plain_enter, METH_NOARGS, NULL),
-	METHOD("__exit__", plain_exit, METH_VARARGS, NULL),
 	{ 0 }
 };
 
-static PyMethodDef polled_methods[] = {
-	METHOD("__aexit__", plain_aexit, METH_VARARGS, NULL),
-	{ 0 }
-};
+PyMethodDef blocking_exit = METHOD("__exit__", plain_exit, METH_VARARGS, NULL);
+PyMethodDef polled_exit = METHOD("__aexit__", plain_aexit, METH_VARARGS, NULL);
 
 PyType_Spec blocking_spec = {
 	.name = "ksem._ksem.Blocking",
@@ -200,5 +264,5 @@ PyType_Spec blocking_spec = {
 PyType_Spec polled_spec = {
 	.name = "ksem._ksem.Polled",
 	.flags = TYPE_FLAGS,
-	.slots = (PyType_Slot[]) { { Py_tp_methods, polled_methods }, { 0 } },
+	.slots = (PyType_Slot[]) { { 0 } },
 };

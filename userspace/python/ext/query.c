@@ -4,17 +4,20 @@
 
 #define U64(value) ((unsigned long long)(value))
 
+/* The second part has a value for each row of the table in _settings.py. */
 static PyObject *pack_info(const void *record)
 {
 	const struct ksem_info *info = record;
 	const struct ksem_stat *stat = info->stat;
 
-	return Py_BuildValue("(sKIIIIi)(yIIIIIIIII)(KKKIII)(KKKKKK)", info->name, U64(stat->id),
-			     stat->kind, stat->mode, stat->owner, stat->group, stat->rank,
-			     info->slots, info->per_slot, info->limit, info->held, info->free,
-			     info->holders, info->waiters, info->max_waiters, info->order,
-			     info->per_user, U64(info->max_hold_ns), U64(info->grace_ns),
-			     U64(info->rate_period_ns), info->rate, info->burst, info->inherit,
+	return Py_BuildValue("(sKI)(IyIIIIIiOIIiKK(IK)II)(IIII)(KKKKKK)", info->name, U64(stat->id),
+			     stat->kind,
+			     info->limit, info->slots, info->per_slot, info->max_waiters, stat->mode,
+			     stat->owner, stat->group, !(stat->kind & KSEM_KIND_TEMPORARY), Py_None,
+			     info->order, info->per_user, stat->rank, U64(info->max_hold_ns),
+			     U64(info->grace_ns), info->rate, U64(info->rate_period_ns), info->burst,
+			     info->inherit,
+			     info->held, info->free, info->holders, info->waiters,
 			     U64(info->grants), U64(info->timeouts), U64(info->refusals),
 			     U64(info->expiries), U64(info->wait_total_ns), U64(info->wait_max_ns));
 }
@@ -42,7 +45,7 @@ static PyObject *pack_event(const void *record)
 /* Frees @result, an array that ends in NULL. */
 static PyObject *pack_all(void *result, PyObject *(*pack)(const void *), struct ksem *sem)
 {
-	PyObject *list = result ? PyList_New(0) : raise_error("look", sem);
+	PyObject *list = result ? PyList_New(0) : raise_error("query", sem);
 
 	for (void **record = result; list && *record; record++) {
 		PyObject *item = pack(*record);
@@ -63,7 +66,7 @@ PyObject *query_info(struct handle *handle, PyObject *unused)
 	if (!check_open(handle))
 		return NULL;
 	info = ksem_get_info(handle->sem);
-	tuple = info ? pack_info(info) : raise_error("look", handle->sem);
+	tuple = info ? pack_info(info) : raise_error("query", handle->sem);
 	ksem_free(info);
 	return tuple;
 }
@@ -71,6 +74,18 @@ PyObject *query_info(struct handle *handle, PyObject *unused)
 PyObject *query_who(struct handle *handle, PyObject *unused)
 {
 	return check_open(handle) ? pack_all(ksem_who(handle->sem), pack_entry, handle->sem) : NULL;
+}
+
+PyObject *query_features(PyObject *module, PyObject *unused)
+{
+	struct ksem_features *features = ksem_get_features();
+	PyObject *tuple;
+
+	if (!features)
+		return raise_error("query", NULL);
+	tuple = Py_BuildValue("KI", U64(features->features), features->uid);
+	ksem_free(features);
+	return tuple;
 }
 
 PyObject *query_list(PyObject *module, PyObject *unused)

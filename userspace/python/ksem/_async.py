@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, AsyncContextManager, Iterable, Literal, Option
 from . import _ksem
 from ._base import Base, Options, pack_options
 from ._errors import fail
+from ._text import Label
 
 # Importing asyncio takes longer than all the rest, so those who need it have done so.
 if TYPE_CHECKING:
@@ -42,14 +43,15 @@ class Backlog:
 class AsyncHold(_ksem.PolledHold):
     def __init__(self, semaphore: "AsyncSemaphore", permits: int, timeout: Optional[float],
                  *options: object) -> None:
-        if timeout is not None and math.isnan(timeout):
-            raise ValueError("a timeout is a number of seconds, or None")
-        self._semaphore, self._timeout = semaphore, timeout
-        priority, _note, *labels, _plain = options
-        self._kind = (priority, *labels)
+        self._semaphore = semaphore
+        priority, _note, *choice, _plain = options
+        self._kind = (priority, *choice)
 
     async def __aenter__(self) -> _ksem.Grant:
-        self._begin()
+        return await self._enter(self)
+
+    async def _enter(self, manager: object) -> _ksem.Grant:
+        self._begin(manager)
         try:
             await self._wait()
             return self
@@ -61,7 +63,7 @@ class AsyncHold(_ksem.PolledHold):
         import asyncio
 
         loop, woken = asyncio.get_running_loop(), asyncio.Event()
-        deadline = math.inf if self._timeout is None else loop.time() + self._timeout
+        deadline = loop.time() + self._timeout
         # By loop too, since the tasks of a parent process's, or of one cut short, never move on.
         backlogs, key = self._semaphore._backlogs, (loop, *self._kind)
         backlog = backlogs.setdefault(key, Backlog())
@@ -108,15 +110,20 @@ class AsyncSemaphore(Base, _ksem.Polled):
 
     async def acquire(self, *, permits: int = 1) -> Literal[True]:
         """Wait for permits, and take them."""
-        await AsyncHold(self, permits, None, *Options(), True).__aenter__()
+        await AsyncHold(self, permits, None, *Options(), True)._enter(None)
         return True
 
     async def __aenter__(self) -> None:
-        await self.acquire()
+        # A subclass with its own way in also has its own way out when that fails.
+        cls = type(self)
+        if (cls.acquire, cls.__aenter__) == (AsyncSemaphore.acquire, AsyncSemaphore.__aenter__):
+            await AsyncHold(self, 1, None, *Options(), True)._enter(self)
+        else:
+            await self.acquire()
 
     def hold(self, permits: int = 1, *, timeout: Optional[float] = None,
-             note: Optional[str] = None, priority: int = 0, slots: Optional[Iterable[str]] = None,
-             with_slot: Optional[str] = None,
+             note: Optional[str] = None, priority: int = 0,
+             slots: Optional[Iterable[Label]] = None, with_slot: Optional[Label] = None,
              distinct: bool = False) -> AsyncContextManager[_ksem.Grant]:
         """As Semaphore.hold(), for an async with block."""
         options = pack_options(note, priority, slots, with_slot, distinct)

@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: MIT
 """What Semaphore and AsyncSemaphore have in common."""
 
+import errno
 import os
 from typing import Any, Iterable, Literal, NamedTuple, Optional, Union
 
 from . import _ksem
-from ._errors import fail
+from ._errors import SHARE, fail
 from ._records import Entry, Info, unpack_entry, unpack_info
-from ._settings import Config, in_range, pack_config
-from ._text import check_name, pack_label, pack_labels, pack_note
+from ._settings import Config, as_tuple, differences, in_range, pack_settings
+from ._text import Label, check_name, pack_label, pack_labels, pack_note, private_name
 
 # KSEM_OPEN_*
-LOOK, USE, CREATE, EXCL, TEMPORARY, UNOWNED = (1 << bit for bit in range(6))
+READ, USE, CREATE, EXCL, TEMPORARY, UNOWNED = (1 << bit for bit in range(6))
 PRIORITY_MAX = 100
+SHARED_MODE, PRIVATE_MODE = 0o622, 0o600
 
 Order = Literal["fifo", "fair", "any"]
 
@@ -22,9 +24,35 @@ os.register_at_fork(after_in_child=_ksem.plain_labels.clear)
 
 def open_handle(handle: _ksem.Handle, name: str, flags: int, config: Config) -> None:
     try:
-        _ksem.Handle.__init__(handle, check_name(name), flags, config)
+        _ksem.Handle.__init__(handle, check_name(name), flags, as_tuple(config))
     except OSError as error:
         fail("create" if flags & CREATE else "open", error.errno or 0, name)
+
+
+class Opening(NamedTuple):
+    """What the caller asked for. It is also what a pickle has."""
+
+    name: str
+    flags: int
+    config: Config
+    shared: bool
+    default_mode: Optional[int]
+    accepted: Optional[int] = None  #: the id of the semaphore that has passed check()
+
+    def check(self, info: Info) -> None:
+        """Refuse a semaphore that somebody else created, unless it is what was asked for."""
+        if not (self.shared or info.system or info.owner in (0, os.geteuid())):
+            raise OSError(errno.EACCES, f"it belongs to user {info.owner}; {SHARE}", self.name)
+        if not self.flags & CREATE or info.id == self.accepted:
+            return
+        differing = differences(self.config, vars(info))
+        if info.unowned != bool(self.flags & UNOWNED):
+            differing.append(f"unowned={info.unowned}, not {not info.unowned}")
+        if not info.permanent and not self.flags & TEMPORARY:
+            differing.append("permanent=False, not True")
+        if differing:
+            raise OSError(errno.EEXIST, f"it exists with {'; '.join(differing)}; give only the "
+                          "name to use it as it is, or to set() it", self.name)
 
 
 class Options(NamedTuple):
@@ -35,19 +63,24 @@ class Options(NamedTuple):
     distinct: bool = False
 
 
-def pack_options(note: Optional[str], priority: int, slots: Optional[Iterable[str]],
-                 with_slot: Optional[str], distinct: bool) -> Options:
+def check_priority(priority: int) -> int:
+    return in_range("priority", priority, -PRIORITY_MAX, PRIORITY_MAX)
+
+
+def pack_options(note: Optional[str], priority: int, slots: Optional[Iterable[Label]],
+                 with_slot: Optional[Label], distinct: bool) -> Options:
     wants = None if slots is None else pack_labels(slots)
     if wants == b"":
-        raise ValueError("slots is empty; pass None for any label")
-    return Options(in_range("priority", priority, -PRIORITY_MAX, PRIORITY_MAX), pack_note(note),
-                   wants, None if with_slot is None else pack_label(with_slot), distinct)
+        raise ValueError("slots is empty; pass None for any slot")
+    return Options(check_priority(priority), pack_note(note), wants,
+                   None if with_slot is None else pack_label(with_slot), distinct)
 
 
 class Base(_ksem.Handle):
     def __init__(self, name: str, limit: Optional[int] = None, *,
-                 slots: Optional[Iterable[str]] = None, per_slot: Optional[int] = None,
-                 unowned: bool = False, initial: Optional[int] = None, permanent: bool = False,
+                 slots: Optional[Iterable[Label]] = None, per_slot: Optional[int] = None,
+                 shared: bool = False, private: bool = False, unowned: bool = False,
+                 initial: Optional[int] = None, permanent: bool = False,
                  exclusive: bool = False, mode: Optional[int] = None,
                  owner: Union[int, str, None] = None, group: Union[int, str, None] = None,
                  order: Optional[Order] = None, per_user: Optional[int] = None,
@@ -57,35 +90,53 @@ class Base(_ksem.Handle):
                  inherit: Optional[bool] = None) -> None:
         """Open the semaphore, or if it is missing and limit or slots is given, create it.
 
-        One that exists is left as it is; with exclusive, it is an error. A new one goes when
-        nobody has it open or holds it, unless it is permanent. Any process may release an
-        unowned one, whose permits do not return at exit, and which starts with initial free.
-        The rate is (permits, seconds). The other settings are those of ksem(1).
+        One that exists with other settings than those given raises FileExistsError, as any
+        does with exclusive. Another ordinary user's raises PermissionError without shared,
+        which also lets everyone acquire from a new one. With private, the name is this user's
+        own. A new one goes when nobody has it open or holds it, unless it is permanent.
+
+        Any process may release an unowned one, whose permits do not return at exit, and which
+        starts with initial free. The rate is (permits, seconds). The other settings are those
+        of ksem(1).
         """
-        config = pack_config({**locals(), "permanent": None})
+        config = pack_settings({**locals(), "permanent": None})
         flags = USE
         if limit is not None or slots is not None:
             flags |= (CREATE | (EXCL if exclusive else 0) | (0 if permanent else TEMPORARY)
                       | (UNOWNED if unowned else 0))
-        elif config[0] or unowned or permanent or exclusive:
+        elif config or unowned or permanent or exclusive:
             raise ValueError("settings are for creating: give a limit or slots too, or call set()")
         if initial is not None and not unowned:
             raise ValueError("initial needs unowned=True: other permits always have a holder")
-        self.__setstate__((name, flags, config))
+        if shared and private:
+            raise ValueError("a semaphore is shared or private, not both")
+        self.__setstate__(Opening(private_name(name) if private else name, flags, config, shared,
+                                  SHARED_MODE if shared else PRIVATE_MODE if private else None))
 
-    def __setstate__(self, state: tuple[str, int, Config]) -> None:
-        name, flags, config = state
-        open_handle(self, name, flags, config)
-        self._state = (name, flags & ~EXCL, config)
-        self.name = name
+    def __setstate__(self, opening: Opening) -> None:
+        defaults = pack_settings({"mode": opening.default_mode})
+        open_handle(self, opening.name, opening.flags, {**defaults, **opening.config})
+        self.name = opening.name
         self.created = self._created()
+        info = self.info()
+        if not self.created:
+            opening.check(info)
+        self._opening = opening._replace(flags=opening.flags & ~EXCL, accepted=info.id)
 
     # A spawned process may get the object after its parent has dropped it, and so creates too.
     def __reduce__(self) -> tuple[Any, ...]:
-        return unopened, (type(self),), self._state
+        return unopened, (type(self),), self._opening
 
     def __repr__(self) -> str:
         return f"<ksem.{type(self).__name__} {self.name!r}>"
+
+    def hand_over(self) -> _ksem.Handover:
+        """Give up all that this process holds, to whichever forked child calls adopt() on that.
+
+        The permits stay counted meanwhile. The with blocks and release() calls that would have
+        given them back do so in that child, and do nothing in other processes.
+        """
+        return _ksem.Handover(self)
 
     def locked(self) -> bool:
         """Tell whether no permit is free, or others wait."""
@@ -100,7 +151,7 @@ class Base(_ksem.Handle):
         """List the holders, then the waiters in order, at one instant."""
         return [unpack_entry(record) for record in self._who()]
 
-    def set(self, limit: Optional[int] = None, *, slots: Optional[Iterable[str]] = None,
+    def set(self, limit: Optional[int] = None, *, slots: Optional[Iterable[Label]] = None,
             per_slot: Optional[int] = None, permanent: Optional[Literal[True]] = None,
             mode: Optional[int] = None, owner: Union[int, str, None] = None,
             group: Union[int, str, None] = None, order: Optional[Order] = None,
@@ -112,9 +163,7 @@ class Base(_ksem.Handle):
 
         UNLIMITED lifts per_user and max_waiters, 0 lifts max_hold, and (0, 0) the rate.
         """
-        if permanent not in (None, True):
-            raise ValueError("a permanent semaphore stays so; remove() it instead")
-        self._set(pack_config(locals()))
+        self._set(as_tuple(pack_settings(locals())))
 
     def remove(self, *, force: bool = False) -> None:
         """Free the name. With force, also while in use, which ends every wait with an error."""
@@ -126,7 +175,7 @@ class Base(_ksem.Handle):
 
     def set_priority(self, id: int, priority: int) -> None:
         """Change the priority of a wait from who()."""
-        self._set_priority(id, in_range("priority", priority, -PRIORITY_MAX, PRIORITY_MAX))
+        self._set_priority(id, check_priority(priority))
 
 
 def unopened(cls: type[Base]) -> Base:

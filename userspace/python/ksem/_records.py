@@ -5,11 +5,11 @@ import os
 from dataclasses import dataclass
 from typing import Any, Optional
 
-from ._settings import ORDERS
+from ._settings import unpack_settings
 from ._text import unpack_labels
 
 # The bits of KSEM_KIND_* and KSEM_WHO_*, and the values of KSEM_EVENT_*.
-TEMPORARY, UNOWNED, GATED, REMOVED = (1 << bit for bit in range(4))
+UNOWNED, GATED, REMOVED, SYSTEM = (1 << bit for bit in (1, 2, 3, 5))
 WAITING, POLLED, GATE, DRIVER, RELEASED, STOPPED, DISTINCT, MAX_HOLD = (1 << n for n in range(8))
 EVENTS = dict(enumerate(("wait", "grant", "release", "exit", "timeout", "cancel", "revoke",
                          "expire", "set", "remove", "lost"), 1))
@@ -50,6 +50,7 @@ class Info:
     expiries: int
     wait_total: float  #: of all waits that have ended
     wait_max: float
+    system: bool  #: set up by an administrator or a driver
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Entry:
     uid: int
     command: str
     note: str
-    slots: tuple[str, ...]  #: the labels held, or those that a waiter would take
+    slots: tuple[str, ...]  #: the labels of the slots held, or of those that a waiter would take
     slot_permits: tuple[int, ...]
     with_slot: Optional[str]
     distinct: bool
@@ -72,7 +73,7 @@ class Entry:
     expires: Optional[float]  #: the time left under max_hold
     gate: bool  #: asked for by opening a device
     driver: bool
-    released: bool  #: still counted, for a device or a command that shares it
+    released: bool  #: still counted, for an open device, a job or a Handover
     stopped: bool
 
 
@@ -98,16 +99,13 @@ class Event:
 
 
 def unpack_info(record: tuple[Any, ...]) -> Info:
-    ((name, id, kind, mode, owner, group, rank),
-     (slots, per_slot, limit, held, free, holders, waiters, max_waiters, order, per_user),
-     (max_hold, grace, period, rate, burst, inherit),
+    ((name, id, kind), settings, (held, free, holders, waiters),
      (grants, timeouts, refusals, expiries, wait_total, wait_max)) = record
-    return Info(name, id, not kind & TEMPORARY, bool(kind & UNOWNED), bool(kind & GATED),
-                bool(kind & REMOVED), mode, owner, group, rank, unpack_labels(slots), per_slot,
-                limit, held, free, holders, waiters, max_waiters, ORDERS[order], per_user,
-                max_hold / 1e9, grace / 1e9, (rate, period / 1e9) if rate else None, burst,
-                bool(inherit), grants, timeouts, refusals, expiries, wait_total / 1e9,
-                wait_max / 1e9)
+    return Info(name=name, id=id, unowned=bool(kind & UNOWNED), gated=bool(kind & GATED),
+                removed=bool(kind & REMOVED), system=bool(kind & SYSTEM), held=held, free=free,
+                holders=holders, waiters=waiters, grants=grants, timeouts=timeouts,
+                refusals=refusals, expiries=expiries, wait_total=wait_total / 1e9,
+                wait_max=wait_max / 1e9, **unpack_settings(settings))
 
 
 def unpack_entry(record: tuple[Any, ...]) -> Entry:

@@ -5,6 +5,7 @@ from typing import ContextManager, Iterable, Optional
 
 from . import _ksem
 from ._base import Base, pack_options
+from ._text import Label
 
 
 class Semaphore(Base, _ksem.Blocking):
@@ -15,14 +16,14 @@ class Semaphore(Base, _ksem.Blocking):
     """
 
     def hold(self, permits: int = 1, *, timeout: Optional[float] = None,
-             note: Optional[str] = None, priority: int = 0, slots: Optional[Iterable[str]] = None,
-             with_slot: Optional[str] = None,
+             note: Optional[str] = None, priority: int = 0,
+             slots: Optional[Iterable[Label]] = None, with_slot: Optional[Label] = None,
              distinct: bool = False) -> ContextManager[_ksem.Grant]:
         """Hold permits for a with block, which gets their Grant and gives back just those.
 
         Entering waits, and raises TimeoutError after timeout. The note is listed with the
-        request. Of the labels, only slots will do, with_slot must be among them, and with
-        distinct each permit has another.
+        request. In a pool, only the slots with the labels in slots will do, with_slot must be
+        among those granted, and with distinct each permit is on another.
         """
         options = pack_options(note, priority, slots, with_slot, distinct)
         return _ksem.Hold(self, permits, timeout, *options, False)

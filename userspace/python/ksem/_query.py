@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Listing and watching, for which a semaphore's r permission is enough."""
+"""Listing and watching, for which read permission is enough."""
 
 import io
 import select
@@ -7,30 +7,30 @@ from collections import deque
 from typing import Optional
 
 from . import _ksem
-from ._base import LOOK, open_handle
+from ._base import READ, open_handle
 from ._records import Entry, Event, Info, unpack_entry, unpack_event, unpack_info
-from ._settings import in_range, pack_config
+from ._settings import in_range
 
 
-def look_at(name: str) -> _ksem.Handle:
+def open_to_read(name: str) -> _ksem.Handle:
     handle = _ksem.Handle.__new__(_ksem.Handle)
-    open_handle(handle, name, LOOK, pack_config({}))
+    open_handle(handle, name, READ, {})
     return handle
 
 
 def semaphores() -> list[Info]:
-    """List the semaphores that the caller may look at, by name."""
+    """List the semaphores that the caller has read permission on, by name."""
     return sorted(map(unpack_info, _ksem.semaphores()), key=lambda info: info.name)
 
 
 def info(name: str) -> Info:
     """Get a semaphore's settings, state and counters."""
-    return unpack_info(look_at(name)._info())
+    return unpack_info(open_to_read(name)._info())
 
 
 def who(name: str) -> list[Entry]:
     """List a semaphore's holders, then its waiters in order, at one instant."""
-    return [unpack_entry(record) for record in look_at(name)._who()]
+    return [unpack_entry(record) for record in open_to_read(name)._who()]
 
 
 class Watcher:
@@ -88,9 +88,10 @@ class Watcher:
 
 
 def watch(name: Optional[str] = None, *, buffer: int = 256 << 10) -> Watcher:
-    """Start collecting the events of a semaphore, or of all that the caller may look at.
+    """Start collecting the events of a semaphore, or of all with read permission.
 
     Events that do not fit the buffer's bytes are counted in one of the kind "lost".
     """
     in_range("buffer", buffer, 4 << 10, 2 << 20)
-    return Watcher(_ksem.watch(buffer) if name is None else _ksem.watch(buffer, look_at(name)))
+    handle = () if name is None else (open_to_read(name),)
+    return Watcher(_ksem.watch(buffer, *handle))
