@@ -63,4 +63,9 @@ struct ksem_gate_ops {
 	void (*list)(void (*each)(const struct ksem_gate_info *info, void *data), void *data);
 };
 
+extern const struct ksem_gate_ops ksem_gate_ops;
+
+int ksem_gate_init(void);
+void ksem_gate_exit(void);
+
 #endif /* _KSEM_GATE_OPS_H */

@@ -9,7 +9,7 @@
 #include "core/sem.h"
 #include "dev/gates.h"
 #include "dev/handle.h"
-#include "gate/manage.h"
+#include "gate_ops.h"
 
 static int __init ksem_init(void)
 {

@@ -27,6 +27,11 @@ static int ksem_gates_read_terms(struct ksem_gate_terms *terms, const struct kse
 	if (args->base.block > KSEM_GATE_BLOCK_NEVER || args->wait_ns > KSEM_DURATION_MAX_NS ||
 	    args->options & ~(KSEM_GATE_IN_PLACE | KSEM_GATE_SHARE_SESSION))
 		return -EINVAL;
+	if (!(args->options & KSEM_GATE_IN_PLACE)) {
+		pr_notice_once("ksem: %s asked for a gate with a node of its own; there are only gates with KSEM_GATE_IN_PLACE\n",
+			       current->comm);
+		return -EOPNOTSUPP;
+	}
 	terms->block = args->base.block;
 	terms->options = args->options;
 	terms->wait_ns = args->wait_ns;

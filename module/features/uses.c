@@ -16,39 +16,12 @@
 extern int cpuset_read_lock;
 USE(sched_setattr_nocheck(a, b); for_each_kernel_tracepoint(a, b))
 
-#elif defined(TRY_BACKING_FILE)
-#include <linux/backing-file.h>
-USE(backing_file_open((struct path *)a, 0, b, b))
-
-#elif defined(TRY_BACKING_USER_FILE)
-#include <linux/backing-file.h>
-USE(backing_file_open((struct file *)a, 0, b, b))
-
-#elif defined(TRY_CONST_DEVNODE)
-#include <linux/device.h>
-USE(BUILD_BUG_ON(!__same_type(((const struct device_type *)a)->devnode,
-			      char *(*)(const struct device *, umode_t *, kuid_t *, kgid_t *))))
-
 #elif defined(TRY_DEFAULT_D_OP)
 USE(set_default_d_op(a, b))
-
-#elif defined(TRY_F_IOCB_FLAGS)
-USE(((struct file *)a)->f_iocb_flags = 0)
-
-#elif defined(TRY_F_OWNER_POINTER)
-USE(file_f_owner_allocate(a))
 
 #elif defined(TRY_HRTIMER_SETUP)
 #include <linux/hrtimer.h>
 USE(hrtimer_setup(a, b, 0, 0); hrtimer_setup_on_stack(a, b, 0, 0))
-
-#elif defined(TRY_IOCTL_COMPAT)
-#include <linux/security.h>
-USE(security_file_ioctl_compat(a, 0, 0))
-
-#elif defined(TRY_IOV_ITER_UBUF)
-#include <linux/uio.h>
-USE(iov_iter_ubuf(a, 0, NULL, 0))
 
 #elif defined(TRY_KMAP_LOCAL)
 #include <linux/highmem.h>
@@ -70,16 +43,9 @@ USE(*(long *)a = PID_FS_MAGIC)
 #include <linux/rbtree.h>
 USE(rb_add(a, b, b); rb_find(a, b, b); rb_find_add(a, b, b))
 
-#elif defined(TRY_VFS_MMAP)
-USE(*(int *)a = can_mmap_file(a) + vfs_mmap(a, b))
-
 #elif defined(TRY_VFS_SET_ACL)
 #include <linux/posix_acl.h>
 USE(vfs_set_acl(a, b, a, b))
-
-#elif defined(TRY_VMA_SET_FILE)
-#include <linux/mm.h>
-USE(vma_set_file(a, b))
 
 #elif defined(TRY_WIDE_CLONE_FLAGS)
 #include <trace/events/task.h>

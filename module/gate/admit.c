@@ -1,23 +1,208 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Admitting an open of either kind of gate: share the job's permit, or wait for a new one. */
+/* Admitting an open: share a permit that the opener may use, or wait for a new one. */
+#include <linux/cred.h>
 #include <linux/device_cgroup.h>
+#include <linux/fdtable.h>
+#include <linux/file.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "core/holder.h"
 #include "core/labels.h"
 #include "core/lock.h"
 #include "core/place.h"
+#include "core/queue.h"
 #include "core/request.h"
 #include "core/share.h"
-#include "gate/admit.h"
-#include "gate/job.h"
-#include "gate/open.h"
-#include "gate/table.h"
+#include "core/user.h"
+#include "gate/internal.h"
+
+/**
+ * struct ksem_opener - what tells which permits the current task's open may share
+ * @gate: the gate that it opens
+ * @label: the label that those permits must carry, or "" for any
+ * @inherited: the share of an open that it has inherited, of which it is a sharer; or NULL
+ * @session: if the gate counts sessions, its session; a reference
+ * @uid: its real uid
+ * @has_others: it has permits, but not on @label
+ */
+struct ksem_opener {
+	const struct ksem_gate *gate;
+	const char *label;
+	struct ksem_share *inherited;
+	struct pid *session;
+	kuid_t uid;
+	bool has_others;
+};
+
+/* The files found are referenced: one that is open on @gate, and one on another gate of @sem. */
+struct ksem_search {
+	const struct ksem_gate *gate;
+	const struct ksem_sem *sem;
+	struct file *same, *other;
+};
+
+static int ksem_search_file(const void *data, struct file *file, unsigned int fd)
+{
+	struct ksem_search *search = (struct ksem_search *)data;
+	const struct ksem_open *open = ksem_hook_open(file);
+
+	if (!open || ksem_share_sem(open->share) != search->sem)
+		return 0;
+	if (open->gate == search->gate)
+		search->same = get_file(file);
+	else if (!search->other)
+		search->other = get_file(file);
+	return !!search->same;
+}
+
+/* Become a sharer of an open that the process has. Its table can be long, so no lock is held. */
+static struct ksem_share *ksem_opener_inherited(const struct ksem_gate *gate, struct ksem_sem *sem,
+					     const struct file *file)
+{
+	/* An open through /proc/PID/fd keeps the open that it came from, and so cannot outwait it. */
+	const struct ksem_open *open = ksem_hook_open(file);
+	struct ksem_search search = { .gate = gate, .sem = sem };
+	struct ksem_share *share = NULL;
+
+	if (!open || ksem_share_sem(open->share) != sem) {
+		iterate_fd(current->files, 0, ksem_search_file, &search);
+		file = search.same ?: search.other;
+		open = file ? ksem_hook_open(file) : NULL;
+	}
+	if (open) {
+		ksem_lock(sem);
+		share = ksem_share_get(open->share);
+		ksem_unlock(sem);
+	}
+	if (search.same)
+		fput(search.same);
+	if (search.other)
+		fput(search.other);
+	return share;
+}
+
+/* The current task is opening @file through @gate. Neither this nor the next is under a lock. */
+static void ksem_opener_begin(struct ksem_opener *opener, const struct ksem_gate *gate,
+		    const struct ksem_route *route, const struct file *file)
+{
+	*opener = (struct ksem_opener){
+		.gate = gate,
+		.label = route->terms.slot,
+		.inherited = ksem_opener_inherited(gate, route->sem, file),
+		.uid = current_uid(),
+	};
+	if (route->terms.options & KSEM_GATE_SHARE_SESSION)
+		opener->session = get_task_pid(current, PIDTYPE_SID);
+}
+
+static void ksem_opener_end(struct ksem_opener *opener)
+{
+	if (opener->inherited)
+		ksem_share_put(opener->inherited);
+	put_pid(opener->session);
+}
+
+/* Will @hold, which is the opener's, do for its open? */
+static bool ksem_opener_may_use(struct ksem_opener *opener, const struct ksem_hold *hold)
+{
+	if (!hold->permits)
+		return false;
+	if (!*opener->label || ksem_uses_find(&hold->uses, opener->label))
+		return true;
+	opener->has_others = true;
+	return false;
+}
+
+/* The nearest ancestor with the opener's real uid that has acquired permits which will do. */
+static struct ksem_holder *ksem_opener_ancestor(struct ksem_opener *opener, struct ksem_sem *sem)
+{
+	struct task_struct *task = current;
+	struct ksem_holder *holder = NULL;
+
+	rcu_read_lock();
+	/* A reaped task's ->real_parent is stale; our own ancestry has changed by then. */
+	while (!holder && task != &init_task && pid_alive(task)) {
+		task = rcu_dereference(task->real_parent);
+		if (!pid_alive(task) || !uid_eq(task_uid(task), opener->uid))
+			continue;
+		holder = ksem_holder_find(sem, task_tgid(task));
+		if (holder && !ksem_opener_may_use(opener, &holder->hold))
+			holder = NULL;
+	}
+	rcu_read_unlock();
+	return holder;
+}
+
+static struct ksem_share *ksem_opener_of_session(struct ksem_opener *opener, struct ksem_sem *sem)
+{
+	struct ksem_share *share;
+	struct ksem_hold *hold;
+
+	list_for_each_entry(hold, &sem->holds, node) {
+		share = ksem_share_of(hold);
+		if (share && share->session == opener->session &&
+		    ksem_user_is(hold->holder->user, opener->uid) && ksem_opener_may_use(opener, hold))
+			return ksem_share_get(share);
+	}
+	return NULL;
+}
+
+/* Become a sharer of permits that the opener has, or return NULL. @own is the process's holder. */
+static struct ksem_share *ksem_opener_join(struct ksem_opener *opener, struct ksem_holder *own,
+					   struct ksem_share **spare)
+{
+	struct ksem_holder *ancestor;
+	struct ksem_share *share;
+
+	lockdep_assert_held(&own->sem->lock);
+	opener->has_others = false;
+	if (ksem_opener_may_use(opener, &own->hold))
+		return ksem_share_hold(own, spare);
+	hlist_for_each_entry(share, &own->shares, node)
+		if (share->hold.flags & KSEM_WHO_GATE && ksem_opener_may_use(opener, &share->hold))
+			return ksem_share_get(share);
+	if (opener->inherited && ksem_opener_may_use(opener, ksem_share_counted(opener->inherited)))
+		return ksem_share_get(opener->inherited);
+	ancestor = ksem_opener_ancestor(opener, own->sem);
+	if (ancestor)
+		return ksem_share_hold(ancestor, spare);
+	return opener->session ? ksem_opener_of_session(opener, own->sem) : NULL;
+}
+
+static bool ksem_opener_in_session(const void *tag, const void *data)
+{
+	const struct ksem_opener *waiting = tag, *opener = data;
+
+	return waiting->session == opener->session && uid_eq(waiting->uid, opener->uid);
+}
+
+/* The opener's open is counted by @share. Let the rest of its session in, those that wait too. */
+static void ksem_opener_admitted(const struct ksem_opener *opener, struct ksem_share *share)
+{
+	if (!opener->session || share->session || !ksem_user_is(share->hold.holder->user, opener->uid))
+		return;
+	share->session = get_pid(opener->session);
+	ksem_queue_restart_if(ksem_share_sem(share), ksem_opener_in_session, opener);
+}
+
+static bool ksem_opener_at_gate(const void *tag, const void *gate)
+{
+	const struct ksem_opener *waiting = tag;
+
+	return waiting->gate == gate;
+}
+
+/* Have the opens of @gate that wait for the locked @sem look at its route again. */
+void ksem_admit_restart(struct ksem_sem *sem, const struct ksem_gate *gate)
+{
+	ksem_queue_restart_if(sem, ksem_opener_at_gate, gate);
+}
 
 /* One open on its way through one route. */
 struct ksem_admission {
 	const struct ksem_route *route;
-	struct ksem_job job;
+	struct ksem_opener opener;
 	struct ksem_ask ask;
 	struct ksem_request request;
 	struct ksem_share *spare;
@@ -30,10 +215,10 @@ static int ksem_admit_make_group(struct ksem_admission *admission)
 	struct ksem_sem *sem = admission->route->sem;
 	struct ksem_group *group;
 
-	if (!*admission->job.label || admission->ask.group)
+	if (!*admission->opener.label || admission->ask.group)
 		return 0;
 	ksem_unlock(sem);
-	group = ksem_group_parse(admission->job.label, "", false);
+	group = ksem_group_parse(admission->opener.label, "", false);
 	ksem_lock(sem);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
@@ -45,7 +230,7 @@ static struct ksem_share *ksem_admit_request(struct ksem_admission *admission)
 {
 	struct ksem_request *request = &admission->request;
 	struct ksem_holder *holder = request->hold.holder;
-	struct ksem_job *job = &admission->job;
+	struct ksem_opener *opener = &admission->opener;
 	struct ksem_ask *ask = &admission->ask;
 	struct ksem_share *share;
 	int err;
@@ -56,22 +241,22 @@ static struct ksem_share *ksem_admit_request(struct ksem_admission *admission)
 		if (err)
 			return ERR_PTR(err);
 		/* Whoever changes the route takes this lock next, to restart those who wait. */
-		if (READ_ONCE(job->gate->route.version) != admission->route->version)
+		if (READ_ONCE(opener->gate->route.version) != admission->route->version)
 			return ERR_PTR(KSEM_AGAIN);
-		share = ksem_job_join(job, holder, &admission->spare);
+		share = ksem_opener_join(opener, holder, &admission->spare);
 		if (share) {
 			ksem_place_drop(holder);
 			return share;
 		}
-		/* Two jobs that each have one device and try the other would wait for ever. */
-		ask->deadline = admission->may_wait && !job->has_others ? KSEM_FOREVER : KSEM_NO_WAIT;
+		/* Two openers that each have one device and try the other would wait for ever. */
+		ask->deadline = admission->may_wait && !opener->has_others ? KSEM_FOREVER : KSEM_NO_WAIT;
 		err = ksem_request_run(request, ask);
 	} while (err == KSEM_AGAIN);
 
 	if (err)
-		return ERR_PTR(err == -ETIMEDOUT || (err == -EAGAIN && job->has_others) ? -EBUSY : err);
+		return ERR_PTR(err == -ETIMEDOUT || (err == -EAGAIN && opener->has_others) ? -EBUSY : err);
 	/* Another process of the session may have been granted a permit at the same time. */
-	share = job->session ? ksem_job_join(job, holder, &admission->spare) : NULL;
+	share = opener->session ? ksem_opener_join(opener, holder, &admission->spare) : NULL;
 	return share ?: ksem_share_grant(request, &admission->spare);
 }
 
@@ -86,7 +271,7 @@ static struct ksem_share *ksem_admit_locked(struct ksem_admission *admission)
 	share = ksem_admit_request(admission);
 	ksem_request_finish(&admission->request);
 	if (!IS_ERR(share))
-		ksem_job_admitted(&admission->job, share);
+		ksem_opener_admitted(&admission->opener, share);
 	return share;
 }
 
@@ -99,7 +284,7 @@ static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate, const stru
 		.ask.permits = 1,
 		.ask.flags = KSEM_WHO_GATE,
 		.ask.max_wait_ns = terms->wait_ns,
-		.ask.tag = &admission.job,
+		.ask.tag = &admission.opener,
 		.spare = ksem_share_new(),
 		.may_wait = terms->block == KSEM_GATE_BLOCK_ALWAYS ||
 			    (terms->block == KSEM_GATE_BLOCK_AUTO && !(file->f_flags & O_NONBLOCK)),
@@ -108,13 +293,13 @@ static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate, const stru
 
 	if (!admission.spare)
 		return ERR_PTR(-ENOMEM);
-	ksem_job_begin(&admission.job, gate, route, file);
+	ksem_opener_begin(&admission.opener, gate, route, file);
 	ksem_lock(route->sem);
 	share = ksem_admit_locked(&admission);
 	if (!IS_ERR(share))
 		*slot = ksem_share_open(share, terms->slot);
 	ksem_unlock(route->sem);
-	ksem_job_end(&admission.job);
+	ksem_opener_end(&admission.opener);
 	kvfree(admission.ask.group);
 	kfree(admission.spare);
 	return share;

@@ -124,17 +124,19 @@ CASE(revoke_and_remove)
 
 CASE(gate_add_list_and_remove)
 {
-	struct ksem_ioc_gate add = self->gate;
+	struct ksem_ioc_gate_v2 add = { .base = self->gate, .options = KSEM_GATE_IN_PLACE };
 	const struct ksem_rec_gate *gate;
 	struct records list;
 	int found = 0;
 
-	add.device_fd = open("/dev/ksem-witness", O_PATH);
-	add.block = KSEM_GATE_BLOCK_NEVER;
-	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_GATE_ADD, &add));
+	add.base.device_fd = open("/dev/ksem-witness", O_PATH);
+	add.base.block = KSEM_GATE_BLOCK_NEVER;
+	ASSERT_EQ(-EOPNOTSUPP, raw_ioctl(self->sem, KSEM_IOC_GATE_ADD, &add.base));
+	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_GATE_ADD_V2, &add));
 	list = raw_query(self->sem, KSEM_IOC_GATE_LIST);
 	for_each_record(gate, list)
-		found += !strcmp(add.name, record_text(gate, name)) && gate->block == add.block &&
+		found += !strcmp(add.base.name, record_text(gate, name)) &&
+			 gate->block == add.base.block &&
 			 !strcmp("/dev/ksem-witness", record_text(gate, device));
 	EXPECT_EQ(1, found);
 	ASSERT_EQ(0, raw_ioctl(self->sem, KSEM_IOC_GATE_REMOVE, &self->gate));
@@ -230,6 +232,7 @@ CASE(longer_gate_add_and_list)
 {
 	struct ksem_ioc_gate_v2 add = {
 		.base = self->gate, .wait_ns = 5 * SEC, .slot = (uintptr_t)"b", .slot_len = 1,
+		.options = KSEM_GATE_IN_PLACE,
 	};
 	const struct ksem_rec_gate *gate;
 	struct records list;

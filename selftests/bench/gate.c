@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Both kinds of gate, before a device that does so little that it shows them at their worst. */
+/* A gate, before a device that does so little that it shows the gate at its worst. */
 #include <fcntl.h>
-#include <limits.h>
 
 #include "measure.h"
 #include "scratch.h"
@@ -49,23 +48,16 @@ static void report_open(const char *subject, char *path)
 
 MEASURE(gate)
 {
-	struct ksem_gate_options options = { .flags = KSEM_GATE_IN_PLACE };
-	struct ksem *in_place = scratch_semaphore("gate", 0, 1);
-	struct ksem *apart = scratch_semaphore("gate", 1, 1);
-	char node[PATH_MAX];
+	struct ksem *sem = scratch_semaphore("gate", 0, 1);
 
-	MUST(ksem_gate_add_with(in_place, ksem_name(in_place), covered_node, &options));
-	MUST(ksem_gate_add(apart, ksem_name(apart), bare_node, KSEM_GATE_BLOCK_AUTO));
-	snprintf(node, sizeof(node), "/dev/ksem-gate/%s", ksem_name(apart));
+	MUST(ksem_gate_add(sem, ksem_name(sem), covered_node, KSEM_GATE_BLOCK_AUTO));
 	for_each_round(ROUNDS) {
 		report_read("bare device", bare_node, NULL);
-		report_read("gate in place", covered_node, in_place);
-		report_read("gate with its own node", node, apart);
+		report_read("gate", covered_node, sem);
 	}
 	/* Afterwards, since closing leaves deferred work that would count as reading. */
 	for_each_round(ROUNDS) {
 		report_open("bare device", bare_node);
-		report_open("gate in place", covered_node);
-		report_open("gate with its own node", node);
+		report_open("gate", covered_node);
 	}
 }

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Debian's own programs on real drivers: each runs as an ordinary user on the bare node, and then
-# gated in place, where it must wait its turn and give the same output and data.
+# gated, where it must wait its turn and give the same output and data.
 #
 # With KSEM_THOROUGH unset, only the quick ones run.
 # shellcheck disable=SC2016,SC2317 # the jobs expand their own variables; run_tests calls these
@@ -29,7 +29,7 @@ compare() {
 	[ -n "$bare" ] || fail 'the program printed nothing'
 
 	ok ksem create "$S" --limit 1
-	ok ksem gate add "$S" "$S" "$device" --in-place "${@:3}"
+	ok ksem gate add "$S" "$S" "$device" "${@:3}"
 	start become "$user" sh -c 'exec sleep infinity 3<"$1"' - "$device"
 	holder=$job
 	admitted "$holder"

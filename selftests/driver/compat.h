@@ -16,8 +16,4 @@
 #define devnode_device_t const struct device
 #endif
 
-#if KERNEL_VERSION(6, 5, 0) > LINUX_VERSION_CODE
-#define copy_splice_read generic_file_splice_read
-#endif
-
 #endif /* WITNESS_COMPAT_H */

@@ -65,16 +65,15 @@ int witness_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-enum { NODE_CLASSIC, NODE_ITER, NODE_STREAM, NODE_BARE, NODE_PLUG, NR_NODES };
+enum { NODE_CLASSIC, NODE_OTHER, NODE_STREAM, NODE_PLUG, NR_NODES };
 
 static const struct {
 	const char *name;
 	const struct file_operations *fops;
 } nodes[NR_NODES] = {
 	[NODE_CLASSIC] = { "ksem-witness", &witness_classic_fops },
-	[NODE_ITER] = { "ksem-witness-iter", &witness_iter_fops },
+	[NODE_OTHER] = { "ksem-witness-other", &witness_classic_fops },
 	[NODE_STREAM] = { "ksem-witness-stream", &witness_stream_fops },
-	[NODE_BARE] = { "ksem-witness-bare", &witness_bare_fops },
 	[NODE_PLUG] = { "ksem-witness-plug", &witness_classic_fops },
 };
 

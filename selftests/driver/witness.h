@@ -25,14 +25,12 @@
 
 #define WITNESS_PARAMETERS	"/sys/module/ksem_witness/parameters/"
 
-/* WITNESS_SIZE bytes of memory: .read, .write, seek, mmap, fsync, ioctl */
+/* WITNESS_SIZE bytes of memory: .read, .write, seek, mmap, ioctl */
 #define WITNESS_DEVICE		"/dev/ksem-witness"
-/* The same memory through .read_iter, .write_iter and splice */
-#define WITNESS_ITER		"/dev/ksem-witness-iter"
-/* A queue of bytes with no position, empty after the last close: poll, fasync, ioctl */
+/* A second node like it */
+#define WITNESS_OTHER		"/dev/ksem-witness-other"
+/* A queue of bytes with no position, empty after the last close: poll, ioctl */
 #define WITNESS_STREAM		"/dev/ksem-witness-stream"
-/* Nothing but open and close */
-#define WITNESS_BARE		"/dev/ksem-witness-bare"
 /* Like WITNESS_DEVICE, but can be unplugged */
 #define WITNESS_PLUG		"/dev/ksem-witness-plug"
 
@@ -43,25 +41,15 @@
  * @f_flags: its flags
  * @uid: the effective uid of the credentials that it was opened with
  * @minor: its node's minor number
- * @compat: 1 if this call came through .compat_ioctl
- * @fsyncs: fsync() calls on any file so far
- * @datasyncs: fdatasync() calls on any file so far
  */
 struct witness_state {
 	__u32 f_flags;
 	__u32 uid;
 	__u32 minor;
-	__u32 compat;
-	__u32 fsyncs;
-	__u32 datasyncs;
 };
 
 #define WITNESS_IOC_STATE	_IOR(0xBD, 0x00, struct witness_state)
 /* Returns its argument, which is taken by value. */
 #define WITNESS_IOC_ECHO	_IO(0xBD, 0x01)
-/* The driver sets O_NONBLOCK on the file itself, as OSS sound drivers do. */
-#define WITNESS_IOC_NONBLOCK	_IO(0xBD, 0x02)
-/* Moves the position on by its argument, which is taken by value. */
-#define WITNESS_IOC_SKIP	_IO(0xBD, 0x03)
 
 #endif /* WITNESS_H */

@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the witness's open files do: one node for each style of driver. */
+/* What the witness's open files do. */
 #include <linux/cred.h>
 #include <linux/kfifo.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/uaccess.h>
-#include <linux/uio.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
 #include "witness.h"
 #include "witness_io.h"
 
 static char *memory;
-static atomic_t fsyncs, datasyncs;
 
-static long witness_do_ioctl(struct file *file, unsigned int cmd, unsigned long arg, bool compat)
+static long witness_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct witness_state state = {
 		.f_flags = file->f_flags,
 		.uid = from_kuid(&init_user_ns, file->f_cred->euid),
 		.minor = iminor(file_inode(file)),
-		.compat = compat,
-		.fsyncs = atomic_read(&fsyncs),
-		.datasyncs = atomic_read(&datasyncs),
 	};
 
 	switch (cmd) {
@@ -32,27 +26,9 @@ static long witness_do_ioctl(struct file *file, unsigned int cmd, unsigned long 
 		return copy_to_user((void __user *)arg, &state, sizeof(state)) ? -EFAULT : 0;
 	case WITNESS_IOC_ECHO:
 		return arg;
-	case WITNESS_IOC_SKIP:
-		file->f_pos += arg;
-		return 0;
-	case WITNESS_IOC_NONBLOCK:
-		spin_lock(&file->f_lock);
-		file->f_flags |= O_NONBLOCK;
-		spin_unlock(&file->f_lock);
-		return 0;
 	default:
 		return -ENOTTY;
 	}
-}
-
-static long witness_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	return witness_do_ioctl(file, cmd, arg, false);
-}
-
-static long witness_compat_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	return witness_do_ioctl(file, cmd, arg, true);
 }
 
 static ssize_t memory_read(struct file *file, char __user *to, size_t size, loff_t *pos)
@@ -67,30 +43,6 @@ static ssize_t memory_write(struct file *file, const char __user *from, size_t s
 	return simple_write_to_buffer(memory, WITNESS_SIZE, pos, from, size);
 }
 
-static ssize_t memory_read_iter(struct kiocb *iocb, struct iov_iter *to)
-{
-	size_t done;
-
-	if (iocb->ki_pos >= WITNESS_SIZE || !iov_iter_count(to))
-		return 0;
-	done = copy_to_iter(memory + iocb->ki_pos, WITNESS_SIZE - iocb->ki_pos, to);
-	iocb->ki_pos += done;
-	return done ?: -EFAULT;
-}
-
-static ssize_t memory_write_iter(struct kiocb *iocb, struct iov_iter *from)
-{
-	size_t done;
-
-	if (iocb->ki_pos >= WITNESS_SIZE)
-		return -ENOSPC;
-	if (!iov_iter_count(from))
-		return 0;
-	done = copy_from_iter(memory + iocb->ki_pos, WITNESS_SIZE - iocb->ki_pos, from);
-	iocb->ki_pos += done;
-	return done ?: -EFAULT;
-}
-
 static loff_t memory_llseek(struct file *file, loff_t offset, int whence)
 {
 	return fixed_size_llseek(file, offset, whence, WITNESS_SIZE);
@@ -101,12 +53,6 @@ static int memory_mmap(struct file *file, struct vm_area_struct *vma)
 	return remap_vmalloc_range(vma, memory, vma->vm_pgoff);
 }
 
-static int memory_fsync(struct file *file, loff_t start, loff_t end, int datasync)
-{
-	atomic_inc(datasync ? &datasyncs : &fsyncs);
-	return 0;
-}
-
 const struct file_operations witness_classic_fops = {
 	.owner = THIS_MODULE,
 	.open = witness_open,
@@ -115,31 +61,13 @@ const struct file_operations witness_classic_fops = {
 	.write = memory_write,
 	.llseek = memory_llseek,
 	.mmap = memory_mmap,
-	.fsync = memory_fsync,
 	.unlocked_ioctl = witness_ioctl,
-	.compat_ioctl = witness_compat_ioctl,
-};
-
-const struct file_operations witness_iter_fops = {
-	.owner = THIS_MODULE,
-	.open = witness_open,
-	.release = witness_release,
-	.read_iter = memory_read_iter,
-	.write_iter = memory_write_iter,
-	.splice_read = copy_splice_read,
-	.splice_write = iter_file_splice_write,
-	.llseek = memory_llseek,
-	.mmap = memory_mmap,
-	.fsync = memory_fsync,
-	.unlocked_ioctl = witness_ioctl,
-	.compat_ioctl = witness_compat_ioctl,
 };
 
 static DEFINE_MUTEX(stream_lock);
 static DEFINE_KFIFO(stream, char, 256);	/* stream_lock, as is the next */
 static unsigned int stream_users;
 static DECLARE_WAIT_QUEUE_HEAD(stream_wait);
-static struct fasync_struct *stream_async;
 
 static int stream_node_open(struct inode *inode, struct file *file)
 {
@@ -167,9 +95,6 @@ static ssize_t stream_read(struct file *file, char __user *to, size_t size, loff
 	unsigned int done = 0;
 	int err = 0;
 
-	/* The kernel passes a stream no position, and so must whoever forwards to one. */
-	if (pos)
-		return -EPROTO;
 	while (size && !done && !err) {
 		if (kfifo_is_empty(&stream) && (file->f_flags & O_NONBLOCK))
 			return -EAGAIN;
@@ -187,15 +112,12 @@ static ssize_t stream_write(struct file *file, const char __user *from, size_t s
 	unsigned int done = 0;
 	int err;
 
-	if (pos)
-		return -EPROTO;
 	mutex_lock(&stream_lock);
 	err = kfifo_is_full(&stream) ? -ENOSPC : kfifo_from_user(&stream, from, size, &done);
 	mutex_unlock(&stream_lock);
 	if (err)
 		return err;
 	wake_up_interruptible(&stream_wait);
-	kill_fasync(&stream_async, SIGIO, POLL_IN);
 	return done;
 }
 
@@ -206,11 +128,6 @@ static __poll_t stream_poll(struct file *file, poll_table *table)
 	       (kfifo_is_full(&stream) ? 0 : EPOLLOUT | EPOLLWRNORM);
 }
 
-static int stream_fasync(int fd, struct file *file, int on)
-{
-	return fasync_helper(fd, file, on, &stream_async);
-}
-
 const struct file_operations witness_stream_fops = {
 	.owner = THIS_MODULE,
 	.open = stream_node_open,
@@ -218,15 +135,7 @@ const struct file_operations witness_stream_fops = {
 	.read = stream_read,
 	.write = stream_write,
 	.poll = stream_poll,
-	.fasync = stream_fasync,
 	.unlocked_ioctl = witness_ioctl,
-	.compat_ioctl = witness_compat_ioctl,
-};
-
-const struct file_operations witness_bare_fops = {
-	.owner = THIS_MODULE,
-	.open = witness_open,
-	.release = witness_release,
 };
 
 int witness_io_init(void)

@@ -12,8 +12,6 @@ int witness_io_init(void);
 void witness_io_exit(void);
 
 extern const struct file_operations witness_classic_fops;
-extern const struct file_operations witness_iter_fops;
 extern const struct file_operations witness_stream_fops;
-extern const struct file_operations witness_bare_fops;
 
 #endif /* WITNESS_IO_H */

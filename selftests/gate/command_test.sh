@@ -27,7 +27,7 @@ test_add_list_remove() {
 
 	refuses 1 "ksem gate remove $S" ksem remove --force "$S"
 	prints '' ksem gate remove "$S"
-	[ ! -e "$G" ] || fail "$G is still there"
+	! grep " $G " /proc/mounts || fail "$G is still covered"
 	refuses 1 "gate $S: no such gate" ksem gate remove "$S"
 	exec 3<&-
 	ok ksem remove "$S"
@@ -56,7 +56,6 @@ test_unplug_and_removal_give_clear_errors() {
 	listed state unplugged
 	refuses 1 "$WITNESS-plug: No such file" ksem gate add "$S" "$S" $WITNESS-plug
 	echo 1 >$PARAMETERS/plugged
-	refuses 1 'No such device' cat "$G"
 	ok ksem gate add "$S" "$S" $WITNESS-plug
 	listed state present
 
@@ -70,12 +69,10 @@ test_unplug_and_removal_give_clear_errors() {
 test_unfit_devices_are_refused_by_name() {
 	gate 1 $WITNESS
 	: >file
-	mknod disk b 7 0
 	refuses 1 'file is a regular file' ksem gate add "$S" "$S" file
-	refuses 1 'disk is a block device' ksem gate add "$S" "$S" disk
 	refuses 1 '/dev is a directory' ksem gate add "$S" "$S" /dev
-	refuses 1 "/dev/ksem is one of ksem's own" ksem gate add "$S" "$S" /dev/ksem
-	refuses 1 "$G is one of ksem's own" ksem gate add "$S-2" "$S" "$G"
+	refuses 1 "/dev/ksem is ksem's own" ksem gate add "$S" "$S" /dev/ksem
+	refuses 1 "already has the gate $S" ksem gate add "$S-2" "$S" "$G"
 	listed device $WITNESS
 }
 
@@ -87,7 +84,7 @@ test_unfit_semaphores_and_bad_usage() {
 	refuses 2 ../x ksem gate add ../x "$S" $WITNESS
 	refuses 2 DEVICE ksem gate add "$S" "$S"
 	refuses 2 GATE ksem gate remove
-	[ ! -e "/dev/ksem-gate/$S" ] || fail "a gate was made"
+	! ksem gate list | grep "$S" || fail "a gate was made"
 }
 
 test_the_owner_has_no_say() {
@@ -108,20 +105,20 @@ own_node() {
 	trap 'end_jobs; ksem gate remove "$S" 2>/dev/null; rm -f "$node"' EXIT
 }
 
-test_in_place_with_options() {
+test_options() {
 	own_node
 	witness_reset 2
 	ok ksem create "$S" --slots a,b
 	for _ in 1 2; do
-		ok ksem gate add "$S" "$S" "$node" --in-place -w 100ms --slot b --share session
+		ok ksem gate add "$S" "$S" "$node" -w 100ms --slot b --share session
 	done
 	equal "$(grep -c " $node " /proc/mounts)" 1
 	listed in_place,timeout,slot,share 'yes 0.1 b session'
 	ok as $ALICE sh -c 'exec 3<>"$1"; cat "$1" >/dev/null' - "$node"
 	hold --slot b "$S"
 	refuses 1 'resource busy' as $ALICE cat "$node"
-	refuses 1 "already has the gate $S" ksem gate add "$S-2" "$S" "$node" --in-place
-	refuses 1 'no slot c; it has a,b' ksem gate add "$S" "$S" "$node" --in-place --slot c
+	refuses 1 "already has the gate $S" ksem gate add "$S-2" "$S" "$node"
+	refuses 1 'no slot c; it has a,b' ksem gate add "$S" "$S" "$node" --slot c
 	ok umount "$node"
 	listed in_place,state 'no uncovered'
 }
@@ -147,33 +144,12 @@ test_a_late_or_replugged_device_is_gated_through_udev() {
 	expect 1 ksem gate plug --test $WITNESS conf
 }
 
-test_udev_is_told_no_mode_to_put_back() {
-	gate 1 /dev/null
-	equal "$(stat -c %a "$G")" 666
-	! grep -E 'DEV(MODE|UID|GID)' "/sys/class/ksem-gate/gate-$S/uevent" || fail 'udev would'
-}
-
-test_warnings() {
-	own_node
-	ok ksem create "$S" --limit 1
-	mknod "$node.sg" c 21 0
-	expect 0 ksem gate add "$S" "$S" "$node.sg"
-	rm "$node.sg"
-	contains "$err" sg_dd --in-place
-	ok ksem gate add "$S" "$S" "$node"
-	ok mount --bind "/dev/ksem-gate/$S" "$node"
-	expect 0 ksem gate remove "$S"
-	contains "$err" "'umount $node'"
-	refuses 1 "'umount $node'" ksem gate add "$S" "$S" "$node"
-	ok umount "$node"
-}
-
 test_a_device_path_stays_text() {
 	local node=/dev/$S$'\n\e[1m"'
 
 	mknod "$node" c 1 3
 	gate 1 "$node"
-	rm "$node"
+	trap 'ksem gate remove "$S"; rm "/dev/$S"*' EXIT
 	ok ksem gate list
 	[[ $out != *$'\e'* ]] || fail "an escape code got through"
 	ksem gate list --json >gates.json

@@ -41,9 +41,9 @@ RIG_TEST(hold, opens_of_one_process_share_a_permit_across_gates)
 	int fds[3];
 
 	ASSERT_EQ(0, witness_reset(3));
-	ASSERT_EQ(0, gate_add(rig->sem, rig->spare, WITNESS_ITER, KSEM_GATE_BLOCK_NEVER));
+	ASSERT_EQ(0, add_with(rig->name, rig->spare, WITNESS_OTHER, OPTIONS()));
 	for (int i = 0; i < 3; i++) {
-		fds[i] = open_path(i < 2 ? rig->path : rig->spare_path, O_RDWR | O_NONBLOCK);
+		fds[i] = open_path(i < 2 ? rig->path : WITNESS_OTHER, O_RDWR | O_NONBLOCK);
 		ASSERT_LE(0, fds[i]);
 	}
 	for (int i = 0; i < 3; i++) {

@@ -11,7 +11,7 @@ PARAMETERS=/sys/module/ksem_witness/parameters
 
 # gate LIMIT DEVICE [OPTION..]: a semaphore and a gate named $S. Sets $G to the node.
 gate() {
-	G=/dev/ksem-gate/$S
+	G=$2
 	ok ksem create "$S" --limit "$1" --mode 0666
 	ok ksem gate add "$S" "$S" "${@:2}"
 }

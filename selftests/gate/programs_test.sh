@@ -45,7 +45,7 @@ test_twenty_programs_two_at_a_time() {
 test_run_and_its_children_use_one_permit() {
 	witness_reset 2
 	gate 1 $WITNESS
-	start exec ksem run "$S" -- sh -c \
+	start exec ksem run --no-fork "$S" -- sh -c \
 		'exec 3<"$1"; sh -c "exec 3<&- 4<$1; ksem who -rno permits,pid,via $2"; :' - "$G" "$S"
 	finish "$job" 0
 	equal "$out" "1 $job call"
@@ -57,40 +57,11 @@ test_a_daemon_keeps_the_jobs_permit_only_with_the_device() {
 	witness_reset 1
 	gate 1 $WITNESS
 	mkfifo leave
-	ok ksem run "$S" -- sh -c 'exec 3<"$1"; cat leave &' - "$G"
+	ok ksem run --no-fork "$S" -- sh -c 'exec 3<"$1"; cat leave &' - "$G"
 	prints 'holding yes' ksem who -rno state,released "$S"
 	start exec dd if="$G" count=0
 	await_counts "$S" 1 1
 	: >leave
-	finish "$job" 0
-	witness_saw 1
-}
-
-test_users_get_in_only_through_the_gate() {
-	local real=/dev/$S
-
-	witness_reset 1
-	cp -a $WITNESS "$real"
-	trap 'end_jobs; rm "/dev/$S"' EXIT
-	gate 1 "$real"
-	chmod 600 "$real"
-	refuses 1 'Permission denied' as $ALICE dd of="$real" count=0 conv=nocreat
-	ok as $ALICE sh -c 'echo hello >"$1"' - "$G"
-	prints hello head -c 5 "$real"
-}
-
-test_a_gate_mounted_over_the_real_path() {
-	witness_reset 1
-	gate 1 $WITNESS
-	hold "$S"
-	local holder=$job
-
-	# Adding the gate again then names the gate itself, as a second `ksem apply` would.
-	start exec unshare --mount sh -ec 'mount --bind "$1" "$2"; ksem gate add "$3" "$3" "$2"
-		exec dd if="$2" count=0' - "$G" $WITNESS "$S"
-	await_counts "$S" 1 1
-	witness_saw 0
-	stop "$holder"
 	finish "$job" 0
 	witness_saw 1
 }

@@ -3,17 +3,18 @@
 #ifndef GATE_RIG_H
 #define GATE_RIG_H
 
+#include <ksem.h>
 #include <limits.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 
 #include "kselftest_harness.h"
 
 #include "../driver/witness.h"
 #include "child.h"
 #include "parameter.h"
-
-#define GATES "/dev/ksem-gate/"
 
 static inline int open_path(const char *path, int flags)
 {
@@ -28,36 +29,60 @@ static inline int visit(const char *path, int flags)
 	return fd < 0 ? fd : or_errno(close(fd));
 }
 
-static inline struct ksem_ioc_gate gate_argument(const char *gate)
+static inline bool is_covered(const char *path)
 {
-	struct ksem_ioc_gate arg = {};
+	struct statfs fs;
 
-	memcpy(arg.name, gate, strnlen(gate, sizeof(arg.name)));
+	return !statfs(path, &fs) && fs.f_type == KSEM_COVER_MAGIC;
+}
+
+static inline struct ksem_ioc_gate_v2 gate_argument(const char *gate)
+{
+	struct ksem_ioc_gate_v2 arg = { .options = KSEM_GATE_IN_PLACE };
+
+	memcpy(arg.base.name, gate, strnlen(gate, sizeof(arg.base.name)));
 	return arg;
 }
 
-static inline int gate_add(int sem, const char *gate, const char *device, unsigned int block)
+/* The module's half of adding a gate, without the mount */
+static inline int gate_register(int sem, const char *gate, const char *device)
 {
-	struct ksem_ioc_gate arg = gate_argument(gate);
+	struct ksem_ioc_gate_v2 arg = gate_argument(gate);
 	int result;
 
-	arg.block = block;
-	arg.device_fd = open_path(device, O_PATH);
-	if (arg.device_fd < 0)
-		return arg.device_fd;
-	result = raw_ioctl(sem, KSEM_IOC_GATE_ADD, &arg);
-	close(arg.device_fd);
+	arg.base.device_fd = open_path(device, O_PATH);
+	if (arg.base.device_fd < 0)
+		return arg.base.device_fd;
+	result = raw_ioctl(sem, KSEM_IOC_GATE_ADD_V2, &arg);
+	close(arg.base.device_fd);
 	return result;
 }
 
-static inline int gate_remove(const char *gate)
+static inline int gate_unregister(const char *gate)
 {
-	struct ksem_ioc_gate arg = gate_argument(gate);
+	struct ksem_ioc_gate arg = gate_argument(gate).base;
 	int fd = raw_device();
 	int result = raw_ioctl(fd, KSEM_IOC_GATE_REMOVE, &arg);
 
 	close(fd);
 	return result;
+}
+
+#define OPTIONS(...) ((struct ksem_gate_options){ __VA_ARGS__ })
+
+static inline int add_with(const char *sem_name, const char *gate, const char *device,
+			   struct ksem_gate_options options)
+{
+	struct ksem *sem = ksem_open_with(sem_name, 0, NULL);
+	int result = or_errno(sem ? ksem_gate_add_with(sem, gate, device, &options) : -1);
+
+	ksem_close(sem);
+	return result;
+}
+
+static inline int gate_remove(const char *gate)
+{
+	return or_errno(ksem_gate_remove(gate));
 }
 
 /* A record of KSEM_IOC_GATE_LIST with its text copied out */
@@ -107,11 +132,10 @@ static inline dev_t device_number(const char *path)
 
 struct rig {
 	char name[KSEM_NAME_SIZE];	/* of the semaphore and of its gate */
-	char path[128];			/* the gate's node */
+	char path[128];			/* the gated node */
 	int sem;			/* not valid in the teardown */
 	/* For a test that needs a second semaphore, gate or node; the teardown removes them. */
 	char spare[KSEM_NAME_SIZE];
-	char spare_path[128];
 	char node[128];
 };
 
@@ -120,12 +144,13 @@ static inline void rig_setup(struct __test_metadata *_metadata, struct rig *rig,
 {
 	ASSERT_EQ(0, witness_reset(1)) TH_LOG("needs root and ksem_witness.ko");
 	ASSERT_EQ(0, witness_set("close_ms", 0));
-	snprintf(rig->path, sizeof(rig->path), GATES "%s", unique_name(rig->name, "gate"));
-	snprintf(rig->spare_path, sizeof(rig->path), GATES "%s", unique_name(rig->spare, "spare"));
+	unique_name(rig->name, "gate");
+	unique_name(rig->spare, "spare");
+	strcpy(rig->path, device);
 	snprintf(rig->node, sizeof(rig->node), "/dev/%s", rig->spare);
 	rig->sem = raw_create(rig->name, 1);
 	ASSERT_LE(0, rig->sem);
-	ASSERT_EQ(0, gate_add(rig->sem, rig->name, device, KSEM_GATE_BLOCK_AUTO));
+	ASSERT_EQ(0, add_with(rig->name, rig->name, device, OPTIONS()));
 }
 
 /* Runs after the test's processes are gone, so whatever is still held is lost. */
@@ -143,6 +168,8 @@ static inline void rig_teardown(struct __test_metadata *_metadata, struct rig *r
 	witness_set("close_ms", 20);
 	gate_remove(rig->name);
 	gate_remove(rig->spare);
+	umount2(rig->path, MNT_DETACH);
+	umount2(rig->node, MNT_DETACH);
 	raw_destroy(rig->name);
 	raw_destroy(rig->spare);
 	unlink(rig->node);
@@ -157,9 +184,15 @@ static inline void rig_teardown(struct __test_metadata *_metadata, struct rig *r
 	}										\
 	static void fixture##_##name##_body(struct __test_metadata *_metadata, struct rig *rig)
 
-static inline int rig_point(const struct rig *rig, const char *device, unsigned int block)
+static inline int rig_point(struct rig *rig, const char *device, unsigned int block)
 {
-	return gate_add(rig->sem, rig->name, device, block);
+	strcpy(rig->path, device);
+	return add_with(rig->name, rig->name, device, OPTIONS(.block = block));
+}
+
+static inline int rig_options(const struct rig *rig, struct ksem_gate_options options)
+{
+	return add_with(rig->name, rig->name, rig->path, options);
 }
 
 /* Make rig->node, a second node for @device. */

@@ -16,8 +16,12 @@ if [ -z "${KSEM_GUEST:-}" ]; then
 	ktap_finished
 fi
 
+# On a second node, so that $PORT shows the port's state at any time.
 serial_gate() {
-	gate 1 $PORT --block always
+	node=/dev/$S
+	ok cp -a $PORT "$node"
+	trap 'end_jobs; ksem gate remove "$S"; rm "$node"' EXIT
+	gate 1 "$node" --block always
 	ok stty -F "$G" raw -echo clocal 9600
 }
 

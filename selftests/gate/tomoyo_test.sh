@@ -25,10 +25,10 @@ start_tomoyo() {
 		cp /bin/true /sbin/init; cp /bin/true /sbin/tomoyo-init; /sbin/init'
 }
 
-test_an_open_in_place_is_checked_under_the_real_name() {
+test_an_open_is_checked_under_the_real_name() {
 	ok mknod -m 666 zero c 1 5
 	ok ksem create "$S" --limit 1
-	ok ksem gate add "$S" "$S" "$PWD/zero" --in-place
+	ok ksem gate add "$S" "$S" "$PWD/zero"
 	start_tomoyo
 	set_mode permissive
 	: <zero

@@ -24,17 +24,19 @@ FIXTURE_SETUP(unload)
 FIXTURE_TEARDOWN_PARENT(unload)
 {
 	witness_set("stall", 0);
+	umount2(self->rig.path, MNT_DETACH);
 	EXPECT_TRUE(module_unload("ksem"));
-	EXPECT_EQ(-ENOENT, visit(self->rig.path, O_RDWR));
 	EXPECT_EQ(0, module_load("ksem"));
 	EXPECT_EQ(0, gate_listed(self->rig.name).times);
 	rig_teardown(_metadata, &self->rig);
 }
 
-RIG_TEST(unload, not_an_idle_gate)
+RIG_TEST(unload, a_cover_but_not_its_gate)
 {
 	ASSERT_EQ(0, visit(rig->path, O_RDWR));
 	close(rig->sem);
+	ASSERT_EQ(-EAGAIN, try_unload());
+	ASSERT_EQ(0, umount(rig->path));
 	ASSERT_TRUE(module_unload("ksem"));
 }
 
@@ -49,6 +51,7 @@ RIG_TEST(unload, a_waiting_open)
 	}
 	ASSERT_TRUE(wait_for_waiters(rig->sem, 1));
 	close(rig->sem);
+	ASSERT_EQ(0, umount2(rig->path, MNT_DETACH));
 	ASSERT_EQ(-EAGAIN, try_unload());
 }
 

@@ -167,14 +167,12 @@ RIG_TEST(wait, revoke)
 
 RIG_TEST(wait, nothing_else_is_blocked)
 {
-	int other = raw_create(rig->spare, 1);
-
+	ASSERT_LE(0, raw_create(rig->spare, 1));
 	child_holding(rig->sem, 1);
 	child_at_gate(rig, O_RDWR);
 	ASSERT_EQ(0, visit("/dev/ksem", O_RDWR));
-	ASSERT_EQ(0, visit(WITNESS_PLUG, O_RDWR));
-	ASSERT_EQ(0, gate_add(other, rig->spare, WITNESS_ITER, KSEM_GATE_BLOCK_AUTO));
-	ASSERT_EQ(0, visit(rig->spare_path, O_RDWR));
+	ASSERT_EQ(0, add_with(rig->spare, rig->spare, WITNESS_OTHER, OPTIONS()));
+	ASSERT_EQ(0, visit(WITNESS_OTHER, O_RDWR));
 	ASSERT_EQ(0, gate_remove(rig->spare));
 	ASSERT_EQ(1, raw_waiters(rig->sem));
 }
@@ -191,7 +189,7 @@ RIG_TEST(wait, the_gate_is_removed)
 	ASSERT_EQ(0, gate_remove(rig->name));
 	ASSERT_EQ(-ENODEV, child_result(&first));
 	ASSERT_EQ(-ENODEV, child_result(&second));
-	ASSERT_EQ(-ENOENT, visit(rig->path, O_RDWR));
+	ASSERT_EQ(0, visit(rig->path, O_RDWR));
 	ASSERT_EQ(0, raw_resize(rig->sem, 1));
 	ASSERT_EQ(0, child_result(&acquirer));
 	ASSERT_EQ(0, child_release(&acquirer));
@@ -214,7 +212,7 @@ RIG_TEST(wait, the_device_is_unplugged)
 	struct child first = child_at_gate(rig, O_RDWR), second = child_at_gate(rig, O_RDWR);
 
 	ASSERT_EQ(0, witness_set("plugged", 0));
-	ASSERT_EQ(-ENODEV, visit(rig->path, O_RDWR));
+	ASSERT_EQ(-ENOENT, visit(rig->path, O_RDWR));
 	ASSERT_EQ(1, raw_held(rig->sem));
 	ASSERT_EQ(0, child_close(&inside));
 	ASSERT_EQ(-ENODEV, child_result(&first));
@@ -222,7 +220,7 @@ RIG_TEST(wait, the_device_is_unplugged)
 	ASSERT_EQ(0, raw_held(rig->sem));
 }
 
-RIG_TEST(wait, repointing_keeps_places)
+RIG_TEST(wait, adding_it_again_keeps_places)
 {
 	struct child inside = child_inside(rig->path), first, second;
 	uint64_t id;
@@ -235,11 +233,10 @@ RIG_TEST(wait, repointing_keeps_places)
 	second = child_waiting(rig->sem, 1);
 	id = raw_who(rig->sem, 1).id;
 
-	ASSERT_EQ(0, witness_set("plugged", 0));
-	ASSERT_EQ(0, rig_point(rig, WITNESS_ITER, KSEM_GATE_BLOCK_AUTO));
+	ASSERT_EQ(0, rig_point(rig, WITNESS_PLUG, KSEM_GATE_BLOCK_ALWAYS));
 	ASSERT_EQ(id, raw_who(rig->sem, 1).id);
 	ASSERT_EQ(0, child_close(&inside));
-	ASSERT_EQ(minor(device_number(WITNESS_ITER)), child_result(&first));
+	ASSERT_EQ(minor(device_number(WITNESS_PLUG)), child_result(&first));
 	ASSERT_TRUE(child_kill(&first));
 	ASSERT_EQ(0, child_result(&second));
 }
@@ -251,7 +248,7 @@ RIG_TEST(wait, waiters_follow_the_gate_to_another_semaphore)
 
 	child_holding(rig->sem, 1);
 	waiter = child_at_gate(rig, O_RDWR);
-	ASSERT_EQ(0, gate_add(other, rig->name, WITNESS_PLUG, KSEM_GATE_BLOCK_AUTO));
+	ASSERT_EQ(0, gate_register(other, rig->name, WITNESS_PLUG));
 	ASSERT_TRUE(wait_for_waiters(other, 1));
 	ASSERT_EQ(0, raw_waiters(rig->sem));
 	ASSERT_EQ(0, raw_resize(other, 1));
@@ -270,11 +267,11 @@ RIG_TEST(wait, a_granted_open_that_has_not_run_yet_follows_the_gate_too)
 	for (int round = 0; !followed; round++) {
 		ASSERT_LT(round, 100);
 		ASSERT_EQ(0, raw_resize(rig->sem, 0));
-		ASSERT_EQ(0, gate_add(rig->sem, rig->name, WITNESS_PLUG, KSEM_GATE_BLOCK_AUTO));
+		ASSERT_EQ(0, gate_register(rig->sem, rig->name, WITNESS_PLUG));
 		waiter = child_at_gate(rig, O_RDWR);
 		become_fifo(10);
 		ASSERT_EQ(0, raw_resize(rig->sem, 1));
-		ASSERT_EQ(0, gate_add(other, rig->name, WITNESS_PLUG, KSEM_GATE_BLOCK_AUTO));
+		ASSERT_EQ(0, gate_register(other, rig->name, WITNESS_PLUG));
 		become_normal();
 		ASSERT_TRUE(WAIT_FOR((followed = raw_waiters(other)) || readable(waiter.socket)));
 		EXPECT_EQ(!followed, raw_held(rig->sem));

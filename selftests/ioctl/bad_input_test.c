@@ -26,7 +26,8 @@ static struct {
 	struct ksem_ioc_stat stat;
 	struct ksem_ioc_query query;
 	struct ksem_ioc_revoke revoke;
-	struct ksem_ioc_gate add, remove;
+	struct ksem_ioc_gate_v2 add;
+	struct ksem_ioc_gate remove;
 } good;
 
 static const struct call {
@@ -52,7 +53,7 @@ static const struct call {
 	{ KSEM_IOC_SET, &plain, &good.config, 0 },
 	{ KSEM_IOC_REVOKE, &plain, &good.revoke, 0 },
 	{ KSEM_IOC_REMOVE, &plain, NULL, KSEM_REMOVE_FORCE },
-	{ KSEM_IOC_GATE_ADD, &slotted, &good.add, 0 },
+	{ KSEM_IOC_GATE_ADD_V2, &slotted, &good.add, 0 },
 	{ KSEM_IOC_COLLECT, &polled, &good.grant, 0 },
 	{ KSEM_IOC_CANCEL, &polled, NULL, 0 },
 };
@@ -90,11 +91,13 @@ static void set_up(struct __test_metadata *_metadata)
 	good.release.permits = 1;
 	good.query = (struct ksem_ioc_query){ .buffer = (uintptr_t)pages, .size = size };
 	good.revoke.id = raw_who(plain, 0).id;
-	good.add.device_fd = open("/dev/ksem-witness", O_PATH);
-	strcpy(good.add.name, unique_name(gate_name, "gate"));
-	ASSERT_EQ(0, raw_ioctl(slotted, KSEM_IOC_GATE_ADD, &good.add));
+	good.add.base.device_fd = open("/dev/ksem-witness", O_PATH);
+	good.add.options = KSEM_GATE_IN_PLACE;
+	strcpy(good.add.base.name, unique_name(gate_name, "gate"));
+	ASSERT_EQ(0, raw_ioctl(slotted, KSEM_IOC_GATE_ADD_V2, &good.add));
 	strcpy(good.remove.name, gate_name);
-	strcpy(good.add.name, other);
+	strcpy(good.add.base.name, other);
+	good.add.base.device_fd = open("/dev/ksem-witness-other", O_PATH);
 }
 
 static void dump_semaphore(FILE *out, int sem)
@@ -169,7 +172,14 @@ static void check_refusal(struct __test_metadata *_metadata, int line, int error
 #define RELEASE(change) CHANGED(plain, KSEM_IOC_RELEASE, release, change)
 #define REVOKE(change) CHANGED(plain, KSEM_IOC_REVOKE, revoke, change)
 #define COLLECT(change) CHANGED(polled, KSEM_IOC_COLLECT, grant, change)
-#define GATE_ADD(change) CHANGED(slotted, KSEM_IOC_GATE_ADD, add, change)
+#define GATE_ADD(change) ({							\
+	struct ksem_ioc_gate_v2 whole = good.add;				\
+	struct ksem_ioc_gate arg = whole.base;					\
+										\
+	(void)(change);								\
+	whole.base = arg;							\
+	raw_ioctl(slotted, KSEM_IOC_GATE_ADD_V2, &whole);			\
+})
 #define GATE_REMOVE(change) CHANGED(unbound, KSEM_IOC_GATE_REMOVE, remove, change)
 
 /* Each bit from the one after @last up */
@@ -217,6 +227,8 @@ CASE(unknown_calls_and_sizes)
 		REFUSED(ENOTTY, make_call(*call->fd, number + (1 << _IOC_TYPESHIFT), call));
 		REFUSED(ENOTTY, make_call(*call->fd, number + 0x80, call));
 		REFUSED(ENOTTY, make_call(call->fd == &polled ? plain : polled, number, call));
+		if (number == KSEM_IOC_GATE_ADD_V2)
+			number = KSEM_IOC_GATE_ADD;
 		if (call->argument)
 			REFUSED(ENOTTY, make_call(*call->fd, number - (8 << _IOC_SIZESHIFT), call));
 	}
@@ -520,7 +532,7 @@ CASE(order_of_errors)
 	REFUSED(EBADF, acquire_for(plain, 1, -1));
 	REFUSED(EIDRM, raw_try(plain, 9));
 	REFUSED(EIDRM, raw_remove(plain, 0));
-	REFUSED(EIDRM, raw_ioctl(plain, KSEM_IOC_GATE_ADD, &good.add));
+	REFUSED(EIDRM, raw_ioctl(plain, KSEM_IOC_GATE_ADD_V2, &good.add));
 	become_user(ALICE, NO_GROUP);
 	REFUSED(EPERM, raw_remove(plain, 0));
 }
@@ -542,33 +554,32 @@ CASE(queries)
 
 CASE(gates)
 {
-	char gate_path[2 * KSEM_NAME_SIZE];
 	int directory = open("/", O_PATH), gate;
 
 	set_up(_metadata);
-	sprintf(gate_path, "/dev/ksem-gate/%s", gate_name);
-	gate = open(gate_path, O_PATH);
+	gate = open("/dev/ksem-witness", O_PATH);
 	for_each_unknown(flag, 0) {
 		REFUSED(EINVAL, GATE_ADD(arg.flags = flag));
 		REFUSED(EINVAL, GATE_REMOVE(arg.flags = flag));
 	}
 	REFUSED(EINVAL, GATE_ADD(arg.reserved = 1));
 	REFUSED(EINVAL, GATE_ADD(arg.block = KSEM_GATE_BLOCK_NEVER + 1));
-	REFUSED(EINVAL, raw_ioctl(unowned, KSEM_IOC_GATE_ADD, &good.add));
+	REFUSED(EINVAL, raw_ioctl(unowned, KSEM_IOC_GATE_ADD_V2, &good.add));
 	REFUSED(EBADF, GATE_ADD(arg.device_fd = -1));
 	REFUSED(ENODEV, GATE_ADD(arg.device_fd = directory));
 	REFUSED(ELOOP, GATE_ADD(arg.device_fd = plain));
-	REFUSED(ELOOP, GATE_ADD(arg.device_fd = gate));
+	REFUSED(EEXIST, GATE_ADD(arg.device_fd = gate));
+	REFUSED(EOPNOTSUPP, raw_ioctl(slotted, KSEM_IOC_GATE_ADD, &good.add.base));
 	REFUSED(EINVAL, GATE_REMOVE(arg.reserved = 1));
 	REFUSED(EINVAL, GATE_REMOVE(arg.block = KSEM_GATE_BLOCK_NEVER));
-	REFUSED(EINVAL, GATE_REMOVE(arg.device_fd = good.add.device_fd));
+	REFUSED(EINVAL, GATE_REMOVE(arg.device_fd = good.add.base.device_fd));
 	REFUSED(ENOENT, gate_remove(unbound, other));
 	REFUSED(EBUSY, raw_remove(slotted, KSEM_REMOVE_FORCE));
 
 	/* Not even the semaphore's owner */
 	ASSERT_EQ(0, set_owner(slotted, ALICE));
 	become_user(ALICE, NO_GROUP);
-	REFUSED(EPERM, raw_ioctl(slotted, KSEM_IOC_GATE_ADD, &good.add));
+	REFUSED(EPERM, raw_ioctl(slotted, KSEM_IOC_GATE_ADD_V2, &good.add));
 	REFUSED(EPERM, raw_ioctl(unbound, KSEM_IOC_GATE_REMOVE, &good.remove));
 	REFUSED(EPERM, set_slots(slotted, "a,b,c"));
 	REFUSED(EPERM, raw_revoke(slotted, raw_who(slotted, 0).id));

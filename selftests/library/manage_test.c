@@ -70,14 +70,13 @@ static struct ksem_gate *find_gate(struct ksem_gate **gates, const char *name)
 
 LIB_TEST(gate_add_list_remove)
 {
-	char name[KSEM_NAME_SIZE], path[PATH_MAX];
+	char name[KSEM_NAME_SIZE];
 	struct ksem_gate **gates, *gate;
 	int fd;
 
 	ASSERT_EQ(0, ksem_gate_add(self->a, unique_name(name, "gate"), "/dev/zero",
 				   KSEM_GATE_BLOCK_NEVER));
-	snprintf(path, sizeof(path), "/dev/ksem-gate/%s", name);
-	fd = open(path, O_RDONLY);
+	fd = open("/dev/zero", O_RDONLY);
 	EXPECT_EQ(1, raw_held(self->raw_a));
 	gates = ksem_gate_list();
 	close(fd);
@@ -90,7 +89,7 @@ LIB_TEST(gate_add_list_remove)
 	EXPECT_STREQ(ksem_name(self->a), gate->semaphore);
 	EXPECT_STREQ("/dev/zero", gate->device);
 	EXPECT_EQ((unsigned int)KSEM_GATE_BLOCK_NEVER, gate->block);
-	EXPECT_EQ(0U, gate->flags);
+	EXPECT_EQ(KSEM_GATE_IN_PLACE | KSEM_GATE_COVERING, gate->flags);
 	EXPECT_EQ(1U, gate->major);
 	EXPECT_EQ(5U, gate->minor);
 	EXPECT_EQ(1U, gate->opens);
@@ -120,7 +119,7 @@ LIB_TEST(the_options_of_a_gate_come_back)
 	ASSERT_NE(NULL, gates);
 	gate = find_gate(gates, name);
 	ASSERT_NE(NULL, gate);
-	EXPECT_EQ(options.flags, gate->flags);
+	EXPECT_EQ(options.flags | KSEM_GATE_IN_PLACE | KSEM_GATE_COVERING, gate->flags);
 	EXPECT_EQ(options.block, gate->block);
 	EXPECT_EQ(options.wait_ns, gate->wait_ns);
 	EXPECT_STREQ("y", gate->slot);

@@ -27,7 +27,7 @@ static const char * const count_names[COUNTS] = {
 	[GRANTS] = "grants", [TIMEOUTS] = "time-outs", [INTERRUPTIONS] = "interruptions",
 	[STOPS] = "stops", [REVOKES] = "revokes", [EXECS] = "execs",
 	[DRIVER_GRANTS] = "grants to a driver", [GATE_OPENS] = "gate opens",
-	[IN_PLACE_OPENS] = "in-place opens", [KEEPERS] = "keepers",
+	[KEEPERS] = "keepers",
 	[CHOICES] = "grants of wanted labels", [NEW_PRIORITIES] = "changes of priority",
 	[EXPIRIES] = "expiries", [BOOSTS] = "boosts", [EVENTS] = "events",
 	[WORD_PAIRS] = "cached pairs in a bare word", [LIBRARY_PAIRS] = "cached pairs in libksem",
@@ -64,8 +64,8 @@ static void set_up(void)
 	arena = shared_memory(sizeof(*arena));
 	own_program = SYS(open("/proc/self/exe", O_PATH | O_CLOEXEC));
 	pools_create();
-	add_gate(&plain_gate, &arena->pools[GATED]);
-	add_gate(&in_place_gate, &arena->pools[GATED]);
+	add_gate(&witness_gate, &arena->pools[GATED]);
+	add_gate(&second_gate, &arena->pools[GATED]);
 	add_gate(&zero_gate, &arena->pools[CHOSEN]);
 	MUST(witness_reset(arena->pools[GATED].limit));
 	MUST(write_number(PROBE_STRAYS, 0));
@@ -222,11 +222,9 @@ static void administer(struct pool *pool)
 {
 	switch (kind_of(pool)) {
 	case GATED:
-		/* Without its gate, the in-place node would let everyone at the witness driver. */
-		if (one_in(4))
-			MUST(gate_remove(&plain_gate));
-		add_gate(&plain_gate, pool);
-		add_gate(&in_place_gate, pool);
+		/* Without its gate, a node would let everyone at the witness driver. */
+		add_gate(&witness_gate, pool);
+		add_gate(&second_gate, pool);
 		break;
 	case CHOSEN:
 		if (one_in(2))

@@ -20,7 +20,6 @@ static bool really_suspends(void)
 static void gate_plugged_device(void)
 {
 	MUST(gate_add(&plug_gate, arena->pools[GATED].fd));
-	MUST(gate_add(&plug_in_place_gate, arena->pools[GATED].fd));
 }
 
 void machine_set_up(void)

@@ -99,12 +99,12 @@ static int open_gate(const struct job *job, const struct gate *gate)
 	/* A bounded wait, or a busy label. The witness driver counts its own refusals. */
 	if (fd == -EBUSY)
 		return -1;
-	if (arena->noisy && gate != &in_place_gate &&
+	if (arena->noisy && gate != &witness_gate && gate != &second_gate &&
 	    (fd == -ENOENT || fd == -ENODEV || fd == -ENXIO))
 		return -1;
 	if (!job_granted(job, fd, flags, 0))
 		return -1;
-	arena->counts[gate == &plain_gate ? GATE_OPENS : IN_PLACE_OPENS]++;
+	arena->counts[GATE_OPENS]++;
 	return fd;
 }
 
@@ -117,10 +117,8 @@ static int open_plugged(const struct job *job)
 	char path[48];
 
 	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", node);
-	if (one_in(2))
-		fd = open_gate(job, &gate);
 	gate.node = path;
-	if (fd < 0 && !fstatfs(node, &file_system) && file_system.f_type == KSEM_COVER_MAGIC)
+	if (!fstatfs(node, &file_system) && file_system.f_type == KSEM_COVER_MAGIC)
 		fd = open_gate(job, &gate);
 	close(node);
 	arena->counts[PLUG_OPENS] += fd >= 0;
@@ -130,7 +128,7 @@ static int open_plugged(const struct job *job)
 static void step_gate(struct job *job)
 {
 	int gate = arena->upheaval && one_in(2) ? open_plugged(job) :
-		   open_gate(job, one_in(2) ? &plain_gate : &in_place_gate);
+		   open_gate(job, one_in(2) ? &witness_gate : &second_gate);
 	void *mapping = NULL;
 
 	if (gate < 0)

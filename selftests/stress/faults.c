@@ -59,24 +59,24 @@ static void granted(void)
 
 static void gated(void)
 {
-	MUST(gate_add(&plain_gate, sem));
+	MUST(gate_add(&witness_gate, sem));
 }
 
-static void gated_in_place(void)
+static void gated_with_slot(void)
 {
-	MUST(gate_add_with(&in_place_gate, sem, (struct ksem_ioc_gate_v2){
+	MUST(gate_add_with(&second_gate, sem, (struct ksem_ioc_gate_v2){
 		.slot = (uintptr_t)"b", .slot_len = 1, .options = KSEM_GATE_SHARE_SESSION }));
 }
 
-static void open_in_place(void)
+static void open_slot_gate(void)
 {
-	gated_in_place();
-	SYS(open(in_place_gate.node, O_RDWR));
+	gated_with_slot();
+	SYS(open(second_gate.node, O_RDWR));
 }
 
 static void node_to_cover(void)
 {
-	fd = gate_device(&in_place_gate);
+	fd = gate_device(&second_gate);
 }
 
 static void with_options(void)
@@ -112,7 +112,7 @@ static void plain_holding(void)
 
 static void real_node(void)
 {
-	fd = SYS(open(WITNESS_DEVICE, O_PATH));
+	fd = gate_device(&witness_gate);
 }
 
 static void gated_real_node(void)
@@ -195,13 +195,13 @@ CALL(info, query(KSEM_IOC_INFO))
 CALL(who, query(KSEM_IOC_WHO))
 CALL(list, query(KSEM_IOC_LIST))
 CALL(gate_list, query(KSEM_IOC_GATE_LIST))
-CALL(gate_add, gate_register(&plain_gate, sem, fd, (struct ksem_ioc_gate_v2){}))
-CALL(gate_remove, gate_unregister(&plain_gate, sem))
-CALL(gate_open, or_errno(open(plain_gate.node, O_RDWR)))
-CALL(in_place_add, gate_register(&in_place_gate, sem, fd,
+CALL(gate_add, gate_register(&witness_gate, sem, fd, (struct ksem_ioc_gate_v2){}))
+CALL(gate_remove, gate_unregister(&witness_gate, sem))
+CALL(gate_open, or_errno(open(witness_gate.node, O_RDWR)))
+CALL(slot_gate_add, gate_register(&second_gate, sem, fd,
 				 (struct ksem_ioc_gate_v2){ .slot = (uintptr_t)"b", .slot_len = 1 }))
-CALL(cover, gate_cover(&in_place_gate, fd))
-CALL(in_place_open, or_errno(open(in_place_gate.node, O_RDWR)))
+CALL(cover, gate_cover(&second_gate, fd))
+CALL(slot_gate_open, or_errno(open(second_gate.node, O_RDWR)))
 CALL(set_options, raw_set_v2(sem, OPTIONS))
 CALL(choose, raw_acquire_v2(sem, .base.permits = 2, .base.grant = GRANT, .priority = 1, WANTS))
 CALL(request_choice, raw_request_v2(sem, .base.permits = 2, WANTS))
@@ -246,14 +246,14 @@ static const struct scenario {
 	{ "LIST", holding, call_list, 0 },
 	{ "GATE_LIST", gated, call_gate_list, 0 },
 	{ "GATE_ADD", real_node, call_gate_add, 0 },
-	{ "GATE_ADD, re-pointing", gated_real_node, call_gate_add, 0 },
+	{ "GATE_ADD, again", gated_real_node, call_gate_add, 0 },
 	{ "GATE_REMOVE", gated, call_gate_remove, 0 },
 	{ "opening a gate", gated, call_gate_open, 0 },
 	{ "opening a gate, joining a hold", gated_holding, call_gate_open, 0 },
-	{ "GATE_ADD, in place", node_to_cover, call_in_place_add, 0 },
+	{ "GATE_ADD, with a slot", node_to_cover, call_slot_gate_add, 0 },
 	{ "mounting a cover", node_to_cover, call_cover, 0 },
-	{ "opening in place", gated_in_place, call_in_place_open, 0 },
-	{ "opening in place again", open_in_place, call_in_place_open, 0 },
+	{ "opening a slot's gate", gated_with_slot, call_slot_gate_open, 0 },
+	{ "opening a slot's gate again", open_slot_gate, call_slot_gate_open, 0 },
 	{ "SET, options", holding, call_set_options, 0 },
 	{ "SET, labels, with a waiter", waiting_with_options, call_relabel, 0 },
 	{ "ACQUIRE, choosing labels", with_options, call_choose, 0 },
@@ -346,18 +346,6 @@ static int call_with_fault(int (*call)(void), unsigned int nth, bool *hit)
 	return result;
 }
 
-static int count_nodes(void)
-{
-	struct records gates = raw_query(sem, KSEM_IOC_GATE_LIST);
-	const struct ksem_rec_gate *gate;
-	int count = 0;
-
-	for_each_record(gate, gates)
-		count += !(gate->flags & KSEM_GATE_IN_PLACE);
-	free(gates.data);
-	return count;
-}
-
 /* In a new process; returns whether a fault was injected. */
 static bool attempt(const struct scenario *scenario, unsigned int nth)
 {
@@ -370,8 +358,6 @@ static bool attempt(const struct scenario *scenario, unsigned int nth)
 	before = snapshot();
 	result = call_with_fault(scenario->call, nth, &hit);
 
-	if (count_nodes() != !access(plain_gate.node, F_OK))
-		fail("%s, fault %u: the gate and its node disagree", scenario->name, nth);
 	/* The kernel can do without some allocations. */
 	if (ended_with(result, scenario->error))
 		return hit;
@@ -485,7 +471,7 @@ static bool attempt_at_limit(const struct scenario *scenario)
 {
 	int (*call)(void) = scenario->call;
 	bool needs_one = call == call_device || call == call_request || call == call_gate_open ||
-			 call == call_in_place_open || call == call_request_choice ||
+			 call == call_slot_gate_open || call == call_request_choice ||
 			 call == call_keep || call == call_watch || call == call_watch_all;
 	int expected = needs_one ? -EMFILE : scenario->error;
 	char *before;

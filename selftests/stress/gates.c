@@ -6,33 +6,27 @@
 #include "../driver/witness.h"
 #include "gates.h"
 
-#define IN_PLACE(name, original) { PREFIX name, "/dev/" PREFIX name, "/dev/" PREFIX name, original }
-
-const struct gate plain_gate = {
-	PREFIX "gate", WITNESS_DEVICE, "/dev/ksem-gate/" PREFIX "gate", NULL
-};
-
-const struct gate in_place_gate = IN_PLACE("witness", WITNESS_DEVICE);
-const struct gate zero_gate = IN_PLACE("zero", "/dev/zero");
-const struct gate plug_gate = { PREFIX "plug", WITNESS_PLUG, "/dev/ksem-gate/" PREFIX "plug", NULL };
-const struct gate plug_in_place_gate = { PREFIX "plugged", WITNESS_PLUG, WITNESS_PLUG, WITNESS_PLUG };
+const struct gate witness_gate = { PREFIX "witness", "/dev/" PREFIX "witness", WITNESS_DEVICE };
+const struct gate second_gate = { PREFIX "second", "/dev/" PREFIX "second", WITNESS_DEVICE };
+const struct gate zero_gate = { PREFIX "zero", "/dev/" PREFIX "zero", "/dev/zero" };
+const struct gate plug_gate = { PREFIX "plug", WITNESS_PLUG, NULL };
 
 int gate_device(const struct gate *gate)
 {
 	struct stat original;
 
-	if (gate->copy_of && access(gate->device, F_OK)) {
+	if (gate->copy_of && access(gate->node, F_OK)) {
 		SYS(stat(gate->copy_of, &original));
-		SYS(mknod(gate->device, original.st_mode, original.st_rdev));
+		SYS(mknod(gate->node, original.st_mode, original.st_rdev));
 	}
-	return SYS(open(gate->device, O_PATH | O_CLOEXEC));
+	return SYS(open(gate->node, O_PATH | O_CLOEXEC));
 }
 
 int gate_register(const struct gate *gate, int sem, int device, struct ksem_ioc_gate_v2 options)
 {
 	strcpy(options.base.name, gate->name);
 	options.base.device_fd = device;
-	options.options |= gate->copy_of ? KSEM_GATE_IN_PLACE : 0;
+	options.options |= KSEM_GATE_IN_PLACE;
 	return raw_ioctl(sem, KSEM_IOC_GATE_ADD_V2, &options);
 }
 
@@ -57,7 +51,7 @@ int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 opti
 	int device = gate_device(gate);
 	int result = gate_register(gate, sem, device, options);
 
-	if (!result && gate->copy_of && !gate_is_covered(gate))
+	if (!result && !gate_is_covered(gate))
 		result = gate_cover(gate, device);
 	close(device);
 	return result;
@@ -87,11 +81,11 @@ int gate_remove(const struct gate *gate)
 
 void gates_clear_away(void)
 {
-	gate_remove(&plain_gate);
-	gate_remove(&in_place_gate);
+	gate_remove(&witness_gate);
+	gate_remove(&second_gate);
 	gate_remove(&zero_gate);
 	gate_remove(&plug_gate);
-	gate_remove(&plug_in_place_gate);
-	unlink(in_place_gate.device);
-	unlink(zero_gate.device);
+	unlink(witness_gate.node);
+	unlink(second_gate.node);
+	unlink(zero_gate.node);
 }

@@ -7,16 +7,15 @@
 
 struct gate {
 	const char *name;
-	const char *device;	/* the real node */
 	const char *node;	/* what a program opens */
-	const char *copy_of;	/* in place: @device is made with this node's number */
+	const char *copy_of;	/* if not NULL, @node is made with this node's number */
 };
 
 /* Two of the witness driver, and one of a device that bears any number of users */
-extern const struct gate plain_gate, in_place_gate, zero_gate;
+extern const struct gate witness_gate, second_gate, zero_gate;
 
-/* Both kinds, on a node of the witness driver that can be unplugged */
-extern const struct gate plug_gate, plug_in_place_gate;
+/* On a node of the witness driver that can be unplugged */
+extern const struct gate plug_gate;
 
 /* A descriptor of the real node, for KSEM_IOC_GATE_ADD */
 int gate_device(const struct gate *gate);

@@ -153,7 +153,7 @@ static void fill_revoke(union argument *arg)
 
 static void fill_gate(union argument *arg)
 {
-	strcpy(arg->gate.name, plain_gate.name);
+	strcpy(arg->gate.name, witness_gate.name);
 }
 
 static void fill_flag(union argument *arg)
@@ -579,7 +579,7 @@ static void malformed(void)
 	int status;
 
 	counts = shared_memory(sizeof(*counts));
-	MUST(gate_add(&plain_gate, bystander));
+	MUST(gate_add(&witness_gate, bystander));
 	EXPECT(0, raw_down(bystander, 1));
 	before = raw_info(bystander);
 	for (uid_t uid = ALICE; uid <= BOB; uid++)

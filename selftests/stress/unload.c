@@ -32,12 +32,12 @@ static void leave_request(int sem)
 static void open_gate(int sem)
 {
 	close(sem);
-	SYS(open(plain_gate.node, O_RDWR));
+	SYS(open(witness_gate.node, O_RDWR));
 }
 
 static void map_gate(int sem)
 {
-	int gate = SYS(open(plain_gate.node, O_RDWR));
+	int gate = SYS(open(witness_gate.node, O_RDWR));
 
 	CHECK(mmap(NULL, WITNESS_SIZE, PROT_READ, MAP_SHARED, gate, 0) != MAP_FAILED);
 	close(gate);
@@ -58,10 +58,10 @@ static void wait_with_deadlines(int sem)
 	start_thread(wait_again_and_again, (void *)paused);
 }
 
-static void open_in_place(int sem)
+static void open_second_gate(int sem)
 {
 	close(sem);
-	SYS(open(in_place_gate.node, O_RDWR));
+	SYS(open(second_gate.node, O_RDWR));
 }
 
 static void watch_all(int sem)
@@ -137,7 +137,7 @@ static void outstay_time_limit(int sem)
 
 static void (*const uses[])(int sem) = {
 	hold_without_descriptor, leave_request, open_gate, map_gate, wait_with_deadlines,
-	open_in_place, watch_all, keep_hold, cache_permit, wait_for_tokens, outstay_time_limit,
+	open_second_gate, watch_all, keep_hold, cache_permit, wait_for_tokens, outstay_time_limit,
 };
 
 static int try_unload(void)
@@ -181,8 +181,7 @@ static struct child start_latecomer(void)
 
 	CHILD(&child) {
 		for (;; usleep(below(20000))) {
-			int fd = or_errno(open(one_in(2) ? "/dev/ksem" : plain_gate.node,
-					       O_RDWR | O_NONBLOCK));
+			int fd = or_errno(open("/dev/ksem", O_RDWR | O_NONBLOCK));
 
 			if (fd >= 0)
 				close(fd);
@@ -201,16 +200,15 @@ static unsigned long cycle(int image)
 
 	SYS(syscall(SYS_finit_module, image, "", 0));
 	sem = MUST(raw_create(NAME, ARRAY_SIZE(users) + 1));
-	MUST(gate_add(&plain_gate, sem));
-	MUST(gate_add(&in_place_gate, sem));
+	MUST(gate_add(&witness_gate, sem));
+	MUST(gate_add(&second_gate, sem));
 	close(sem);
 	MUST(witness_set("close_ms", one_in(2) ? 0 : 10));
 	for (int i = 0; i < count; i++)
 		users[i] = start_user();
-	if (one_in(2))
-		MUST(gate_remove(&plain_gate));
 	/* A cover pins the module until it is unmounted and its last file is closed. */
-	MUST(one_in(2) ? gate_remove(&in_place_gate) : gate_uncover(&in_place_gate));
+	MUST(one_in(2) ? gate_remove(&witness_gate) : gate_uncover(&witness_gate));
+	MUST(one_in(2) ? gate_remove(&second_gate) : gate_uncover(&second_gate));
 	EXPECT(-EWOULDBLOCK, try_unload());
 
 	latecomer = start_latecomer();
@@ -227,7 +225,6 @@ static unsigned long cycle(int image)
 	CHECK(child_kill(&latecomer));
 	EXPECT(0, witness_get("users"));
 	EXPECT(-ENOENT, raw_device());
-	EXPECT(-ENOENT, or_errno(access(plain_gate.node, F_OK)));
 	return refusals;
 }
 

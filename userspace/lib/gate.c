@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Adding and removing gates, and the two parts of that which a module cannot do itself. */
+/* Adding and removing gates, and their mounts, which a module cannot make itself. */
 #define _FILE_OFFSET_BITS 64
 #include <fcntl.h>
 #include <linux/limits.h>
@@ -10,13 +10,9 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "internal.h"
-
-#define NODES	"/dev/ksem-gate/"
-#define ACL	"system.posix_acl_access"
 
 static int pack_options(struct ksem_ioc_gate_v2 *packed, const struct ksem_gate_options *options)
 {
@@ -26,7 +22,7 @@ static int pack_options(struct ksem_ioc_gate_v2 *packed, const struct ksem_gate_
 		return fail(EINVAL);
 
 	packed->base.block = options->block;
-	packed->options = options->flags;
+	packed->options |= options->flags;
 	packed->wait_ns = options->wait_ns;
 	packed->slot = to_u64(options->slot);
 	packed->slot_len = options->slot ? strnlen(options->slot, KSEM_LABEL_SIZE) : 0;
@@ -59,7 +55,7 @@ static int uncover(const char *path)
 /* Once its node is unplugged, the path of @gate may lead to another gate's device. */
 static bool may_have_cover(const struct ksem_gate *gate)
 {
-	return gate && (gate->flags & KSEM_GATE_IN_PLACE) && !(gate->flags & KSEM_GATE_UNPLUGGED);
+	return gate && !(gate->flags & KSEM_GATE_UNPLUGGED);
 }
 
 static bool is_same_node(const char *path, int fd)
@@ -68,13 +64,6 @@ static bool is_same_node(const char *path, int fd)
 
 	return !stat(path, &named) && !fstat(fd, &opened) && named.st_dev == opened.st_dev &&
 	       named.st_ino == opened.st_ino;
-}
-
-static int call_add(struct ksem *sem, struct ksem_ioc_gate_v2 *args)
-{
-	if (args->options || args->wait_ns || args->slot_len)
-		return ioctl_v2(sem->fd, KSEM_IOC_GATE_ADD_V2, args);
-	return ioctl(sem->fd, KSEM_IOC_GATE_ADD, args);
 }
 
 /* The mount comes first, since it changes nothing until the gate is there. */
@@ -96,7 +85,7 @@ static int add_in_place(struct ksem *sem, struct ksem_ioc_gate_v2 *args, const c
 		if (!covered)
 			return -1;
 	}
-	if (!call_add(sem, args))
+	if (!ioctl(sem->fd, KSEM_IOC_GATE_ADD_V2, args))
 		return 0;
 	error = errno;
 	if (!covered)
@@ -104,45 +93,20 @@ static int add_in_place(struct ksem *sem, struct ksem_ioc_gate_v2 *args, const c
 	return fail(error);
 }
 
-/* Until this has run, the module opens the node of a device with an ACL to its owner alone. */
-static int copy_acl(const char *device, const char *gate)
-{
-	char node[sizeof(NODES) + KSEM_NAME_SIZE], *acl = malloc(XATTR_SIZE_MAX);
-	ssize_t size;
-	int ret;
-
-	if (!acl)
-		return -1;
-	snprintf(node, sizeof(node), NODES "%s", gate);
-	size = getxattr(device, ACL, acl, XATTR_SIZE_MAX);
-	if (size >= 0)
-		ret = setxattr(node, ACL, acl, size, 0);
-	else
-		ret = errno == ENODATA || errno == EOPNOTSUPP ? 0 : -1;
-	ksem_free(acl);
-	return ret;
-}
-
 /* @old is the gate as it was before, or NULL. */
 static int add(struct ksem *sem, struct ksem_ioc_gate_v2 *args, const char *device,
 	       const struct ksem_gate *old)
 {
-	bool in_place = args->options & KSEM_GATE_IN_PLACE;
-
-	if (in_place ? add_in_place(sem, args, device) : call_add(sem, args))
+	if (add_in_place(sem, args, device))
 		return -1;
-	if (may_have_cover(old) && !(in_place && is_same_node(old->device, args->base.device_fd)) &&
-	    uncover(old->device))
-		return -1;
-	if (in_place || (old && !(old->flags & KSEM_GATE_IN_PLACE)))
-		return 0;
-	return copy_acl(device, args->base.name);
+	return may_have_cover(old) && !is_same_node(old->device, args->base.device_fd) ?
+	       uncover(old->device) : 0;
 }
 
 int ksem_gate_add_with(struct ksem *sem, const char *gate, const char *device,
 		       const struct ksem_gate_options *options)
 {
-	struct ksem_ioc_gate_v2 args = { 0 };
+	struct ksem_ioc_gate_v2 args = { .options = KSEM_GATE_IN_PLACE };
 	struct ksem_gate **gates;
 	int ret;
 

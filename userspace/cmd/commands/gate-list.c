@@ -12,7 +12,7 @@
 enum { GATE, NAME, DEVICE, BLOCK, OPENS, STATE, MAJOR, MINOR, IN_PLACE, SHARE, TIMEOUT, SLOT };
 
 static const struct column columns[] = {
-	[GATE] = { "GATE", COLUMN_TEXT, USUAL, "its name, and its node in /dev/ksem-gate if any" },
+	[GATE] = { "GATE", COLUMN_TEXT, USUAL, "its name" },
 	[NAME] = { "NAME", COLUMN_TEXT, USUAL, "its semaphore" },
 	[DEVICE] = { "DEVICE", COLUMN_TEXT, USUAL, "the real node" },
 	[BLOCK] = { "BLOCK", COLUMN_TEXT, USUAL, "auto, always or never" },
@@ -32,7 +32,7 @@ static const char *state_of(unsigned int flags)
 {
 	if (flags & KSEM_GATE_UNPLUGGED)
 		return "unplugged";
-	return (flags & KSEM_GATE_IN_PLACE) && !(flags & KSEM_GATE_COVERING) ? "uncovered" : "present";
+	return flags & KSEM_GATE_COVERING ? "present" : "uncovered";
 }
 
 static void add_row(struct table *table, const struct ksem_gate *gate)

@@ -7,7 +7,6 @@
 
 #include "command.h"
 #include "commands/gate.h"
-#include "gate/warn.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/open.h"
@@ -32,14 +31,9 @@ int check_gate_device(const struct gate_spec *spec)
 {
 	struct stat st;
 
-	if (stat(spec->device, &st) || S_ISCHR(st.st_mode))
+	if (stat(spec->device, &st) || S_ISCHR(st.st_mode) || S_ISBLK(st.st_mode))
 		return EXIT_SUCCESS;
-	if (S_ISBLK(st.st_mode) && (spec->options.flags & KSEM_GATE_IN_PLACE))
-		return EXIT_SUCCESS;
-	if (S_ISBLK(st.st_mode))
-		return say("gate %s: %s is a block device, which only --in-place can gate",
-			   spec->name, spec->device);
-	return say("gate %s: %s is %s, not a character device; limit its users with 'ksem run %s'",
+	return say("gate %s: %s is %s, not a device; limit its users with 'ksem run %s'",
 		   spec->name, spec->device, file_kind(st.st_mode), spec->semaphore);
 }
 
@@ -70,14 +64,14 @@ static int explain_taken(const struct gate_spec *spec, const struct stat *device
 	struct ksem_gate **gates = must(ksem_gate_list()), **other;
 
 	for (other = gates; *other; other++)
-		if (((*other)->flags & KSEM_GATE_IN_PLACE) && is_node((*other)->device, device) &&
+		if (is_node((*other)->device, device) &&
 		    !((*other)->flags & KSEM_GATE_UNPLUGGED))
 			break;
 	if (*other)
-		say("gate %s: %s already has the gate %s in place; use that name, or 'ksem gate remove %s'",
+		say("gate %s: %s already has the gate %s; use that name, or 'ksem gate remove %s'",
 		    spec->name, spec->device, (*other)->name, (*other)->name);
 	else
-		say("gate %s: %s is one of ksem's own nodes; give the real device for %s to limit, and unmount any gate from it",
+		say("gate %s: %s is ksem's own node; give the device for %s to limit",
 		    spec->name, spec->device, spec->semaphore);
 	ksem_free(gates);
 	return EXIT_FAILURE;
@@ -88,7 +82,7 @@ static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error
 	struct stat st;
 
 	if (stat(spec->device, &st))
-		return say("gate %s: %s: %s; give the path of a character device for %s to limit",
+		return say("gate %s: %s: %s; give the path of a device for %s to limit",
 			   spec->name, spec->device, strerror(errno), spec->semaphore);
 	if (error == EPERM)
 		return say("gate %s: permission denied: only the host's root may add a gate to %s",
@@ -100,8 +94,8 @@ static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error
 	if (error == ENXIO)
 		return explain_label(spec);
 	if (error == EXDEV)
-		return say("gate %s: %s is a pseudo-terminal, which cannot be covered; drop --in-place",
-			   spec->name, spec->device);
+		return say("gate %s: %s is a pseudo-terminal, which cannot be covered; limit its users with 'ksem run %s'",
+			   spec->name, spec->device, spec->semaphore);
 	if (error == EACCES)
 		return say("gate %s: %s is on a nodev mount; give its node in /dev", spec->name,
 			   spec->device);
@@ -125,8 +119,6 @@ int add_gate(const struct gate_spec *spec)
 		return EXIT_FAILURE;
 	if (ksem_gate_add_with(sem, spec->name, spec->device, &spec->options))
 		status = explain_add(sem, spec, errno);
-	else
-		warn_of_added(spec);
 	ksem_close(sem);
 	return status;
 }
@@ -140,15 +132,14 @@ static int gate_add(struct args *args)
 
 const struct command gate_add_command = {
 	.name = "gate add",
-	.synopsis = "GATE NAME DEVICE [--in-place] [OPTION..]",
+	.synopsis = "GATE NAME DEVICE [OPTION..]",
 	.summary = "Make every open of DEVICE take a permit of NAME",
-	.options = "  --in-place                 gate DEVICE itself, instead of making /dev/ksem-gate/GATE\n"
-		   "  --block auto|always|never  whether an open waits; auto: unless it has O_NONBLOCK\n"
+	.options = "  --block auto|always|never  whether an open waits; auto: unless it has O_NONBLOCK\n"
 		   "  -w, --timeout DURATION     fail an open with EBUSY once it has waited so long\n"
 		   "  --share process|session    what counts as one job; a process by default\n"
 		   "  --slot LABEL               the label of NAME that stands for DEVICE\n"
 		   "\n" DURATION_HELP "ksem-gate(1) has the options for each class of device.\n",
-	.example = "ksem gate add port serial /dev/ttyUSB0 --in-place --block always --share session\n",
+	.example = "ksem gate add port serial /dev/ttyUSB0 --block always --share session\n",
 	.run = gate_add,
 };
 
@@ -160,10 +151,8 @@ static int gate_remove(struct args *args)
 	if (parse_args(args, &syntax, NULL) || parse_name(args->words[0], &args->problem))
 		return misuse(args);
 	name = args->words[0];
-	if (!ksem_gate_remove(name)) {
-		warn_of_bind_mounts(name);
+	if (!ksem_gate_remove(name))
 		return EXIT_SUCCESS;
-	}
 	if (errno == ENOENT)
 		return say("gate %s: no such gate; see 'ksem gate list'", name);
 	if (errno == EPERM)

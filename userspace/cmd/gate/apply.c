@@ -38,13 +38,11 @@ static void print_changes(const struct ksem_gate *gate, const struct gate_spec *
 			  bool same_device)
 {
 	const struct ksem_gate_options *options = &spec->options;
-	bool in_place = options->flags & KSEM_GATE_IN_PLACE;
-	unsigned int placed = in_place ? KSEM_GATE_COVERING : KSEM_GATE_IN_PLACE;
 	struct change changes[] = {
 		{ "semaphore", text_or_none(gate->semaphore), text_or_none(spec->semaphore) },
 		{ "device", text_or_none(gate->flags & KSEM_GATE_UNPLUGGED ? "unplugged" : gate->device),
 		  text_or_none(same_device ? gate->device : spec->device) },
-		{ "in-place", yes_or_no(gate->flags & placed), yes_or_no(in_place) },
+		{ "in-place", yes_or_no(gate->flags & KSEM_GATE_COVERING), yes_or_no(true) },
 		{ "block", block_text(gate->block), block_text(options->block) },
 		{ "timeout", timeout_text(gate->wait_ns), timeout_text(options->wait_ns) },
 		{ "share", text_or_none(share_name(gate->flags)),

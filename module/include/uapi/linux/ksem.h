@@ -614,7 +614,7 @@ struct ksem_rec_event {
 
 /**
  * struct ksem_ioc_gate - a gate to add, re-point or remove
- * @name: the gate, under /dev/ksem-gate; the rules of a semaphore's name
+ * @name: the gate; the rules of a semaphore's name
  * @device_fd: to add, a descriptor of the real node; O_PATH will do
  * @block: to add, KSEM_GATE_BLOCK_*
  * @flags: zero
@@ -629,12 +629,12 @@ struct ksem_ioc_gate {
 };
 
 #define KSEM_GATE_UNPLUGGED	(1U << 0)	/* listed only */
-#define KSEM_GATE_IN_PLACE	(1U << 1)	/* it is to cover the real node */
-#define KSEM_GATE_SHARE_SESSION	(1U << 2)	/* one user's session is one job */
+#define KSEM_GATE_IN_PLACE	(1U << 1)	/* required; without it, EOPNOTSUPP */
+#define KSEM_GATE_SHARE_SESSION	(1U << 2)	/* one user's session shares a permit */
 #define KSEM_GATE_COVERING	(1U << 3)	/* listed only: it covers the real node now */
 #define KSEM_GATE_BLOCK_DEVICE	(1U << 4)	/* listed only */
 
-/* An in-place gate needs mount("ksem", NODE, KSEM_COVER_TYPE, 0, "fd=N"), with N open on NODE. */
+/* A gate needs mount("ksem", NODE, KSEM_COVER_TYPE, 0, "fd=N"), with N open on NODE. */
 #define KSEM_COVER_TYPE		"ksem"
 #define KSEM_COVER_MAGIC	0x6b736563
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A gate in place: the real driver's own file, under the real node's rules. */
+/* A covered node: the real driver's own file, under the real node's rules. */
 #include <linux/io_uring.h>
 #include <linux/posix_acl.h>
 #include <linux/posix_acl_xattr.h>
@@ -10,37 +10,28 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 
-#include "options.h"
+#include "rig.h"
 
 #define ACL "system.posix_acl_access"
 
-FIXTURE(in_place) {
+FIXTURE(cover) {
 	struct rig rig;
 };
 
 /* The node under the cover */
 static char real[32];
 
-FIXTURE_SETUP(in_place)
+FIXTURE_SETUP(cover)
 {
 	rig_setup(_metadata, &self->rig, WITNESS_DEVICE);
 	ASSERT_EQ(0, rig_mknod(&self->rig, WITNESS_DEVICE, 0666));
 	sprintf(real, "/proc/self/fd/%d", open_path(self->rig.node, O_PATH));
-	ASSERT_EQ(0, rig_cover(&self->rig, WITNESS_DEVICE, OPTIONS()));
+	ASSERT_EQ(0, rig_point(&self->rig, self->rig.node, KSEM_GATE_BLOCK_AUTO));
 }
 
-FIXTURE_TEARDOWN_PARENT(in_place)
+FIXTURE_TEARDOWN_PARENT(cover)
 {
-	rig_uncover(&self->rig);
-	umount2(self->rig.node, MNT_DETACH);
 	rig_teardown(_metadata, &self->rig);
-}
-
-static bool is_covered(const char *path)
-{
-	struct statfs fs;
-
-	return !statfs(path, &fs) && fs.f_type == KSEM_COVER_MAGIC;
 }
 
 static unsigned int flags_of(const char *gate)
@@ -48,7 +39,7 @@ static unsigned int flags_of(const char *gate)
 	return gate_listed(gate).record.flags;
 }
 
-RIG_TEST(in_place, the_descriptor_looks_like_the_real_nodes)
+RIG_TEST(cover, the_descriptor_looks_like_the_real_nodes)
 {
 	int fd = open_path(rig->path, O_RDWR);
 	char link[32], target[128] = "";
@@ -68,32 +59,8 @@ RIG_TEST(in_place, the_descriptor_looks_like_the_real_nodes)
 	EXPECT_EQ(-EAGAIN, or_errno(flock(open_path(rig->path, O_RDWR), LOCK_EX | LOCK_NB)));
 }
 
-RIG_TEST(in_place, the_next_opener_never_meets_a_killed_one)
-{
-	struct child inside = child_inside(rig->path), next;
-
-	ASSERT_EQ(0, witness_set("close_ms", 20));
-	for (int i = 0; i < 5; i++, inside = next) {
-		next = child_at_gate(rig, O_RDWR);
-		child_kill(&inside);
-		ASSERT_EQ(0, child_result(&next));
-	}
-}
-
-RIG_TEST(in_place, a_mapping_keeps_the_permit)
-{
-	int fd = open_path(rig->path, O_RDWR);
-	void *memory = mmap(NULL, WITNESS_SIZE, PROT_READ, MAP_SHARED, fd, 0);
-
-	ASSERT_NE(MAP_FAILED, memory);
-	close(fd);
-	EXPECT_EQ(1, raw_held(rig->sem));
-	munmap(memory, WITNESS_SIZE);
-	EXPECT_EQ(0, raw_held(rig->sem));
-}
-
 /* The last reference goes in a kernel thread, long after the exit. */
-RIG_TEST(in_place, a_registered_file_of_an_io_uring_keeps_the_permit)
+RIG_TEST(cover, a_registered_file_of_an_io_uring_keeps_the_permit)
 {
 	struct child owner, next;
 
@@ -112,7 +79,7 @@ RIG_TEST(in_place, a_registered_file_of_an_io_uring_keeps_the_permit)
 	ASSERT_EQ(0, child_result(&next));
 }
 
-RIG_TEST(in_place, an_open_through_proc_does_not_wait_for_itself)
+RIG_TEST(cover, an_open_through_proc_does_not_wait_for_itself)
 {
 	struct child owner;
 	char link[64];
@@ -128,7 +95,7 @@ RIG_TEST(in_place, an_open_through_proc_does_not_wait_for_itself)
 	EXPECT_EQ(1, raw_held(rig->sem));
 }
 
-RIG_TEST(in_place, an_open_that_the_driver_or_the_kernel_refuses_keeps_nothing)
+RIG_TEST(cover, an_open_that_the_driver_or_the_kernel_refuses_keeps_nothing)
 {
 	EXPECT_EQ(-EINVAL, visit(rig->path, O_RDWR | O_DIRECT));
 	ASSERT_EQ(0, witness_reset(0));
@@ -137,7 +104,7 @@ RIG_TEST(in_place, an_open_that_the_driver_or_the_kernel_refuses_keeps_nothing)
 	ASSERT_EQ(0, witness_reset(1));
 }
 
-RIG_TEST(in_place, the_real_nodes_owner_and_mode_decide_live)
+RIG_TEST(cover, the_real_nodes_owner_and_mode_decide_live)
 {
 	struct stat under;
 
@@ -165,7 +132,7 @@ static int admit_only_alice(const char *path)
 	return or_errno(chown(path, 0, STAFF) ?: setxattr(path, ACL, &acl, sizeof(acl), 0));
 }
 
-RIG_TEST(in_place, acls_and_attributes_are_the_real_nodes)
+RIG_TEST(cover, acls_and_attributes_are_the_real_nodes)
 {
 	char text[128];
 
@@ -185,22 +152,11 @@ RIG_TEST(in_place, acls_and_attributes_are_the_real_nodes)
 	EXPECT_EQ(-ENODATA, or_errno(getxattr(real, "trusted.a", text, sizeof(text))));
 }
 
-RIG_TEST(in_place, a_gates_node_admits_nobody_whom_an_acl_denied)
-{
-	ASSERT_EQ(0, admit_only_alice(rig->path));
-	ASSERT_EQ(0, gate_add(rig->sem, rig->spare, rig->node, KSEM_GATE_BLOCK_AUTO));
-	EXPECT_EQ(-EACCES, visit_as(BOB, STAFF, rig->spare_path, O_RDWR));
-	/* The library copies the ACL too. */
-	ASSERT_EQ(0, gate_remove(rig->spare) ?: add_with(rig->name, rig->spare, rig->node, OPTIONS()));
-	EXPECT_EQ(-EACCES, visit_as(BOB, STAFF, rig->spare_path, O_RDWR));
-	EXPECT_EQ(0, visit_as(ALICE, NO_GROUP, rig->spare_path, O_RDWR));
-}
-
-RIG_TEST(in_place, removal_restores_the_node_while_it_is_open)
+RIG_TEST(cover, removal_restores_the_node_while_it_is_open)
 {
 	struct child inside = child_inside(rig->path), waiter = child_at_gate(rig, O_RDWR);
 
-	ASSERT_EQ(0, rig_cover(rig, WITNESS_DEVICE, OPTIONS()));
+	ASSERT_EQ(0, rig_options(rig, OPTIONS()));
 	EXPECT_EQ(1, raw_waiters(rig->sem));
 	ASSERT_EQ(0, ksem_gate_remove(rig->name));
 	EXPECT_EQ(-ENODEV, child_result(&waiter));
@@ -212,21 +168,21 @@ RIG_TEST(in_place, removal_restores_the_node_while_it_is_open)
 	EXPECT_EQ(0, raw_held(rig->sem));
 }
 
-RIG_TEST(in_place, a_cover_and_a_gate_each_do_nothing_alone)
+RIG_TEST(cover, a_cover_and_a_gate_each_do_nothing_alone)
 {
 	ASSERT_EQ(0, raw_resize(rig->sem, 0) ?: umount(rig->node));
 	EXPECT_EQ(KSEM_GATE_IN_PLACE, flags_of(rig->name));
 	EXPECT_EQ(0, visit(rig->node, O_RDWR));
-	ASSERT_EQ(0, rig_cover(rig, WITNESS_DEVICE, OPTIONS()));
+	ASSERT_EQ(0, rig_options(rig, OPTIONS()));
 	EXPECT_EQ(-EAGAIN, visit(rig->node, O_RDWR | O_NONBLOCK));
-	ASSERT_EQ(0, gate_remove(rig->name));
+	ASSERT_EQ(0, gate_unregister(rig->name));
 	EXPECT_TRUE(is_covered(rig->node));
 	EXPECT_EQ(0, visit(rig->node, O_RDWR));
 }
 
-RIG_TEST(in_place, an_unplug_takes_the_cover_away)
+RIG_TEST(cover, an_unplug_takes_the_cover_away)
 {
-	struct ksem_gate_options options = { .flags = KSEM_GATE_IN_PLACE };
+	struct ksem_gate_options options = {};
 	struct child inside, waiter;
 
 	ASSERT_EQ(0, add_with(rig->name, rig->name, WITNESS_PLUG, options));
@@ -245,7 +201,7 @@ RIG_TEST(in_place, an_unplug_takes_the_cover_away)
 	EXPECT_EQ(1, raw_held(rig->sem));
 }
 
-RIG_TEST(in_place, a_container_that_binds_the_node_is_gated)
+RIG_TEST(cover, a_container_that_binds_the_node_is_gated)
 {
 	struct child contained;
 
@@ -262,9 +218,9 @@ RIG_TEST(in_place, a_container_that_binds_the_node_is_gated)
 	EXPECT_EQ(-EPERM, child_result(&contained));
 }
 
-RIG_TEST(in_place, what_cannot_be_covered_stays_as_it_was)
+RIG_TEST(cover, what_cannot_be_covered_stays_as_it_was)
 {
-	struct ksem_gate_options options = { .flags = KSEM_GATE_IN_PLACE };
+	struct ksem_gate_options options = {};
 	char twice[32];
 
 	EXPECT_EQ(-EEXIST, add_with(rig->name, rig->spare, rig->node, options));

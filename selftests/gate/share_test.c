@@ -1,41 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What counts as one job, bounded waits and labels, for both kinds of gate. */
-#include "options.h"
+/* Which opens share a permit; bounded waits and slots. */
+#include "rig.h"
 
-FIXTURE(job) {
+FIXTURE(share) {
 	struct rig rig;
 };
 
-FIXTURE_VARIANT(job) {
-	bool in_place;
-};
-
-FIXTURE_VARIANT_ADD(job, node) { false };
-FIXTURE_VARIANT_ADD(job, in_place) { true };
-
-static bool in_place;
-
-static int rig_options(struct rig *rig, struct ksem_gate_options options)
+FIXTURE_SETUP(share)
 {
-	return in_place ? rig_cover(rig, WITNESS_DEVICE, options) :
-			  add_with(rig->name, rig->name, WITNESS_DEVICE, options);
-}
-
-FIXTURE_SETUP(job)
-{
-	in_place = variant->in_place;
 	rig_setup(_metadata, &self->rig, WITNESS_DEVICE);
-	ASSERT_EQ(0, rig_options(&self->rig, OPTIONS()));
-	ASSERT_EQ(0, chmod(self->rig.path, 0666) ?: witness_reset(4));
+	ASSERT_EQ(0, witness_reset(4));
 }
 
-FIXTURE_TEARDOWN_PARENT(job)
+FIXTURE_TEARDOWN_PARENT(share)
 {
-	rig_uncover(&self->rig);
 	rig_teardown(_metadata, &self->rig);
 }
 
-RIG_TEST(job, an_inherited_open_is_shared_until_the_last_close)
+RIG_TEST(share, an_inherited_open_is_shared_until_the_last_close)
 {
 	int fd = open_path(rig->path, O_RDWR);
 	struct child heir = child_inside(rig->path);
@@ -47,7 +29,7 @@ RIG_TEST(job, an_inherited_open_is_shared_until_the_last_close)
 	ASSERT_EQ(0, raw_held(rig->sem));
 }
 
-RIG_TEST(job, a_child_that_has_closed_it_is_another_job)
+RIG_TEST(share, a_child_that_has_closed_it_needs_its_own_permit)
 {
 	int fd = open_path(rig->path, O_RDWR);
 	struct child child;
@@ -59,7 +41,7 @@ RIG_TEST(job, a_child_that_has_closed_it_is_another_job)
 	ASSERT_EQ(-EAGAIN, child_result(&child));
 }
 
-RIG_TEST(job, a_revoked_open_is_no_way_in)
+RIG_TEST(share, a_revoked_open_is_no_way_in)
 {
 	ASSERT_LE(0, open_path(rig->path, O_RDWR));
 	ASSERT_EQ(0, raw_revoke(rig->sem, raw_who(rig->sem, 0).id) ?: raw_resize(rig->sem, 0));
@@ -77,7 +59,7 @@ static int visit_in_new_session(const char *path)
 	return child_result(&child);
 }
 
-RIG_TEST(job, a_session_is_one_job_for_one_user)
+RIG_TEST(share, a_session_shares_a_permit_for_one_user)
 {
 	struct child first, second;
 
@@ -92,7 +74,7 @@ RIG_TEST(job, a_session_is_one_job_for_one_user)
 	EXPECT_EQ(0, visit_in_new_session(rig->path));
 }
 
-RIG_TEST(job, a_sessions_waiting_opens_enter_together)
+RIG_TEST(share, a_sessions_waiting_opens_enter_together)
 {
 	for (unsigned int limit = 1; limit <= 2; limit++) {
 		struct child first, second;
@@ -110,7 +92,7 @@ RIG_TEST(job, a_sessions_waiting_opens_enter_together)
 	}
 }
 
-RIG_TEST(job, a_bounded_wait_ends_in_ebusy)
+RIG_TEST(share, a_bounded_wait_ends_in_ebusy)
 {
 	uint64_t start;
 
@@ -123,7 +105,7 @@ RIG_TEST(job, a_bounded_wait_ends_in_ebusy)
 	EXPECT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
 }
 
-RIG_TEST(job, a_stopped_open_keeps_its_place)
+RIG_TEST(share, a_stopped_open_keeps_its_place)
 {
 	struct child inside = child_inside(rig->path), first = child_at_gate(rig, O_RDWR);
 
@@ -137,7 +119,7 @@ RIG_TEST(job, a_stopped_open_keeps_its_place)
 	ASSERT_EQ(0, child_result(&first));
 }
 
-RIG_TEST(job, a_stopped_open_joins_its_session_that_has_entered_meanwhile)
+RIG_TEST(share, a_stopped_open_joins_its_session_that_has_entered_meanwhile)
 {
 	struct child stopped;
 
@@ -163,7 +145,7 @@ static int take_label(const struct rig *rig, const char *label)
 	return raw_acquire_v2(rig->sem, .base.permits = 1, .wants = (uintptr_t)label, .wants_len = 1);
 }
 
-RIG_TEST(job, a_gate_with_a_label_takes_only_that)
+RIG_TEST(share, a_gate_with_a_label_takes_only_that)
 {
 	struct child first, second;
 
@@ -177,7 +159,7 @@ RIG_TEST(job, a_gate_with_a_label_takes_only_that)
 	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
 }
 
-RIG_TEST(job, a_job_with_the_label_passes_and_one_with_another_never_waits)
+RIG_TEST(share, a_job_with_the_label_passes_and_one_with_another_never_waits)
 {
 	struct child other;
 
@@ -192,7 +174,7 @@ RIG_TEST(job, a_job_with_the_label_passes_and_one_with_another_never_waits)
 	EXPECT_EQ(0, visit_as(0, NO_GROUP, rig->path, O_RDWR));
 }
 
-RIG_TEST(job, a_release_takes_a_slot_whose_device_is_not_open)
+RIG_TEST(share, a_release_takes_a_slot_whose_device_is_not_open)
 {
 	ASSERT_EQ(0, give_labels(rig) ?: rig_options(rig, OPTIONS(.slot = "b")));
 	ASSERT_EQ(0, raw_down(rig->sem, 2));
@@ -201,7 +183,7 @@ RIG_TEST(job, a_release_takes_a_slot_whose_device_is_not_open)
 	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
 }
 
-RIG_TEST(job, a_slot_that_is_released_by_name_returns_when_its_device_is_closed)
+RIG_TEST(share, a_slot_that_is_released_by_name_returns_when_its_device_is_closed)
 {
 	int first, second;
 
@@ -218,7 +200,7 @@ RIG_TEST(job, a_slot_that_is_released_by_name_returns_when_its_device_is_closed)
 	EXPECT_STREQ("a", raw_who(rig->sem, 0).slots);
 }
 
-RIG_TEST(job, a_permit_without_a_slot_is_released_beside_an_open_one)
+RIG_TEST(share, a_permit_without_a_slot_is_released_beside_an_open_one)
 {
 	int fd;
 
@@ -235,7 +217,7 @@ RIG_TEST(job, a_permit_without_a_slot_is_released_beside_an_open_one)
 	EXPECT_STREQ("", raw_who(rig->sem, 0).slots);
 }
 
-RIG_TEST(job, a_waiting_open_follows_a_change_of_label)
+RIG_TEST(share, a_waiting_open_follows_a_change_of_label)
 {
 	struct child waiter;
 
@@ -247,7 +229,7 @@ RIG_TEST(job, a_waiting_open_follows_a_change_of_label)
 	EXPECT_STREQ("a", raw_who(rig->sem, 1).slots);
 }
 
-RIG_TEST(job, rates_and_time_limits_apply)
+RIG_TEST(share, rates_and_time_limits_apply)
 {
 	struct child holder;
 
