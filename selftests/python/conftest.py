@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Fixtures, and results in KTAP."""
 
+import contextlib
 import gc
 import itertools
 import os
@@ -38,7 +39,9 @@ def name():
     yield name
     for info in ksem.semaphores():
         if info.name.startswith(name):
-            ksem.Semaphore(info.name).remove(force=True)
+            # A temporary one goes whenever the garbage collector drops its last object.
+            with contextlib.suppress(FileNotFoundError):
+                ksem.Semaphore(info.name).remove(force=True)
 
 
 @pytest.fixture
