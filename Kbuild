@@ -1,10 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-only
 ksem_version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 
+# Each of these parts can be left out, as in: make module CONFIG_KSEM_GATES=n
+CONFIG_KSEM_GATES ?= y
+CONFIG_KSEM_INHERIT ?= y
+CONFIG_KSEM_WATCH ?= y
+# Where a 64-bit exchange takes a lock, it cannot be shared with a process.
+CONFIG_KSEM_CACHE ?= $(if $(CONFIG_GENERIC_ATOMIC64),n,y)
+
+ksem-in = $(patsubst %,module/$1/%.o,$2)
+
 obj-m := ksem.o
-ksem-sources := $(wildcard $(src)/module/*.c $(foreach d,core dev gate,$(src)/module/$d/*.c))
-ksem-y := $(patsubst $(src)/%.c,%.o,$(sort $(ksem-sources)))
+ksem-y := module/main.o module/driver_api.o
+ksem-y += $(call ksem-in,core,access count hold holder manage names pending queue request sem)
+ksem-y += $(call ksem-in,policy,forecast policy rate slots)
+ksem-y += $(call ksem-in,options,labels options place settings share time_limit)
+ksem-y += $(call ksem-in,dev,acquire args ask handle keep_fd manage query records request_fd who)
+
+ksem-$(CONFIG_KSEM_CACHE) += module/options/cache.o
+ksem-$(CONFIG_KSEM_INHERIT) += $(call ksem-in,options,inherit inherit_fork)
+ksem-$(CONFIG_KSEM_WATCH) += $(call ksem-in,options,event watch) module/dev/watch_fd.o
+ksem-$(CONFIG_KSEM_GATES) += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/module/gate/*.c))) \
+	module/dev/gates.o
 
 ccflags-y += -I$(src)/module/include -I$(src)/module -DKSEM_VERSION='"$(ksem_version)"'
+ccflags-y += $(foreach part,CACHE GATES INHERIT WATCH, \
+	$(if $(filter y,$(CONFIG_KSEM_$(part))),-DCONFIG_KSEM_$(part)=1))
 
-include $(src)/module/features/features.mk
+include $(src)/module/compat/features.mk

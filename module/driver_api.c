@@ -5,17 +5,10 @@
 #include <linux/ksem.h>
 #include <linux/slab.h>
 
-#include "core/hold.h"
-#include "core/holder.h"
-#include "core/lock.h"
-#include "core/names.h"
-#include "core/queue.h"
-#include "core/registry.h"
-#include "core/request.h"
-#include "core/user.h"
-#include "core/wake.h"
+#include "core/core.h"
+#include "options/settings.h"
 
-/* A client is a holder without a process; the type only keeps drivers out of it. */
+/* A client is a holder without a process; the type only hides that from drivers. */
 static struct ksem_holder *ksem_client_holder(struct ksem_client *client)
 {
 	return (struct ksem_holder *)client;
@@ -24,10 +17,9 @@ static struct ksem_holder *ksem_client_holder(struct ksem_client *client)
 static struct ksem_client *ksem_client_new(const char *name, const char *who, u32 flags,
 					   struct ksem_config *config)
 {
-	struct ksem_sem *sem = ERR_PTR(-ENOMEM);
 	char padded[KSEM_NAME_SIZE];
 	struct ksem_holder *holder;
-	struct ksem_user *user;
+	struct ksem_sem *sem;
 	char *driver;
 	u32 rights;
 
@@ -35,24 +27,25 @@ static struct ksem_client *ksem_client_new(const char *name, const char *who, u3
 	    strnlen(who, KSEM_NAME_SIZE) == KSEM_NAME_SIZE)
 		return ERR_PTR(-EINVAL);
 	driver = kstrdup(who, GFP_KERNEL);
-	holder = ksem_holder_new();
-	user = ksem_user_new();
-	if (driver && holder && user)
-		sem = ksem_registry_open(padded, flags | KSEM_OPEN_USE | KSEM_OPEN_DRIVER, config,
-					 &rights);
+	if (!driver)
+		return ERR_PTR(-ENOMEM);
+	sem = ksem_names_open(padded, flags | KSEM_OPEN_USE | KSEM_OPEN_DRIVER, config, &rights);
 	if (IS_ERR(sem)) {
-		kfree(user);
-		ksem_holder_discard(holder);
 		kfree(driver);
 		return ERR_CAST(sem);
 	}
 
-	holder->driver = driver;
-	holder->keep = true;
-	ksem_lock_keep_caches(sem);
-	ksem_holder_attach(holder, sem, NULL, &user);
+	ksem_lock(sem);
+	holder = ksem_holder_add(sem, NULL);
+	if (!IS_ERR(holder)) {
+		holder->driver = driver;
+		holder->retained = true;
+	}
 	ksem_unlock(sem);
-	kfree(user);
+	if (IS_ERR(holder)) {
+		ksem_names_close(sem, KSEM_OPEN_USE);
+		kfree(driver);
+	}
 	return (struct ksem_client *)holder;
 }
 
@@ -64,7 +57,7 @@ EXPORT_SYMBOL_GPL(ksem_client_open);
 
 struct ksem_client *ksem_client_create(const char *name, const char *who, unsigned int limit)
 {
-	struct ksem_config config = { .set = KSEM_CONFIG_LIMIT, .limit = limit };
+	struct ksem_config config = { .values.base = { .set = KSEM_CONFIG_LIMIT, .limit = limit } };
 	int err = ksem_settings_check_new(&config, false);
 
 	if (err)
@@ -81,11 +74,11 @@ void ksem_client_close(struct ksem_client *client)
 	if (IS_ERR_OR_NULL(client))
 		return;
 	sem = holder->sem;
-	ksem_lock_keep_caches(sem);
+	ksem_lock(sem);
 	ksem_hold_end(&holder->hold, KSEM_REASON_EXIT);
 	ksem_holder_free(holder);
 	ksem_unlock(sem);
-	ksem_registry_close(sem, KSEM_OPEN_USE);
+	ksem_names_close(sem, KSEM_OPEN_USE);
 }
 EXPORT_SYMBOL_GPL(ksem_client_close);
 
@@ -96,7 +89,7 @@ static int ksem_client_down(struct ksem_client *client, unsigned int permits, kt
 
 	if (!permits)
 		return -EINVAL;
-	ksem_lock_keep_caches(holder->sem);
+	ksem_lock(holder->sem);
 	err = ksem_queue_take(holder, permits) ? 0 : ksem_request_acquire(holder, permits, deadline);
 	if (!err)
 		atomic_add(permits, &holder->outstanding);
@@ -139,10 +132,10 @@ int ksem_client_release(struct ksem_client *client, unsigned int permits)
 		if (permits > held)
 			return -EPERM;
 	} while (!atomic_try_cmpxchg(&holder->outstanding, &held, held - permits));
-	ksem_wake(holder->sem, holder);
+	ksem_pending_add(holder->sem, holder);
 	/* Waking a poll takes a spinlock_t. Where that may not be, the worker does it. */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || preemptible())
-		ksem_wake_poller(holder->sem);
+		ksem_pending_wake_poller(holder->sem);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(ksem_client_release);

@@ -2,14 +2,8 @@
 /* ksem: named semaphores whose permits return when their holder dies. */
 #include <linux/module.h>
 
-#include "core/boost_fork.h"
-#include "core/holder.h"
-#include "core/names.h"
-#include "core/registry.h"
-#include "core/sem.h"
-#include "dev/gates.h"
-#include "dev/handle.h"
-#include "gate_ops.h"
+#include "dev/dev.h"
+#include "gate/gate.h"
 
 static int __init ksem_init(void)
 {
@@ -27,7 +21,6 @@ static int __init ksem_init(void)
 	err = ksem_gate_init();
 	if (err)
 		goto exit_sem;
-	ksem_dev_gate_ops = &ksem_gate_ops;
 	err = misc_register(&ksem_device);
 	if (err)
 		goto exit_gate;
@@ -49,9 +42,9 @@ static void __exit ksem_exit(void)
 {
 	misc_deregister(&ksem_device);
 	ksem_gate_exit();
-	ksem_registry_empty();
+	ksem_names_empty();
 	ksem_sem_exit();
-	ksem_boost_fork_exit();
+	ksem_inherit_exit();
 	ksem_names_exit();
 	ksem_holder_exit();
 }

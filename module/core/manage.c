@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Acting on others' holds and requests, and removing a semaphore. */
-#include <linux/cred.h>
-
-#include "core/access.h"
-#include "core/hold.h"
-#include "core/holder.h"
-#include "core/lock.h"
-#include "core/manage.h"
-#include "core/queue.h"
-#include "core/user.h"
+/* Acting on others' holds and requests, and removing a semaphore. Each checks the rights. */
+#include "core/core.h"
 
 /* End a hold or a request. Whatever shared the hold carries on uncounted. */
 int ksem_revoke(struct ksem_sem *sem, u64 id)
@@ -31,7 +23,7 @@ int ksem_revoke(struct ksem_sem *sem, u64 id)
 
 	holder = hold->holder;
 	if (hold->kind == KSEM_HOLD_HOLDER) {
-		holder->share = NULL;
+		ksem_options_revoke(holder);
 		atomic_set(&holder->outstanding, 0);
 	}
 	ksem_hold_end(hold, KSEM_REASON_REVOKE);
@@ -52,21 +44,6 @@ int ksem_end_wait(struct ksem_sem *sem, u64 id)
 	return 0;
 }
 
-int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority)
-{
-	struct ksem_request *request = ksem_queue_find(sem, id);
-	struct ksem_waiter *waiter;
-
-	if (!request)
-		return -ENOENT;
-	waiter = &request->waiter;
-	if ((priority > waiter->priority || !ksem_user_is(waiter->user, current_uid())) &&
-	    ksem_access_prioritize(sem))
-		return -EPERM;
-	ksem_policy_set_priority(&sem->queue->policy, waiter, priority);
-	return 0;
-}
-
 int ksem_remove(struct ksem_sem *sem, bool force)
 {
 	int err = ksem_access_manage(sem);
@@ -75,7 +52,7 @@ int ksem_remove(struct ksem_sem *sem, bool force)
 		return err;
 	if (sem->removed)
 		return -EIDRM;
-	if (sem->claims || (!force && ksem_busy(sem)))
+	if (sem->nr_gates || (!force && ksem_sem_busy(sem)))
 		return -EBUSY;
 	ksem_unlink(sem);
 	return 0;

@@ -1,25 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Granting, queueing and refusing requests. Every decision is made under the semaphore's lock,
- * by the task whose call brought it on; policy.c says who is next.
+ * Granting, queueing and refusing requests, in order of arrival. Every decision is made under the
+ * semaphore's lock, by the task whose call brought it on.
  */
 #include <linux/jiffies.h>
-#include <linux/moduleparam.h>
 #include <linux/poll.h>
-#include <linux/slab.h>
 
-#include "core/boost.h"
-#include "core/event.h"
-#include "core/hold.h"
-#include "core/labels.h"
-#include "core/queue.h"
-#include "core/sem.h"
-#include "core/time_limit.h"
-#include "core/wake.h"
-
-static unsigned int ksem_pass_ms = 10 * MSEC_PER_SEC;
-module_param_named(pass_ms, ksem_pass_ms, uint, 0644);
-MODULE_PARM_DESC(pass_ms, "Milliseconds for which a request may be passed under the order 'any'");
+#include "core/core.h"
 
 /* The uncontended acquire, which needs no request. False if it is not that simple. */
 bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
@@ -29,7 +16,7 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 
 	lockdep_assert_held(&sem->lock);
 	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
-	    sem->nr_places || ksem_events_wanted_of(sem))
+	    ksem_events_wanted_of(sem))
 		return false;
 	if (!hold->permits) {
 		hold->id = ksem_sem_new_id(sem);
@@ -38,81 +25,28 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 	hold->permits += permits;
 	holder->user->held += permits;
 	sem->held += permits;
-	sem->grants++;
+	sem->stats.grants++;
 	return true;
 }
 
-/* The queue itself */
-
-static enum hrtimer_restart ksem_queue_ring(struct hrtimer *timer)
-{
-	struct ksem_sem *sem = container_of(timer, struct ksem_queue, timer)->sem;
-
-	ksem_wake(sem, NULL);
-	/* PREEMPT_RT cannot wake a poll from a hard interrupt, so there the worker must. */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		ksem_wake_poller(sem);
-	return HRTIMER_NORESTART;
-}
-
-/* For ksem_queue_attach() or kfree(). Not under a lock. */
-struct ksem_queue *ksem_queue_new(void)
-{
-	return kzalloc(sizeof(struct ksem_queue), GFP_KERNEL_ACCOUNT);
-}
-
-/* Give @sem the queue *@spare, unless it has one. */
-void ksem_queue_attach(struct ksem_sem *sem, struct ksem_queue **spare)
-{
-	struct ksem_queue *queue = *spare;
-
-	if (sem->queue)
-		return;
-	*spare = NULL;
-	queue->sem = sem;
-	ksem_policy_init(&queue->policy);
-	spin_lock_init(&queue->pollers_lock);
-	hrtimer_setup(&queue->timer, ksem_queue_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
-	queue->timer_due = KSEM_FOREVER;
-	queue->rate_due = KSEM_FOREVER;
-	timerqueue_init_head(&queue->expiries);
-	/* Pairs with the lockless readers in wake.c. */
-	smp_store_release(&sem->queue, queue);
-}
-
-/* Must a request for @permits that asks nothing of its labels go through the policy? */
-bool ksem_queue_is_needed(const struct ksem_sem *sem, u32 permits)
-{
-	const struct ksem_queue *queue = sem->queue;
-
-	return sem->nr_waiters || permits > ksem_sem_free(sem) ||
-	       (queue && (queue->rate || queue->policy.per_user != KSEM_UNLIMITED));
-}
-
-/* Why @waiter can never be granted, or 0. */
-static int ksem_queue_refusal(struct ksem_sem *sem, const struct ksem_waiter *waiter)
+/* Why @request can never be granted @permits, or 0. */
+static int ksem_queue_refusal(struct ksem_sem *sem, struct ksem_request *request, u32 permits)
 {
 	/* A limit of 0 is a pause, after which any limit may come. */
-	u32 most = sem->limit ?: KSEM_LIMIT_MAX;
-	const struct ksem_queue *queue = sem->queue;
+	u32 most = ksem_options_most(sem, request, sem->limit ?: KSEM_LIMIT_MAX);
 
 	if (sem->removed)
 		return -EIDRM;
-	if (queue)
-		most = min3(most, ksem_policy_most(&queue->policy, waiter),
-			    queue->rate ? queue->rate->burst : most);
-	if (!most || (!queue && waiter->group))
+	if (!most)
 		return -ENXIO;
-	if (waiter->permits <= most)
+	if (permits <= most)
 		return 0;
-	sem->refusals++;
+	sem->stats.refusals++;
 	return -ERANGE;
 }
 
-/* Leaving the queue */
-
 /* Account for a wait that is over. Returns how long it was. */
-static u64 ksem_queue_count_wait(struct ksem_queue *queue, const struct ksem_request *request,
+static u64 ksem_queue_count_wait(struct ksem_stats *stats, const struct ksem_request *request,
 				 u64 now)
 {
 	u64 waited_ns = now - request->queued_ns, bound_ns = NSEC_PER_MSEC;
@@ -120,21 +54,19 @@ static u64 ksem_queue_count_wait(struct ksem_queue *queue, const struct ksem_req
 
 	for (bucket = 0; bucket < KSEM_WAIT_BUCKETS - 1 && waited_ns > bound_ns; bucket++)
 		bound_ns *= 10;
-	queue->waits[bucket]++;
-	queue->wait_total_ns += waited_ns;
-	queue->wait_max_ns = max(queue->wait_max_ns, waited_ns);
+	stats->waits[bucket]++;
+	stats->wait_total_ns += waited_ns;
+	stats->wait_max_ns = max(stats->wait_max_ns, waited_ns);
 	return waited_ns;
 }
 
-static void ksem_queue_remove(struct ksem_queue *queue, struct ksem_request *request)
+static void ksem_queue_remove(struct ksem_sem *sem, struct ksem_request *request)
 {
-	struct ksem_group *group = ksem_policy_remove(&queue->policy, &request->waiter);
-
-	if (group)
-		ksem_group_free(queue->sem, group);
+	list_del(&request->hold.node);
+	sem->nr_waiters--;
 	if (!RB_EMPTY_NODE(&request->by_urgency))
-		ksem_wake_remove(queue, request);
-	queue->sem->nr_waiters--;
+		ksem_urgency_remove(sem, request);
+	ksem_options_dequeue(sem, request);
 }
 
 static void ksem_queue_decide(struct ksem_request *request, int result)
@@ -154,34 +86,120 @@ static void ksem_queue_decide(struct ksem_request *request, int result)
 static void ksem_queue_grant(struct ksem_sem *sem, struct ksem_request *request, u64 now)
 {
 	struct ksem_hold *hold = &request->hold;
-	struct ksem_queue *queue = sem->queue;
 	u64 waited_ns = 0;
 
 	sem->held += hold->permits;
-	sem->grants++;
+	hold->holder->user->held += hold->permits;
+	sem->stats.grants++;
+	ksem_options_grant(sem, request, now);
+	if (request->result == KSEM_WAITING)
+		ksem_queue_remove(sem, request);
 	ksem_hold_start(hold);
-	if (!queue) {
-		request->waiter.user->held += hold->permits;
-	} else {
-		ksem_policy_grant(&queue->policy, &request->waiter, &hold->uses, now);
-		if (request->result == KSEM_WAITING)
-			ksem_queue_remove(queue, request);
-		if (request->queued_ns)
-			waited_ns = ksem_queue_count_wait(queue, request, now);
-		if (queue->rate)
-			request->tokens = ksem_rate_spend(queue->rate, hold->permits, now);
-		if (queue->time_limit && hold->holder->pid)
-			ksem_time_limit_start(queue, hold);
-		queue->boosts_stale = true;
-	}
+	if (request->queued_ns)
+		waited_ns = ksem_queue_count_wait(&sem->stats, request, now);
 	if (ksem_events_wanted())
 		ksem_event_grant(hold, waited_ns);
 	ksem_queue_decide(request, 0);
 }
 
+/* The waiter that may be granted at @now, or NULL. @free permits are, and that is not 0. */
+static struct ksem_request *ksem_queue_next(struct ksem_sem *sem, u32 free, u64 now)
+{
+	struct ksem_request *first = list_first_entry(&sem->waiters, struct ksem_request, hold.node);
+
+	return ksem_options_next(sem, first->hold.permits <= free ? first : NULL, now);
+}
+
+/* Grant whatever is next. */
+void ksem_queue_advance(struct ksem_sem *sem)
+{
+	struct ksem_request *next;
+	u32 free;
+	u64 now;
+
+	while (sem->nr_waiters && (free = ksem_sem_free(sem))) {
+		now = ktime_get_ns();
+		next = ksem_queue_next(sem, free, now);
+		if (!next)
+			return;
+		ksem_queue_grant(sem, next, now);
+		if (next->hold.permits < free)
+			cond_resched();
+	}
+}
+
+/* Why a request that cannot be granted now may not wait either, or 0. */
+static int ksem_queue_no_wait(struct ksem_sem *sem, const struct ksem_request *request,
+			      ktime_t deadline, u64 now)
+{
+	if (deadline != KSEM_NO_WAIT && deadline <= (ktime_t)now) {
+		sem->stats.timeouts++;
+		return -ETIMEDOUT;
+	}
+	/* It is among the waiters already. One that has waited before was admitted then. */
+	if (deadline != KSEM_NO_WAIT && (sem->nr_waiters <= sem->max_waiters || request->queued_ns))
+		return 0;
+	sem->stats.refusals++;
+	return deadline == KSEM_NO_WAIT ? -EAGAIN : -ENOBUFS;
+}
+
+/* A newcomer becomes a waiter, and so is granted exactly if it is next. */
+static int ksem_queue_join(struct ksem_sem *sem, struct ksem_request *request, struct ksem_ask *ask)
+{
+	u32 free = ksem_sem_free(sem);
+	u64 now = ktime_get_ns();
+	int err;
+
+	request->urgency = ksem_own_rt_priority();
+	ksem_options_enqueue(sem, request, ask);
+	list_add_tail(&request->hold.node, &sem->waiters);
+	sem->nr_waiters++;
+	WRITE_ONCE(request->result, KSEM_WAITING);
+	/* No other is granted on its account until it is known to stay. */
+	if (free && ksem_queue_next(sem, free, now) == request) {
+		ksem_queue_grant(sem, request, now);
+		return 0;
+	}
+
+	err = ksem_queue_no_wait(sem, request, ask->deadline, now);
+	if (err) {
+		ksem_queue_remove(sem, request);
+		WRITE_ONCE(request->result, KSEM_FINISHED);
+		return err;
+	}
+	if (!request->queued_ns) {
+		request->queued_ns = now;
+		request->hold.since = get_jiffies_64();
+	}
+	ksem_urgency_add(sem, request);
+	if (ksem_events_wanted())
+		ksem_event_wait(&request->hold, now - request->queued_ns);
+	return KSEM_WAITING;
+}
+
+/* Grant @request, refuse it or let it wait. Returns 0, an error or KSEM_WAITING. */
+int ksem_queue_submit(struct ksem_request *request, struct ksem_ask *ask)
+{
+	struct ksem_hold *hold = &request->hold;
+	struct ksem_sem *sem = hold->holder->sem;
+	int err;
+
+	lockdep_assert_held(&sem->lock);
+	err = ksem_options_submit(sem, request, ask) ?: ksem_queue_refusal(sem, request, ask->permits);
+	if (err)
+		return err;
+
+	hold->id = hold->id ?: ksem_sem_new_id(sem);
+	hold->permits = ask->permits;
+	if (sem->nr_waiters || hold->permits > ksem_sem_free(sem) || ksem_options_may_delay(sem, ask))
+		return ksem_queue_join(sem, request, ask);
+	ksem_queue_grant(sem, request, request->queued_ns ? ktime_get_ns() : 0);
+	return 0;
+}
+
 static void ksem_queue_leave(struct ksem_request *request, u64 now, enum ksem_reason reason)
 {
-	ksem_queue_remove(request->hold.holder->sem->queue, request);
+	ksem_queue_remove(request->hold.holder->sem, request);
 	if (ksem_events_wanted())
 		ksem_event_wait_ended(&request->hold, now - request->queued_ns, reason);
 	ksem_hold_clear(&request->hold);
@@ -196,11 +214,10 @@ void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reas
 	lockdep_assert_held(&sem->lock);
 	if (request->result == KSEM_WAITING) {
 		now = ktime_get_ns();
-		ksem_queue_count_wait(sem->queue, request, now);
+		ksem_queue_count_wait(&sem->stats, request, now);
 		ksem_queue_leave(request, now, reason);
 	} else if (!request->result) {
-		if (request->tokens.permits && sem->queue->rate)
-			ksem_rate_refund(sem->queue->rate, request->tokens);
+		ksem_options_cancel(sem, request);
 		ksem_hold_end(&request->hold, reason);
 	} else {
 		return;
@@ -215,56 +232,14 @@ void ksem_queue_suspend(struct ksem_request *request, int err)
 	ksem_queue_decide(request, err);
 }
 
-void ksem_queue_end_all(struct hlist_head *requests, int err, enum ksem_reason reason)
-{
-	struct ksem_request *request;
-
-	hlist_for_each_entry(request, requests, node) {
-		ksem_queue_end(request, err, reason);
-		cond_resched();
-	}
-}
-
-/* @holder has gained a hold, which its waiting tagged requests may be able to share. */
-void ksem_queue_restart_tagged(struct ksem_holder *holder)
-{
-	struct ksem_request *request;
-
-	hlist_for_each_entry(request, &holder->tagged, node) {
-		if (request->result == KSEM_WAITING)
-			ksem_queue_suspend(request, KSEM_AGAIN);
-		else
-			ksem_queue_end(request, KSEM_AGAIN, KSEM_REASON_CANCEL);
-		cond_resched();
-	}
-}
-
-/* Have the waiting requests whose tags @match start again. */
-void ksem_queue_restart_if(struct ksem_sem *sem, bool (*match)(const void *tag, const void *data),
-			   const void *data)
-{
-	struct ksem_request *request, *next;
-
-	lockdep_assert_held(&sem->lock);
-	if (!sem->nr_waiters)
-		return;
-	ksem_for_each_waiting(request, next, sem) {
-		if (request->tag && match(request->tag, data))
-			ksem_queue_suspend(request, KSEM_AGAIN);
-		cond_resched();
-	}
-}
-
 /* After a change or a removal, end the waits that can no longer succeed. */
 void ksem_queue_refuse_all(struct ksem_sem *sem)
 {
 	struct ksem_request *request, *next;
 	int err;
 
-	if (!sem->nr_waiters)
-		return;
 	ksem_for_each_waiting(request, next, sem) {
-		err = ksem_queue_refusal(sem, &request->waiter);
+		err = ksem_queue_refusal(sem, request, request->hold.permits);
 		if (err)
 			ksem_queue_end(request, err, KSEM_REASON_CANCEL);
 		cond_resched();
@@ -277,171 +252,8 @@ struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id)
 	struct ksem_request *request, *next;
 
 	lockdep_assert_held(&sem->lock);
-	if (!sem->nr_waiters)
-		return NULL;
 	ksem_for_each_waiting(request, next, sem)
 		if (request->hold.id == id)
 			return request;
 	return NULL;
-}
-
-/* Granting */
-
-/* The request that may be granted at @now, or NULL. Notes when one that lacks tokens has them. */
-static struct ksem_request *ksem_queue_next(struct ksem_queue *queue, u64 now)
-{
-	u64 pass_ns = (u64)READ_ONCE(ksem_pass_ms) * NSEC_PER_MSEC;
-	struct ksem_waiter *next;
-
-	next = ksem_policy_next(&queue->policy, ksem_sem_free(queue->sem), now, pass_ns);
-	if (next && queue->rate && ksem_rate_due(queue->rate, next->permits) > now) {
-		queue->rate_due = ksem_rate_due(queue->rate, next->permits);
-		return NULL;
-	}
-	return next ? container_of(next, struct ksem_request, waiter) : NULL;
-}
-
-static noinline void ksem_queue_advance(struct ksem_queue *queue)
-{
-	struct ksem_sem *sem = queue->sem;
-	struct ksem_request *next;
-	u64 now;
-
-	for (;;) {
-		now = ktime_get_ns();
-		next = ksem_queue_next(queue, now);
-		if (!next)
-			return;
-		ksem_queue_grant(sem, next, now);
-		if (!sem->nr_waiters || !ksem_sem_free(sem))
-			return;
-		cond_resched();
-	}
-}
-
-/* Why a request that cannot be granted now may not wait either, or 0. */
-static int ksem_queue_no_wait(struct ksem_sem *sem, const struct ksem_request *request,
-			      ktime_t deadline, u64 now)
-{
-	if (deadline != KSEM_NO_WAIT && deadline <= (ktime_t)now) {
-		sem->timeouts++;
-		return -ETIMEDOUT;
-	}
-	/* It is among the waiters already. One that returns to its place was admitted before. */
-	if (deadline != KSEM_NO_WAIT && (sem->nr_waiters <= sem->max_waiters || request->queued_ns))
-		return 0;
-	sem->refusals++;
-	return deadline == KSEM_NO_WAIT ? -EAGAIN : -ENOBUFS;
-}
-
-/* A newcomer is ranked with the waiters, and so is granted exactly if it is next. */
-static int ksem_queue_join(struct ksem_queue *queue, struct ksem_request *request,
-			   struct ksem_group **group, ktime_t deadline)
-{
-	struct ksem_sem *sem = queue->sem;
-	u64 now = ktime_get_ns();
-	int err;
-
-	request->waiter.ticket = request->hold.id;
-	request->waiter.rt_priority = ksem_boost_current_priority();
-	ksem_policy_add(&queue->policy, &request->waiter);
-	if (request->waiter.group == *group)
-		*group = NULL;
-	sem->nr_waiters++;
-	WRITE_ONCE(request->result, KSEM_WAITING);
-	/* No other is granted on its account until it is known to stay. */
-	if (ksem_sem_free(sem) && ksem_queue_next(queue, now) == request) {
-		ksem_queue_grant(sem, request, now);
-		return 0;
-	}
-
-	err = ksem_queue_no_wait(sem, request, deadline, now);
-	if (err) {
-		ksem_queue_remove(queue, request);
-		WRITE_ONCE(request->result, KSEM_FINISHED);
-		return err;
-	}
-	if (!request->queued_ns) {
-		request->queued_ns = now;
-		request->hold.since = get_jiffies_64();
-	}
-	ksem_wake_add(queue, request);
-	if (ksem_events_wanted())
-		ksem_event_wait(&request->hold, now - request->queued_ns);
-	return KSEM_WAITING;
-}
-
-/**
- * ksem_queue_submit() - grant a request, refuse it or let it wait
- * @request: with room for its labels, on a semaphore that has a queue if it needs one
- * @group: what it asks of its labels, or NULL; set to NULL if the queue takes it
- * @deadline: only to decide whether it may start to wait
- *
- * Return: 0, an error or KSEM_WAITING.
- */
-int ksem_queue_submit(struct ksem_request *request, struct ksem_group **group, ktime_t deadline)
-{
-	struct ksem_waiter *waiter = &request->waiter;
-	struct ksem_hold *hold = &request->hold;
-	struct ksem_sem *sem = hold->holder->sem;
-	int err = 0;
-
-	lockdep_assert_held(&sem->lock);
-	waiter->group = *group;
-	if (*group && request->queued_ns)
-		ksem_group_prune(*group, ksem_sem_slots(sem));
-	if (*group && !sem->removed)
-		err = ksem_group_look_up(*group, ksem_sem_slots(sem));
-	err = err ?: ksem_queue_refusal(sem, waiter);
-	if (err)
-		return err;
-
-	hold->id = hold->id ?: ksem_sem_new_id(sem);
-	hold->permits = waiter->permits;
-	if (*group || ksem_queue_is_needed(sem, waiter->permits))
-		return ksem_queue_join(sem->queue, request, group, deadline);
-	ksem_queue_grant(sem, request, request->queued_ns ? ktime_get_ns() : 0);
-	return 0;
-}
-
-/* The timer runs only while the semaphore has a name, a waiter, a hold or a cache. */
-static void ksem_queue_set_timer(struct ksem_queue *queue)
-{
-	const struct timerqueue_node *expiry = timerqueue_getnext(&queue->expiries);
-	ktime_t due = queue->rate_due;
-
-	/* An expiry stays until the worker has run, and must not keep the timer meanwhile. */
-	if (expiry && expiry->expires <= ktime_get())
-		ksem_sem_defer(queue->sem);
-	else if (expiry)
-		due = min(due, expiry->expires);
-	if (!hlist_empty(&queue->sem->caches))
-		due = min(due, queue->cache_due);
-	if (due == queue->timer_due)
-		return;
-	queue->timer_due = due;
-	if (due == KSEM_FOREVER)
-		hrtimer_cancel(&queue->timer);
-	else
-		hrtimer_start(&queue->timer, due, HRTIMER_MODE_ABS_HARD);
-}
-
-/* Act on whatever has changed: grant what is next, lend priorities and set the timer. */
-void ksem_queue_update(struct ksem_queue *queue)
-{
-	struct ksem_sem *sem = queue->sem;
-
-	lockdep_assert_held(&sem->lock);
-	queue->rate_due = KSEM_FOREVER;
-	if (sem->nr_waiters && ksem_sem_free(sem))
-		ksem_queue_advance(queue);
-	else if (!sem->nr_waiters && !sem->held)
-		ksem_policy_forget(&queue->policy);
-	/* If a temporary semaphore went now, its next user would start with a fresh rate. */
-	if (unlikely(queue->rate) && sem->temporary && !sem->removed && !sem->handles &&
-	    !sem->nr_waiters && ksem_rate_rested(queue->rate) > ktime_get_ns())
-		queue->rate_due = ksem_rate_rested(queue->rate);
-	if (unlikely(queue->policy.inherit || queue->boost))
-		ksem_boost_update(queue, queue->policy.inherit ? ksem_wake_rt_priority(queue) : 0);
-	ksem_queue_set_timer(queue);
 }

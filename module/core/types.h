@@ -1,23 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The core's objects. Their functions are declared with the files that define them. */
+/* The objects of the plain semaphore. Each has one member, opt or options, for all the rest. */
 #ifndef _KSEM_TYPES_H
 #define _KSEM_TYPES_H
 
-#include <linux/hrtimer.h>
 #include <linux/pid.h>
 #include <linux/refcount.h>
 #include <linux/rhashtable-types.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>
-#include <linux/timerqueue.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "compat.h"
+#include "compat/compat.h"
 #include "core/count.h"
-#include "core/policy.h"
-#include "core/quota.h"
-#include "core/rate.h"
+#include "options/types.h"
 
 /* Deadlines are CLOCK_MONOTONIC in the initial time namespace, or one of these. */
 #define KSEM_FOREVER	KTIME_MAX
@@ -26,7 +22,7 @@
 /* ksem_request.result, besides 0 for granted and the errors */
 #define KSEM_WAITING	(-EINPROGRESS)
 #define KSEM_FINISHED	(-EALREADY)
-#define KSEM_AGAIN	(-ESTALE)	/* a tagged request is to start again */
+#define KSEM_AGAIN	(-ESTALE)	/* the caller is to start again */
 
 /* Why a wait or a hold ends. */
 enum ksem_reason {
@@ -39,51 +35,19 @@ enum ksem_reason {
 };
 
 /**
- * struct ksem_queue - what a semaphore needs once it is contended or has options
- * @sem: the semaphore
- * @policy: the waiters, the labels and the order
- * @all_slots: the labels, and dropped ones that are still used or wanted
- * @sleepers: the blocking requests that wait, most urgent first; under ksem_sem.wake_lock
- * @pollers: the polled ones; under @pollers_lock
- * @pollers_lock: not raw, as waking a poll needs
- * @timer: rings at @timer_due
- * @timer_due: the earliest of the next three times when it was last set, or KSEM_FOREVER
- * @rate_due: when the next request has its tokens, or an idle temporary semaphore may go; or
- *	KSEM_FOREVER
- * @cache_due: while there are cached permits, when to recall them
- * @expiries: the holds that have a signal to come
- * @time_limit: the terms for new holds, or NULL
- * @rate: or NULL
- * @boost: the real-time priority that holders have been lent, or 0
- * @boosts_stale: some holder may lack it
- * @ended_boosts: boosts to take away once the lock is dropped
- * @watchers: the ksem_watchers of this semaphore alone
- * @wait_total_ns: counts as struct ksem_rec_info_v2 describes
- * @wait_max_ns: likewise
- * @nr_expiries: likewise
- * @waits: likewise
- *
- * It stays until the semaphore is freed, and the semaphore's lock guards it.
+ * struct ksem_charge - what one semaphore counts against its owner's quota
+ * @user: the owner's totals; NULL before the first charge and once dropped
+ * @label_bytes: its part of them
  */
-struct ksem_queue {
-	struct ksem_sem *sem;
-	struct ksem_policy policy;
-	struct hlist_head all_slots;
-	struct rb_root sleepers, pollers;
-	spinlock_t pollers_lock;
+struct ksem_charge {
+	struct ksem_quota *user;
+	unsigned int label_bytes;
+};
 
-	struct hrtimer timer;
-	ktime_t timer_due, rate_due, cache_due;
-	struct timerqueue_head expiries;
-	struct ksem_time_limit *time_limit;
-	struct ksem_rate *rate;
-
-	u32 boost;
-	bool boosts_stale;
-	struct hlist_head ended_boosts;
-	struct hlist_head watchers;
-
-	u64 wait_total_ns, wait_max_ns, nr_expiries;
+/* The counters that struct ksem_rec_info_v2 describes. They wrap. */
+struct ksem_stats {
+	u64 grants, timeouts, refusals;
+	u64 wait_total_ns, wait_max_ns;
 	u64 waits[KSEM_WAIT_BUCKETS];
 };
 
@@ -92,41 +56,41 @@ struct ksem_queue {
  * @name: zero-padded; constant
  * @id: constant
  * @rank: constant
- * @refs: the name, handles, holders, descriptors, gates and @work
+ * @refs: the name, @work, and each descriptor, holder, gate and gate's open
  * @by_name: under the names' lock
  * @index: its place in listings; constant once published
- * @wake_lock: guards @pending, @behind and ksem_queue.sleepers; taken in any context
+ * @wake_lock: guards @pending, @has_pending and @sleepers; taken in any context
  * @pending: holders that have exited or released without @lock
- * @work: takes @lock when there is news, in case nobody else does
- * @behind: there is news; also read without @wake_lock
+ * @sleepers: the blocking requests that wait, most urgent first
+ * @pollers: likewise the polled ones; under @pollers_lock
+ * @work: takes @lock when something is pending, in case nobody else does
+ * @pollers_lock: not raw, as waking a poll needs
+ * @has_pending: somebody must take @lock; also read without @wake_lock
+ * @system: an administrator or a driver chose the owner
  * @mode: permission bits
  * @unowned: constant
- * @plain: no setting needs to see each grant
+ * @plain: no option needs to see each grant
  * @temporary: remove it when it falls idle
  * @removed: it has lost its name
- * @lock: guards the fields from @mode on, and all that they lead to
+ * @nr_users: the size of @users
+ * @lock: guards the fields from @system on, and all that they lead to
  * @count: the free permits
- * @queue: or NULL; set once, and so also read without @lock
+ * @options: NULL until an option is used
  * @limit: permits in all
- * @held: permits granted or cached
- * @nr_waiters: requests that wait
- * @max_waiters: the bound on those
- * @nr_places: the places that its holders have
+ * @held: permits granted; at most KSEM_HELD_MAX
+ * @nr_waiters: the length of @waiters
+ * @max_waiters: the bound on that
+ * @waiters: the requests that wait, in order of arrival
  * @holds: every ksem_hold that has permits, oldest first
  * @holders: the ksem_holders of processes, by struct pid
  * @users: the ksem_users, by uid
- * @nr_users: how many
- * @caches: the holders that have cached permits
  * @last_id: the latest id given to a hold
  * @handles: handles for acquiring, and drivers
- * @claims: while there are any, it cannot be removed, and only an administrator may change it
+ * @nr_gates: while there are any, it cannot be removed, and only an administrator may change it
  * @uid: the owner
  * @gid: the group
- * @system: an administrator or a driver chose the owner
  * @charge: against @uid's quota, until it is removed and nobody holds it
- * @grants: counts as struct ksem_rec_info describes
- * @timeouts: likewise
- * @refusals: likewise
+ * @stats: for listings
  */
 struct ksem_sem {
 	char name[KSEM_NAME_SIZE];
@@ -138,28 +102,29 @@ struct ksem_sem {
 
 	raw_spinlock_t wake_lock;
 	struct hlist_head pending;
+	struct rb_root sleepers, pollers;
 	struct work_struct work;
-	bool behind;
+	spinlock_t pollers_lock;
+	bool has_pending;
 
+	bool system;
 	umode_t mode;
-	/* Four aligned bytes, so that a load which tests several does not cover @behind. */
+	/* Four aligned bytes, so that a load which tests several does not cover @has_pending. */
 	bool unowned, plain, temporary, removed;
+	u32 nr_users;
 	struct mutex lock;
 	struct ksem_count count;
-	struct ksem_queue *queue;
+	struct ksem_options *options;
 	u32 limit, held;
-	u32 nr_waiters, max_waiters, nr_places;
-	struct list_head holds;
+	u32 nr_waiters, max_waiters;
+	struct list_head waiters, holds;
 	struct rb_root holders, users;
-	u32 nr_users;
-	struct hlist_head caches;
 	u64 last_id;
-	unsigned int handles, claims;
+	unsigned int handles, nr_gates;
 	kuid_t uid;
 	kgid_t gid;
-	bool system;
 	struct ksem_charge charge;
-	u64 grants, timeouts, refusals;
+	struct ksem_stats stats;
 };
 
 /* What a struct ksem_hold is part of. */
@@ -170,21 +135,16 @@ enum ksem_hold_kind {
 };
 
 /**
- * struct ksem_hold - one line of a semaphore's "who"
- * @node: in ksem_sem.holds while it has been granted permits
+ * struct ksem_hold - permits that are granted or awaited: one line of "who"
+ * @node: in ksem_sem.waiters while it waits, and in ksem_sem.holds while it has permits
  * @holder: whose it is
- * @id: for revoking
+ * @id: for revoking; it also gives the order of arrival
  * @since: jiffies when it began to wait, or to hold
  * @permits: held, or waited for
  * @flags: KSEM_WHO_*
  * @kind: enum ksem_hold_kind
- * @expired: it has had its SIGTERM
  * @note: or NULL
- * @uses: its labels
- * @time_limit: its terms, or NULL
- * @expiry: in ksem_queue.expiries while it has terms and a signal to come
- * @thread: under priority inheritance, the thread that acquired; or NULL
- * @boost: the priority that it lends to that thread, or NULL
+ * @opt: for the options
  */
 struct ksem_hold {
 	struct list_head node;
@@ -194,27 +154,8 @@ struct ksem_hold {
 	u32 permits;
 	u16 flags;
 	u8 kind;
-	bool expired;
 	char *note;
-	struct ksem_uses uses;
-	struct ksem_time_limit *time_limit;
-	struct timerqueue_node expiry;
-	struct pid *thread;
-	struct ksem_boost *boost;
-};
-
-/**
- * struct ksem_cache - permits that a process takes and returns by itself
- * @node: in ksem_sem.caches, if it has @permits
- * @page: the pinned page with the process's word
- * @offset: of the word
- * @permits: how many
- * @grants: how often the process took some from its previous word
- */
-struct ksem_cache {
-	struct hlist_node node;
-	struct page *page;
-	u32 offset, permits, grants;
+	struct ksem_hold_options opt;
 };
 
 /**
@@ -222,27 +163,22 @@ struct ksem_cache {
  * @node: a process: in ksem_sem.holders
  * @pid: the thread group, or NULL for a driver
  * @sem: the semaphore
- * @user: whom its permits count against; changes only while it has and awaits none
+ * @user: whom its permits count against; changes only while it is idle
  * @hold: what it acquired and has not released
- * @cache: its cached permits
- * @requests: its unfinished requests, but for those in @tagged
- * @tagged: those that have a tag
- * @places: the places that its interrupted threads keep, by struct pid
- * @nr_places: how many
- * @shares: the ksem_shares that point here
- * @share: the one of them that shares @hold, or NULL
- * @spare_uses: an array for its next request's labels
- * @keep: do not free it when idle: the process has a handle, or the driver lives
+ * @pins: its unfinished requests, and whatever else points here
+ * @retained: do not free it when idle: the process has a handle, or the driver lives
  * @dead: the process's exit has been dealt with
- * @outstanding: a driver: @hold's permits less those released; needs no lock
+ * @requests: its unfinished requests
  * @exit_wait: on @pid's wait_pidfd
  * @pending: in ksem_sem.pending, or unhashed
+ * @outstanding: a driver: @hold's permits less those released; needs no lock
  * @uid: a process: its real uid when last seen
  * @comm: a process: its name when last seen
- * @exit_comm: a process: its name at its exit; written before that is news
+ * @exit_comm: a process: its name at its exit; written before that is pending
  * @driver: a driver: its name
+ * @opt: for the options
  *
- * It pins the semaphore and the module.
+ * It has a reference to the semaphore and to the module.
  */
 struct ksem_holder {
 	struct rb_node node;
@@ -250,77 +186,58 @@ struct ksem_holder {
 	struct ksem_sem *sem;
 	struct ksem_user *user;
 	struct ksem_hold hold;
-	struct ksem_cache cache;
-	struct hlist_head requests, tagged;
-	struct rb_root places;
-	u32 nr_places;
-	struct hlist_head shares;
-	struct ksem_share *share;
-	struct ksem_uses spare_uses;
-	bool keep, dead;
-	atomic_t outstanding;
+	unsigned int pins;
+	bool retained, dead;
+	struct hlist_head requests;
 	struct wait_queue_entry exit_wait;
 	struct hlist_node pending;
+	atomic_t outstanding;
 	kuid_t uid;
 	char comm[TASK_COMM_LEN], exit_comm[TASK_COMM_LEN];
 	const char *driver;
+	struct ksem_holder_options opt;
 };
 
 /**
- * struct ksem_share - a hold that stays counted while others need it
- * @hold: the permits that only the sharers keep: those of the request that it was made from,
- *	or the holder's once that has let go. Empty until then, and once revoked.
- * @sem: constant; each sharer has a reference
- * @node: in ksem_holder.shares
- * @sharers: how many
- * @session: the session whose processes may join them, or NULL; a reference
+ * struct ksem_ask - what a request asks for
+ * @permits: how many; not 0
+ * @flags: KSEM_WHO_* to list it with
+ * @deadline: when to give up
+ * @note: or NULL; the request takes it, and leaves NULL
+ * @poll: for a request that no task waits for, what to wake when it is decided
+ * @opt: for the options
  */
-struct ksem_share {
-	struct ksem_hold hold;
-	struct ksem_sem *sem;
-	struct hlist_node node;
-	unsigned int sharers;
-	struct pid *session;
+struct ksem_ask {
+	u32 permits;
+	u16 flags;
+	ktime_t deadline;
+	char *note;
+	struct wait_queue_head *poll;
+	struct ksem_ask_options opt;
 };
 
 /**
  * struct ksem_request - one call's, or one descriptor's, wish for permits
  * @hold: what it waits for, then what it was granted until that is collected
- * @waiter: its place in the queue
- * @node: in ksem_holder.requests or .tagged
+ * @node: in ksem_holder.requests
  * @result: also read without the lock, by poll
+ * @urgency: while it waits, its task's own real-time priority, or 0
  * @queued_ns: when it first joined the queue; 0 if it has not had to wait
- * @tokens: what its grant took of the rate
  * @sleeper: the task that waits for it
  * @poll: woken when it is decided, or NULL
- * @by_urgency: in ksem_queue.sleepers or .pollers while it waits
- * @tag: as in struct ksem_ask
+ * @by_urgency: in ksem_sem.sleepers or .pollers while it waits
+ * @opt: for the options
  */
 struct ksem_request {
 	struct ksem_hold hold;
-	struct ksem_waiter waiter;
 	struct hlist_node node;
 	int result;
+	u32 urgency;
 	u64 queued_ns;
-	struct ksem_tokens tokens;
 	struct ksem_sleeper sleeper;
 	struct wait_queue_head *poll;
 	struct rb_node by_urgency;
-	const void *tag;
+	struct ksem_request_options opt;
 };
-
-static inline struct ksem_slots *ksem_sem_slots(const struct ksem_sem *sem)
-{
-	return sem->queue ? sem->queue->policy.slots : NULL;
-}
-
-/* The permits that the limit allows. Those on dropped labels take nothing from the others. */
-static inline u32 ksem_sem_free(const struct ksem_sem *sem)
-{
-	const struct ksem_slots *slots = ksem_sem_slots(sem);
-	u32 held = sem->held - (slots ? slots->draining : 0);
-
-	return held < sem->limit ? sem->limit - held : 0;
-}
 
 #endif /* _KSEM_TYPES_H */

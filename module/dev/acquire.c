@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls that acquire, waiting if need be, and release. */
-#include <linux/mm.h>
-#include <linux/sched/signal.h>
-
-#include "core/access.h"
-#include "core/cache.h"
-#include "core/holder.h"
-#include "core/lock.h"
-#include "core/queue.h"
-#include "core/release.h"
-#include "dev/acquire.h"
+#include "dev/dev.h"
 
 long ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 {
@@ -18,12 +9,12 @@ long ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 
 	if (!permits)
 		return -EINVAL;
-	ksem_lock_keep_caches(sem);
-	holder = ksem_request_holder(sem, task_tgid(current));
+	ksem_lock(sem);
+	holder = ksem_holder_get(sem, task_tgid(current));
 	if (IS_ERR(holder)) {
 		err = PTR_ERR(holder);
 	} else {
-		ksem_holder_keep(holder);
+		ksem_holder_retain(holder);
 		if (!ksem_queue_take(holder, permits))
 			err = ksem_request_acquire(holder, permits, deadline);
 	}
@@ -38,15 +29,15 @@ int ksem_acquire_start(struct ksem_sem *sem, struct ksem_user_ask *user_ask,
 	struct ksem_ask *ask = &user_ask->ask;
 	struct ksem_holder *holder;
 
-	if (ask->priority > 0 && ksem_access_prioritize(sem))
+	if (ask->opt.priority > 0 && ksem_access_prioritize(sem))
 		return -EPERM;
-	holder = ksem_request_holder(sem, user_ask->pid);
+	holder = ksem_holder_get(sem, user_ask->pid);
 	if (IS_ERR(holder))
 		return PTR_ERR(holder);
 	if (user_ask->pid == task_tgid(current))
-		ksem_holder_keep(holder);
+		ksem_holder_retain(holder);
 	ksem_request_init(request, holder, ask);
-	return ksem_request_prepare(request, ask) ?: ksem_request_run(request, ask);
+	return ksem_request_run(request, ask);
 }
 
 /*
@@ -59,7 +50,7 @@ int ksem_acquire_deliver(struct ksem_sem *sem, struct ksem_request *request,
 			 const struct ksem_ioc_grant *grant)
 {
 	struct ksem_ioc_slot __user *to = u64_to_user_ptr(grant->slots);
-	const struct ksem_uses *uses = &request->hold.uses;
+	const struct ksem_uses *uses = &request->hold.opt.uses;
 	struct ksem_ioc_slot slot;
 	bool fault;
 	int nr;
@@ -69,7 +60,7 @@ int ksem_acquire_deliver(struct ksem_sem *sem, struct ksem_request *request,
 		strscpy_pad(slot.label, uses->use[nr].slot->label, sizeof(slot.label));
 		ksem_unlock(sem);
 		fault = copy_to_user(to + nr, &slot, sizeof(slot));
-		ksem_lock_keep_caches(sem);
+		ksem_lock(sem);
 		if (fault)
 			return -EFAULT;
 	}
@@ -87,7 +78,7 @@ long ksem_ioctl_acquire(const struct ksem_call *call)
 			    KSEM_ACQUIRE_PIDFD | KSEM_ACQUIRE_TRY | KSEM_ACQUIRE_DEADLINE);
 	if (ret)
 		return ret;
-	ksem_lock_keep_caches(sem);
+	ksem_lock(sem);
 	ret = ksem_acquire_start(sem, &user_ask, &request) ?:
 	      ksem_acquire_deliver(sem, &request, &user_ask.grant);
 	if (request.hold.holder)
@@ -99,8 +90,13 @@ long ksem_ioctl_acquire(const struct ksem_call *call)
 
 long ksem_up(struct ksem_sem *sem, u32 permits)
 {
-	int ret = permits ? ksem_release(sem, task_tgid(current), permits, NULL) : -EINVAL;
+	int ret;
 
+	if (!permits)
+		return -EINVAL;
+	ksem_lock(sem);
+	ret = ksem_release(sem, task_tgid(current), permits, NULL);
+	ksem_unlock(sem);
 	return min(ret, 0);
 }
 
@@ -125,40 +121,23 @@ long ksem_ioctl_release(const struct ksem_call *call)
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 
+	ksem_lock(call->sem);
 	ret = ksem_release(call->sem, pid, args.permits, args.label_len ? label : NULL);
+	ksem_unlock(call->sem);
 	put_pid(pid);
 	return ret;
 }
 
-/* A file's page would have to be locked to be written to, which its users could make slow. */
-static struct page *ksem_pin_anonymous(unsigned long address)
-{
-	struct page *page;
-
-	if (pin_user_pages_fast(address, 1, FOLL_WRITE, &page) != 1)
-		return NULL;
-	if (PageAnon(page))
-		return page;
-	unpin_user_page(page);
-	return NULL;
-}
-
 long ksem_ioctl_cache(const struct ksem_call *call)
 {
-	struct ksem_sem *sem = call->sem;
 	struct ksem_ioc_cache args;
-	struct page *page = NULL;
-	int err;
+	int ret;
 
-	err = ksem_args_read(call, &args, sizeof(args));
-	if (err)
-		return err;
+	ret = ksem_args_read(call, &args, sizeof(args));
+	if (ret)
+		return ret;
 	if (!args.permits || args.reserved || !IS_ALIGNED(args.word, sizeof(u64)))
 		return -EINVAL;
-	/* Only to save pinning a page in vain; the core asks again under the lock. */
-	if (data_race(ksem_cache_possible(sem)))
-		page = ksem_pin_anonymous(args.word);
-	if (!page)
-		return ksem_up(sem, args.permits);
-	return ksem_release_to_cache(sem, args.permits, page, offset_in_page(args.word));
+	ret = ksem_cache_release(call->sem, args.permits, args.word);
+	return ret == KSEM_AGAIN ? ksem_up(call->sem, args.permits) : ret;
 }

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Copying and checking the kinds of argument that several ioctls share. */
 #include <linux/file.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/access.h"
-#include "core/process.h"
-#include "dev/args.h"
+#include "dev/dev.h"
 
 /* Read the caller's structure, which may be an older or a newer version of @args. */
 int ksem_args_read(const struct ksem_call *call, void *args, size_t size)

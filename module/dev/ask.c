@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 #include <linux/time_namespace.h>
 
-#include "core/labels.h"
-#include "dev/ask.h"
+#include "dev/dev.h"
+#include "options/labels.h"
 
 /* timens_ktime_to_host() is not exported. */
 static ktime_t ksem_ask_deadline(const struct ksem_ioc_acquire *args)
@@ -72,7 +72,7 @@ static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acqui
 	kvfree(wants);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	ask->group = group;
+	ask->opt.group = group;
 	return 0;
 }
 
@@ -92,7 +92,7 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 
 	*user_ask = (struct ksem_user_ask){
 		.ask.permits = args.base.permits,
-		.ask.priority = args.priority,
+		.ask.opt.priority = args.priority,
 		.ask.deadline = ksem_ask_deadline(&args.base),
 		.grant = args.base.grant,
 	};
@@ -111,5 +111,5 @@ void ksem_ask_free(struct ksem_user_ask *user_ask)
 {
 	put_pid(user_ask->pid);
 	kfree(user_ask->ask.note);
-	kvfree(user_ask->ask.group);
+	kvfree(user_ask->ask.opt.group);
 }

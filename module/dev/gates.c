@@ -4,11 +4,8 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 
-#include "core/names.h"
-#include "dev/gates.h"
-#include "dev/records.h"
-
-const struct ksem_gate_ops *ksem_dev_gate_ops __ro_after_init;
+#include "dev/dev.h"
+#include "gate/gate.h"
 
 /* @size is that of the structure that starts with @args. */
 static int ksem_gates_read(struct ksem_ioc_gate *args, size_t size, const struct ksem_call *call)
@@ -61,7 +58,7 @@ long ksem_ioctl_gate_add(const struct ksem_call *call)
 	    file_inode(device)->i_rdev == file_inode(call->file)->i_rdev)
 		err = -ELOOP;
 	else
-		err = ksem_dev_gate_ops->add(call->sem, &config);
+		err = ksem_gate_add(call->sem, &config);
 	fput(device);
 	return err;
 }
@@ -73,7 +70,7 @@ long ksem_ioctl_gate_remove(const struct ksem_call *call)
 
 	if (err)
 		return err;
-	return args.device_fd || args.block ? -EINVAL : ksem_dev_gate_ops->remove(args.name);
+	return args.device_fd || args.block ? -EINVAL : ksem_gate_remove_named(args.name);
 }
 
 static void ksem_gates_write(const struct ksem_gate_info *info, void *data)
@@ -106,7 +103,7 @@ long ksem_ioctl_gate_list(const struct ksem_call *call)
 	if (err)
 		return err;
 	do
-		ksem_dev_gate_ops->list(ksem_gates_write, &records);
+		ksem_gate_list(ksem_gates_write, &records);
 	while (!ksem_records_flush(&records));
 	return ksem_records_end(&records);
 }

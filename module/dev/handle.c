@@ -3,24 +3,11 @@
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/holder.h"
-#include "core/labels.h"
-#include "core/lock.h"
-#include "core/names.h"
-#include "core/registry.h"
-#include "dev/acquire.h"
-#include "dev/gates.h"
-#include "dev/handle.h"
-#include "dev/keep_fd.h"
-#include "dev/manage.h"
-#include "dev/query.h"
-#include "dev/request_fd.h"
-#include "dev/watch_fd.h"
-#include "dev/who.h"
-#include "fdinfo.h"
+#include "dev/dev.h"
+#include "options/labels.h"
+#include "options/settings.h"
 
 #define KSEM_OPEN_NEW	(KSEM_OPEN_EXCL | KSEM_OPEN_TEMPORARY | KSEM_OPEN_UNOWNED)
 #define KSEM_OPEN_ALL	(KSEM_OPEN_LOOK | KSEM_OPEN_USE | KSEM_OPEN_CREATE | KSEM_OPEN_NEW)
@@ -56,7 +43,7 @@ static int ksem_handle_bind(struct ksem_handle *handle, const struct ksem_ioc_op
 	lockdep_assert_held(&handle->bind_lock);
 	if (handle->rights)
 		return -EISCONN;
-	sem = ksem_registry_open(args->name, args->flags, config, &rights);
+	sem = ksem_names_open(args->name, args->flags, config, &rights);
 	if (IS_ERR(sem))
 		return PTR_ERR(sem);
 	handle->sem = sem;
@@ -83,7 +70,7 @@ static long ksem_ioctl_open(const struct ksem_call *call)
 		return ret;
 
 	if (args.flags & KSEM_OPEN_CREATE)
-		ret = ksem_config_read(&config, &args.config, call->size >= sizeof(args)) ?:
+		ret = ksem_config_read(&config, &args.config, call->size - offsetof(typeof(args), config)) ?:
 		      ksem_settings_check_new(&config, args.flags & KSEM_OPEN_UNOWNED);
 	else if (args.flags & KSEM_OPEN_NEW || ksem_nonzero(args.config))
 		ret = -EINVAL;
@@ -175,7 +162,7 @@ static int ksem_handle_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* The closing process may have no handle left, so stop keeping its idle holder. */
+/* The closing process may have no handle left, so stop retaining its idle holder. */
 static int ksem_handle_flush(struct file *file, fl_owner_t id)
 {
 	struct ksem_call call = ksem_handle_call(file);
@@ -183,7 +170,7 @@ static int ksem_handle_flush(struct file *file, fl_owner_t id)
 
 	if (!(call.rights & KSEM_OPEN_USE))
 		return 0;
-	ksem_lock_keep_caches(call.sem);
+	ksem_lock(call.sem);
 	holder = ksem_holder_find(call.sem, task_tgid(current));
 	if (holder)
 		ksem_holder_dismiss(holder);
@@ -196,7 +183,7 @@ static int ksem_handle_release(struct inode *inode, struct file *file)
 	struct ksem_handle *handle = file->private_data;
 
 	if (handle->sem)
-		ksem_registry_close(handle->sem, handle->rights);
+		ksem_names_close(handle->sem, handle->rights);
 	mutex_destroy(&handle->bind_lock);
 	kfree(handle);
 	return 0;

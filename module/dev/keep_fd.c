@@ -5,14 +5,14 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "core/lock.h"
-#include "core/share.h"
-#include "dev/keep_fd.h"
-#include "fdinfo.h"
+#include "dev/dev.h"
+#include "options/share.h"
 
 static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 {
-	ksem_show_fdinfo(m, ksem_share_sem(file->private_data));
+	struct ksem_share *share = file->private_data;
+
+	ksem_show_fdinfo(m, share->sem);
 }
 
 static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long arg)

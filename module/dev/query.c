@@ -1,33 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls that describe the module and its semaphores. */
-#include <linux/cred.h>
+#include "dev/dev.h"
+#include "options/settings.h"
 
-#include "core/access.h"
-#include "core/cache.h"
-#include "core/lock.h"
-#include "core/names.h"
-#include "core/sem.h"
-#include "core/time_limit.h"
-#include "dev/query.h"
-#include "dev/records.h"
+static u64 ksem_query_features(void)
+{
+	u64 features = KSEM_FEATURE_SLOTS | KSEM_FEATURE_POLL | KSEM_FEATURE_UNOWNED |
+		       KSEM_FEATURE_PIDFD | KSEM_FEATURE_V2 | KSEM_FEATURE_KEPT_PLACE |
+		       KSEM_FEATURE_ORDER | KSEM_FEATURE_WANTS | KSEM_FEATURE_KEEP |
+		       KSEM_FEATURE_MAX_HOLD | KSEM_FEATURE_RATE | KSEM_FEATURE_ADOPT;
+
+	if (IS_ENABLED(CONFIG_KSEM_GATES))
+		features |= KSEM_FEATURE_GATES | KSEM_FEATURE_IN_PLACE | KSEM_FEATURE_GATE_OPTIONS;
+	if (IS_ENABLED(CONFIG_KSEM_INHERIT) && KSEM_CAN_INHERIT)
+		features |= KSEM_FEATURE_INHERIT;
+	if (IS_ENABLED(CONFIG_KSEM_CACHE))
+		features |= KSEM_FEATURE_CACHE;
+	if (IS_ENABLED(CONFIG_KSEM_WATCH))
+		features |= KSEM_FEATURE_WATCH;
+	return features;
+}
 
 long ksem_ioctl_features(const struct ksem_call *call)
 {
-	struct ksem_ioc_features features = {
-		.features = KSEM_FEATURE_SLOTS | KSEM_FEATURE_POLL | KSEM_FEATURE_UNOWNED |
-			    KSEM_FEATURE_PIDFD | KSEM_FEATURE_GATES | KSEM_FEATURE_V2 |
-			    KSEM_FEATURE_KEPT_PLACE | KSEM_FEATURE_ORDER | KSEM_FEATURE_WANTS |
-			    KSEM_FEATURE_KEEP | KSEM_FEATURE_MAX_HOLD | KSEM_FEATURE_RATE |
-			    KSEM_FEATURE_WATCH | KSEM_FEATURE_IN_PLACE | KSEM_FEATURE_GATE_OPTIONS |
-			    KSEM_FEATURE_ADOPT |
-			    (KSEM_CAN_INHERIT ? KSEM_FEATURE_INHERIT : 0) |
-			    (KSEM_CAN_CACHE ? KSEM_FEATURE_CACHE : 0),
-		.limit_max = KSEM_LIMIT_MAX,
-		.slots_max = KSEM_SLOTS_MAX,
-		.user_semaphores = READ_ONCE(ksem_user_semaphores),
-		.user_label_bytes = READ_ONCE(ksem_user_label_bytes),
+	struct ksem_ioc_features_v2 answer = {
+		.base = {
+			.features = ksem_query_features(),
+			.limit_max = KSEM_LIMIT_MAX,
+			.slots_max = KSEM_SLOTS_MAX,
+			.user_semaphores = READ_ONCE(ksem_user_semaphores),
+			.user_label_bytes = READ_ONCE(ksem_user_label_bytes),
+		},
+		.uid = from_kuid(&init_user_ns, current_fsuid()),
 	};
-	struct ksem_ioc_features_v2 answer = { features, from_kuid(&init_user_ns, current_fsuid()) };
 
 	return ksem_args_write(call, &answer, sizeof(answer));
 }
@@ -39,10 +44,10 @@ static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
 		.id = sem->id,
 		.kind = (sem->temporary ? KSEM_KIND_TEMPORARY : 0) |
 			(sem->unowned ? KSEM_KIND_UNOWNED : 0) |
-			(sem->claims ? KSEM_KIND_GATED : 0) |
+			(sem->nr_gates ? KSEM_KIND_GATED : 0) |
 			(sem->system ? KSEM_KIND_SYSTEM : 0) |
 			(sem->removed ? KSEM_KIND_REMOVED : 0) |
-			(sem->queue && sem->queue->time_limit ? KSEM_KIND_MAX_HOLD : 0),
+			(sem->options && sem->options->time_limit ? KSEM_KIND_MAX_HOLD : 0),
 		.mode = sem->mode,
 		.owner = from_kuid_munged(current_user_ns(), sem->uid),
 		.group = from_kgid_munged(current_user_ns(), sem->gid),
@@ -53,57 +58,57 @@ long ksem_ioctl_stat(const struct ksem_call *call)
 {
 	struct ksem_ioc_stat_v2 stat = { .rank = call->sem->rank };
 
-	ksem_lock_keep_caches(call->sem);
+	ksem_lock(call->sem);
 	stat.base = ksem_query_stat(call->sem);
 	ksem_unlock(call->sem);
 	return ksem_args_write(call, &stat, sizeof(stat));
 }
 
-static void ksem_query_options(struct ksem_rec_info_v2 *info, const struct ksem_queue *queue)
-{
-	info->base.wait_total_ns = queue->wait_total_ns;
-	info->base.wait_max_ns = queue->wait_max_ns;
-	info->order = queue->policy.order;
-	info->per_user = queue->policy.per_user;
-	info->inherit = queue->policy.inherit;
-	info->expiries = queue->nr_expiries;
-	memcpy(info->waits, queue->waits, sizeof(info->waits));
-	if (queue->rate) {
-		info->rate = queue->rate->permits;
-		info->rate_period_ns = queue->rate->period_ns;
-		info->burst = queue->rate->burst;
-	}
-	if (queue->time_limit) {
-		info->max_hold_ns = queue->time_limit->max_hold_ns;
-		info->grace_ns = queue->time_limit->grace_ns;
-	}
-}
-
-static void ksem_query_write(struct ksem_records *records, const struct ksem_sem *sem)
+static struct ksem_rec_info_v2 ksem_query_numbers(const struct ksem_sem *sem)
 {
 	const struct ksem_slots *slots = ksem_sem_slots(sem);
-	struct ksem_rec_info_v2 info = {
+	struct ksem_ioc_config_v2 settings;
+
+	ksem_settings_read(&settings, sem);
+	return (struct ksem_rec_info_v2){
 		.base = {
-			.per_slot = slots ? slots->per_slot : 0,
+			.per_slot = settings.base.per_slot,
 			.limit = sem->limit,
 			.held = sem->held,
 			.waiters = sem->nr_waiters,
 			.max_waiters = sem->max_waiters,
 			.nr_slots = slots ? slots->nr : 0,
 			.stat = ksem_query_stat(sem),
-			.grants = sem->grants,
-			.timeouts = sem->timeouts,
-			.refusals = sem->refusals,
+			.grants = sem->stats.grants,
+			.timeouts = sem->stats.timeouts,
+			.refusals = sem->stats.refusals,
+			.wait_total_ns = sem->stats.wait_total_ns,
+			.wait_max_ns = sem->stats.wait_max_ns,
 		},
 		.free = ksem_sem_free(sem),
-		.per_user = KSEM_UNLIMITED,
+		.order = settings.order,
+		.per_user = settings.per_user,
 		.rank = sem->rank,
+		.max_hold_ns = settings.max_hold_ns,
+		.grace_ns = settings.grace_ns,
+		.rate_period_ns = settings.rate_period_ns,
+		.rate = settings.rate,
+		.burst = settings.burst,
+		.inherit = settings.inherit,
+		.expiries = sem->options ? sem->options->nr_expiries : 0,
 	};
+}
+
+static void ksem_query_write(struct ksem_records *records, struct ksem_sem *sem)
+{
+	const struct ksem_slots *slots = ksem_sem_slots(sem);
 	const struct list_head *node;
+	struct ksem_rec_info_v2 info;
 	u32 i;
 
-	if (sem->queue)
-		ksem_query_options(&info, sem->queue);
+	ksem_cache_recall_all(sem);
+	info = ksem_query_numbers(sem);
+	memcpy(info.waits, sem->stats.waits, sizeof(info.waits));
 	list_for_each(node, &sem->holds)
 		info.base.holders++;
 	ksem_record_begin(records, sizeof(info));

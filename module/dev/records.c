@@ -8,10 +8,9 @@
  *		lock, write records, unlock
  *	} while (!ksem_records_flush(&records));
  */
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "dev/records.h"
+#include "dev/dev.h"
 
 static void ksem_records_grow(struct ksem_records *records, size_t size)
 {

@@ -4,14 +4,9 @@
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/poll.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/lock.h"
-#include "core/sem.h"
-#include "dev/acquire.h"
-#include "dev/request_fd.h"
-#include "fdinfo.h"
+#include "dev/dev.h"
 
 /**
  * struct ksem_polled - the file behind a polled request
@@ -42,7 +37,7 @@ static int ksem_polled_cancel(struct ksem_polled *polled)
 {
 	int err;
 
-	ksem_lock_keep_caches(polled->sem);
+	ksem_lock(polled->sem);
 	err = ksem_polled_finish(polled);
 	ksem_unlock(polled->sem);
 	return err;
@@ -58,7 +53,7 @@ static int ksem_polled_collect(struct ksem_polled *polled, const struct ksem_cal
 	if (ret)
 		return ret;
 
-	ksem_lock_keep_caches(polled->sem);
+	ksem_lock(polled->sem);
 	ret = ksem_acquire_deliver(polled->sem, &polled->request, &grant);
 	if (ret == KSEM_WAITING)
 		ret = -EAGAIN;
@@ -89,9 +84,9 @@ static __poll_t ksem_polled_poll(struct file *file, struct poll_table_struct *ta
 	int result;
 
 	poll_wait(file, &polled->wait, table);
-	/* This may be what ksem_wake_poller() woke it for. */
-	if (READ_ONCE(polled->sem->behind)) {
-		ksem_lock_keep_caches(polled->sem);
+	/* This may be what ksem_pending_wake_poller() woke it for. */
+	if (READ_ONCE(polled->sem->has_pending)) {
+		ksem_lock(polled->sem);
 		ksem_unlock(polled->sem);
 	}
 	result = READ_ONCE(polled->request.result);
@@ -152,7 +147,7 @@ static int ksem_polled_submit(struct ksem_polled *polled, struct ksem_user_ask *
 
 	user_ask->ask.flags = KSEM_WHO_POLLED;
 	user_ask->ask.poll = &polled->wait;
-	ksem_lock_keep_caches(polled->sem);
+	ksem_lock(polled->sem);
 	err = ksem_acquire_start(polled->sem, user_ask, &polled->request);
 	ksem_unlock(polled->sem);
 	return err == KSEM_WAITING ? 0 : err;

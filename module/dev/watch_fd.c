@@ -7,13 +7,8 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
-#include "core/cache.h"
-#include "core/lock.h"
-#include "core/registry.h"
-#include "core/sem.h"
-#include "core/watch.h"
-#include "dev/watch_fd.h"
-#include "fdinfo.h"
+#include "dev/dev.h"
+#include "options/watcher.h"
 
 /* The bytes of whole records at the start of the @size bytes at @records. */
 static size_t ksem_watch_whole(const void *records, size_t size)
@@ -85,7 +80,7 @@ static void ksem_watch_end(struct ksem_watcher *watcher)
 	struct ksem_sem *sem = watcher->sem;
 
 	if (sem)
-		ksem_lock_keep_caches(sem);
+		ksem_lock(sem);
 	ksem_watcher_stop(watcher);
 	if (sem) {
 		ksem_unlock(sem);
@@ -116,12 +111,12 @@ static int ksem_watch_begin(struct ksem_watcher *watcher, struct ksem_sem *sem)
 	if (!sem) {
 		err = ksem_watcher_start(watcher, NULL);
 		if (!err)
-			ksem_registry_recall(false);
+			ksem_cache_recall_everywhere(false);
 		return err;
 	}
 	watcher->sem = ksem_sem_get(sem);
-	ksem_lock_keep_caches(sem);
-	err = sem->queue ? 0 : ksem_make_queue(sem);
+	ksem_lock(sem);
+	err = ksem_options_need(sem);
 	ksem_cache_recall_all(sem);
 	err = err ?: ksem_watcher_start(watcher, sem);
 	ksem_unlock(sem);

@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* KSEM_IOC_WHO: a semaphore's holds and waiters. */
-#include <linux/cred.h>
 #include <linux/jiffies.h>
 
-#include "core/forecast.h"
-#include "core/lock.h"
-#include "core/process.h"
-#include "core/queue.h"
-#include "core/sem.h"
-#include "core/time_limit.h"
-#include "dev/records.h"
-#include "dev/who.h"
+#include "dev/dev.h"
+#include "options/time_limit.h"
 
 /* The answer has at most this many bytes for each reference that a semaphore may have. */
 #define KSEM_WHO_BYTES	512
+
+/* By a signal or by a tracer. @pid may be NULL. */
+static bool ksem_process_stopped(struct pid *pid)
+{
+	struct task_struct *leader;
+	bool stopped;
+
+	rcu_read_lock();
+	leader = pid_task(pid, PIDTYPE_TGID);
+	stopped = leader && task_is_stopped_or_traced(leader);
+	rcu_read_unlock();
+	return stopped;
+}
 
 static void ksem_who_write_uses(struct ksem_records *records, struct ksem_rec_who_v2 *who,
 				const struct ksem_uses *uses)
@@ -38,7 +44,7 @@ static void ksem_who_write_wants(struct ksem_records *records, struct ksem_rec_w
 				 const struct ksem_waiter *waiter)
 {
 	static const struct ksem_group nothing;
-	const struct ksem_group *group = waiter ? waiter->group : &nothing;
+	const struct ksem_group *group = waiter && waiter->group ? waiter->group : &nothing;
 	u32 i;
 
 	if (waiter) {
@@ -58,7 +64,7 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 	struct ksem_rec_who_v2 who = {
 		.base = {
 			.flags = hold->flags | (holder->driver ? KSEM_WHO_DRIVER : 0) |
-				 (hold->time_limit ? KSEM_WHO_MAX_HOLD : 0) |
+				 (hold->opt.time_limit ? KSEM_WHO_MAX_HOLD : 0) |
 				 (ksem_process_stopped(holder->pid) ? KSEM_WHO_STOPPED : 0),
 			.id = hold->id,
 			.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
@@ -73,12 +79,12 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 		records->err = -EOVERFLOW;
 		return;
 	}
-	ksem_process_refresh(holder);
+	ksem_holder_refresh(holder);
 	who.base.uid = from_kuid_munged(current_user_ns(), holder->uid);
 	ksem_record_begin(records, sizeof(who));
 	who.base.command = ksem_record_text(records, holder->driver ?: holder->comm);
 	who.base.note = ksem_record_text(records, hold->note ?: "");
-	ksem_who_write_uses(records, &who, &hold->uses);
+	ksem_who_write_uses(records, &who, &hold->opt.uses);
 	ksem_who_write_wants(records, &who, waiter);
 	ksem_record_end(records, &who, sizeof(who));
 	cond_resched();
@@ -89,13 +95,14 @@ static void ksem_who_write_all(struct ksem_records *records, struct ksem_sem *se
 	struct ksem_request *request, *next;
 	struct ksem_hold *hold;
 
+	ksem_cache_recall_all(sem);
 	list_for_each_entry(hold, &sem->holds, node)
 		ksem_who_write(records, hold, NULL);
 	if (!sem->nr_waiters || only & KSEM_ONLY_HOLDERS)
 		return;
-	ksem_forecast_sort(&sem->queue->policy);
+	ksem_options_sort_waiters(sem);
 	ksem_for_each_waiting(request, next, sem)
-		ksem_who_write(records, &request->hold, &request->waiter);
+		ksem_who_write(records, &request->hold, &request->opt.waiter);
 }
 
 long ksem_ioctl_who(const struct ksem_call *call)

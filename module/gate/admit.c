@@ -7,15 +7,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/holder.h"
-#include "core/labels.h"
-#include "core/lock.h"
-#include "core/place.h"
-#include "core/queue.h"
-#include "core/request.h"
-#include "core/share.h"
-#include "core/user.h"
+#include "core/core.h"
 #include "gate/internal.h"
+#include "options/labels.h"
+#include "options/place.h"
+#include "options/share.h"
 
 /**
  * struct ksem_opener - what tells which permits the current task's open may share
@@ -47,7 +43,7 @@ static int ksem_search_file(const void *data, struct file *file, unsigned int fd
 	struct ksem_search *search = (struct ksem_search *)data;
 	const struct ksem_open *open = ksem_hook_open(file);
 
-	if (!open || ksem_share_sem(open->share) != search->sem)
+	if (!open || open->share->sem != search->sem)
 		return 0;
 	if (open->gate == search->gate)
 		search->same = get_file(file);
@@ -65,7 +61,7 @@ static struct ksem_share *ksem_opener_inherited(const struct ksem_gate *gate, st
 	struct ksem_search search = { .gate = gate, .sem = sem };
 	struct ksem_share *share = NULL;
 
-	if (!open || ksem_share_sem(open->share) != sem) {
+	if (!open || open->share->sem != sem) {
 		iterate_fd(current->files, 0, ksem_search_file, &search);
 		file = search.same ?: search.other;
 		open = file ? ksem_hook_open(file) : NULL;
@@ -108,7 +104,7 @@ static bool ksem_opener_may_use(struct ksem_opener *opener, const struct ksem_ho
 {
 	if (!hold->permits)
 		return false;
-	if (!*opener->label || ksem_uses_find(&hold->uses, opener->label))
+	if (!*opener->label || ksem_uses_find(&hold->opt.uses, opener->label))
 		return true;
 	opener->has_others = true;
 	return false;
@@ -159,7 +155,7 @@ static struct ksem_share *ksem_opener_join(struct ksem_opener *opener, struct ks
 	opener->has_others = false;
 	if (ksem_opener_may_use(opener, &own->hold))
 		return ksem_share_hold(own, spare);
-	hlist_for_each_entry(share, &own->shares, node)
+	hlist_for_each_entry(share, &own->opt.shares, node)
 		if (share->hold.flags & KSEM_WHO_GATE && ksem_opener_may_use(opener, &share->hold))
 			return ksem_share_get(share);
 	if (opener->inherited && ksem_opener_may_use(opener, ksem_share_counted(opener->inherited)))
@@ -183,7 +179,7 @@ static void ksem_opener_admitted(const struct ksem_opener *opener, struct ksem_s
 	if (!opener->session || share->session || !ksem_user_is(share->hold.holder->user, opener->uid))
 		return;
 	share->session = get_pid(opener->session);
-	ksem_queue_restart_if(ksem_share_sem(share), ksem_opener_in_session, opener);
+	ksem_restart_if(share->sem, ksem_opener_in_session, opener);
 }
 
 static bool ksem_opener_at_gate(const void *tag, const void *gate)
@@ -196,7 +192,7 @@ static bool ksem_opener_at_gate(const void *tag, const void *gate)
 /* Have the opens of @gate that wait for the locked @sem look at its route again. */
 void ksem_admit_restart(struct ksem_sem *sem, const struct ksem_gate *gate)
 {
-	ksem_queue_restart_if(sem, ksem_opener_at_gate, gate);
+	ksem_restart_if(sem, ksem_opener_at_gate, gate);
 }
 
 /* One open on its way through one route. */
@@ -215,14 +211,14 @@ static int ksem_admit_make_group(struct ksem_admission *admission)
 	struct ksem_sem *sem = admission->route->sem;
 	struct ksem_group *group;
 
-	if (!*admission->opener.label || admission->ask.group)
+	if (!*admission->opener.label || admission->ask.opt.group)
 		return 0;
 	ksem_unlock(sem);
 	group = ksem_group_parse(admission->opener.label, "", false);
 	ksem_lock(sem);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	admission->ask.group = group;
+	admission->ask.opt.group = group;
 	return 0;
 }
 
@@ -237,7 +233,7 @@ static struct ksem_share *ksem_admit_request(struct ksem_admission *admission)
 
 	do {
 		err = ksem_sem_check_refs(holder->sem, true) ?: ksem_admit_make_group(admission) ?:
-		      ksem_request_prepare(request, ask);
+		      ksem_options_prepare(request, ask);
 		if (err)
 			return ERR_PTR(err);
 		/* Whoever changes the route takes this lock next, to restart those who wait. */
@@ -262,7 +258,7 @@ static struct ksem_share *ksem_admit_request(struct ksem_admission *admission)
 
 static struct ksem_share *ksem_admit_locked(struct ksem_admission *admission)
 {
-	struct ksem_holder *holder = ksem_request_holder(admission->route->sem, task_tgid(current));
+	struct ksem_holder *holder = ksem_holder_get(admission->route->sem, task_tgid(current));
 	struct ksem_share *share;
 
 	if (IS_ERR(holder))
@@ -283,8 +279,8 @@ static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate, const stru
 		.route = route,
 		.ask.permits = 1,
 		.ask.flags = KSEM_WHO_GATE,
-		.ask.max_wait_ns = terms->wait_ns,
-		.ask.tag = &admission.opener,
+		.ask.opt.max_wait_ns = terms->wait_ns,
+		.ask.opt.tag = &admission.opener,
 		.spare = ksem_share_new(),
 		.may_wait = terms->block == KSEM_GATE_BLOCK_ALWAYS ||
 			    (terms->block == KSEM_GATE_BLOCK_AUTO && !(file->f_flags & O_NONBLOCK)),
@@ -300,7 +296,7 @@ static struct ksem_share *ksem_admit_by(const struct ksem_gate *gate, const stru
 		*slot = ksem_share_open(share, terms->slot);
 	ksem_unlock(route->sem);
 	ksem_opener_end(&admission.opener);
-	kvfree(admission.ask.group);
+	kvfree(admission.ask.opt.group);
 	kfree(admission.spare);
 	return share;
 }

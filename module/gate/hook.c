@@ -11,9 +11,9 @@
 #include <linux/mount.h>
 #include <linux/slab.h>
 
-#include "compat.h"
-#include "core/share.h"
+#include "compat/compat.h"
 #include "gate/internal.h"
+#include "options/share.h"
 
 /* Takes over the caller's part in @share, also if it fails and returns NULL. */
 struct ksem_open *ksem_open_new(struct ksem_gate *gate, struct ksem_share *share,

@@ -5,8 +5,8 @@
 #include <linux/fs.h>
 #include <linux/refcount.h>
 
-#include "core/types.h"
-#include "gate_ops.h"
+#include "core/core.h"
+#include "gate/gate.h"
 
 /**
  * struct ksem_route - where a gate leads, and on what terms

@@ -4,10 +4,9 @@
 #include <linux/mount.h>
 #include <linux/slab.h>
 
-#include "core/labels.h"
-#include "core/lock.h"
-#include "core/sem.h"
+#include "core/core.h"
 #include "gate/internal.h"
+#include "options/labels.h"
 
 #define KSEM_GATES_MAX	(1 << 20)
 
@@ -122,7 +121,8 @@ static int ksem_gate_claim(struct ksem_sem *sem, const char *label)
 		err = ksem_group_look_up(group, ksem_sem_slots(sem));
 	if (!err) {
 		ksem_sem_get(sem);
-		sem->claims++;
+		sem->nr_gates++;
+		ksem_cache_recall_all(sem);
 	}
 	ksem_unlock(sem);
 	kvfree(group);
@@ -133,7 +133,7 @@ static int ksem_gate_claim(struct ksem_sem *sem, const char *label)
 static void ksem_gate_unclaim(struct ksem_sem *sem, const struct ksem_gate *changed)
 {
 	ksem_lock(sem);
-	sem->claims--;
+	sem->nr_gates--;
 	if (changed)
 		ksem_admit_restart(sem, changed);
 	ksem_unlock(sem);
@@ -217,7 +217,7 @@ static int ksem_gate_add_locked(struct ksem_sem *sem, const struct ksem_gate_con
 	return PTR_ERR_OR_ZERO(gate);
 }
 
-static int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config)
+int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config)
 {
 	int err = ksem_gate_claim(sem, config->terms.slot);
 
@@ -236,7 +236,7 @@ static int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *co
 	return err;
 }
 
-static int ksem_gate_remove_named(const char *name)
+int ksem_gate_remove_named(const char *name)
 {
 	struct ksem_gate *gate;
 
@@ -258,7 +258,7 @@ static u32 ksem_gate_state(const struct ksem_gate *gate)
 	return flags | (ksem_is_covered(target) ? KSEM_GATE_COVERING : 0);
 }
 
-static void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data)
+void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data)
 {
 	struct ksem_gate *gate;
 	unsigned long index;
@@ -280,12 +280,6 @@ static void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void 
 	}
 	mutex_unlock(&ksem_gates_lock);
 }
-
-const struct ksem_gate_ops ksem_gate_ops = {
-	.add = ksem_gate_add,
-	.remove = ksem_gate_remove_named,
-	.list = ksem_gate_list,
-};
 
 int __init ksem_gate_init(void)
 {

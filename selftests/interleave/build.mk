@@ -6,8 +6,9 @@
 INTERLEAVE ?= build/selftests/interleave
 INTERLEAVE_TOP ?= .
 
-INTERLEAVE_MODULE := $(filter-out %/boost_fork.c,$(wildcard module/core/*.c)) \
-	module/driver_api.c $(patsubst %,module/dev/%.c,acquire args ask handle manage request_fd)
+INTERLEAVE_MODULE := $(wildcard module/core/*.c module/policy/*.c) module/driver_api.c \
+	$(filter-out %/event.c %/inherit_fork.c %/watch.c,$(wildcard module/options/*.c)) \
+	$(patsubst %,module/dev/%.c,acquire args ask handle manage request_fd)
 INTERLEAVE_LIBRARY := $(patsubst %,userspace/lib/%.c,acquire cache deadline handle manage)
 INTERLEAVE_SHIM := $(addprefix selftests/interleave/,shim/sync.c shim/system.c rules.c)
 INTERLEAVE_OWN := $(addprefix selftests/interleave/,explore.c explore_test.c scenario.c state.c)
@@ -16,8 +17,9 @@ interleave-objects = $(patsubst %.c,$(INTERLEAVE)/%.o,$1)
 INTERLEAVE_KERNEL = -I$(INTERLEAVE)/empty -I$(INTERLEAVE_TOP)/module -Imodule/include \
 	-Iselftests/policy/include -isystem build/kernel-source/tools/include
 
-$(INTERLEAVE)/empty: $(INTERLEAVE_MODULE) $(wildcard module/core/*.h module/dev/*.h)
-	@sed -n 's/^#include <\(.*\)>/\1/p' $^ module/fdinfo.h | sort -u | \
+$(INTERLEAVE)/empty: $(INTERLEAVE_MODULE) $(wildcard module/*/*.h)
+	@sed -n 's/^#include <\(.*\)>/\1/p' $(filter-out module/compat/% module/gate/%,$^) | \
+		sort -u | \
 		grep -vE '/(compiler|kernel|ksem|list.*|log2|math64|minmax|rbtree.*|sizes|sort)\.h' | \
 		grep -vx linux/types.h | xargs -I{} install -D -m 644 /dev/null $@/{}
 	@touch $@

@@ -35,12 +35,12 @@ test_a_wake_up_is_lost_to_another_sleeper() {
 }
 
 test_an_exit_wakes_nobody() {
-	plant module/core/wake.c 's/^\tif (sleeper)$/\tif (false)/'
+	plant module/core/pending.c 's/^\tif (sleeper)$/\tif (false)/'
 	finds exits/none/1/stock 'a task sleeps beside a permit that it may have'
 }
 
 test_a_recall_is_not_atomic() {
-	plant module/core/cache.c 's/word = atomic64_xchg(.*/atomic64_t *at = page + cache->offset;\
+	plant module/options/cache.c 's/word = atomic64_xchg(.*/atomic64_t *at = page + cache->offset;\
 		u64 old = atomic_read(at); atomic_set(at, word); word = old;/'
 	finds cached/recall/1/stock 'a permit is in use that the module does not count'
 }
@@ -57,12 +57,12 @@ test_the_last_sleeper_leaves_a_hand_off_behind() {
 }
 
 test_a_wake_up_passes_for_a_signal() {
-	plant module/core/sleep.c '/raw_spin_.*lock_irq.*(&sem->wake_lock/d'
+	plant module/core/request.c '/^static bool ksem_sleep_signalled/,/^}/ { /wake_lock/d }'
 	finds exits/deadline/2/stock 'a call is interrupted by nothing'
 }
 
 test_anothers_notification_is_cleared() {
-	plant module/core/sleep.c 's/recalc_sigpending();/& current->TIF_NOTIFY_SIGNAL = false;/'
+	plant module/core/request.c 's/recalc_sigpending();/& current->TIF_NOTIFY_SIGNAL = false;/'
 	finds exits/notify/1/stock "another's notification is lost"
 }
 

@@ -4,9 +4,7 @@
 
 #include <linux/ksem.h>
 
-#include "core/names.h"
-#include "core/queue.h"
-#include "core/sem.h"
+#include "core/core.h"
 #include "rules.h"
 #include "system.h"
 
@@ -47,15 +45,16 @@ static u32 word_field(const struct ksem_cache *cache, int shift)
 }
 
 /* Returns the permits that the module takes to be in use. */
-static u32 check_books(void)
+static u32 check_accounts(void)
 {
 	u32 used = 0, idle = 0, by_users = 0;
+	static const struct hlist_head no_caches;
 	struct ksem_cache *cache;
 	struct ksem_hold *hold;
 
 	list_for_each_entry(hold, &sem->holds, node)
 		used += hold->permits;
-	hlist_for_each_entry(cache, &sem->caches, node) {
+	hlist_for_each_entry(cache, sem->options ? &sem->options->caches : &no_caches, node) {
 		u32 its_used = word_field(cache, KSEM_CACHE_USED_SHIFT);
 		u32 its_idle = word_field(cache, KSEM_CACHE_IDLE_SHIFT);
 
@@ -66,7 +65,7 @@ static u32 check_books(void)
 	}
 	for (struct rb_node *node = rb_first(&sem->users); node; node = rb_next(node))
 		by_users += rb_entry(node, struct ksem_user, node)->held;
-	CHECK(used + idle == sem->held && by_users == sem->held, "the books do not add up");
+	CHECK(used + idle == sem->held && by_users == sem->held, "the accounts do not add up");
 	CHECK(in_use() <= used, "a permit is in use that the module does not count");
 	CHECK(sem->count.sleepers || sem->count.sem.count == ksem_sem_free(sem),
 	      "the struct semaphore has %u permits, not %u", sem->count.sem.count,
@@ -76,7 +75,7 @@ static u32 check_books(void)
 
 static int rank_of(const struct ksem_request *request)
 {
-	return request->waiter.priority + request->waiter.rt_priority;
+	return request->opt.waiter.priority + request->urgency;
 }
 
 /* Notes who waits, and returns the request that is first, or NULL. */
@@ -85,14 +84,12 @@ static struct ksem_request *read_queue(void)
 	struct ksem_request *request, *next, *first = NULL;
 
 	waiting = 0;
-	if (sem->queue) {
-		ksem_for_each_waiting(request, next, sem) {
-			for_each_task(task)
-				waiting |= (all_tasks[task] == request->sleeper.task) << task;
-			if (!first || rank_of(request) > rank_of(first) ||
-			    (rank_of(request) == rank_of(first) && request->hold.id < first->hold.id))
-				first = request;
-		}
+	ksem_for_each_waiting(request, next, sem) {
+		for_each_task(task)
+			waiting |= (all_tasks[task] == request->sleeper.task) << task;
+		if (!first || rank_of(request) > rank_of(first) ||
+		    (rank_of(request) == rank_of(first) && request->hold.id < first->hold.id))
+			first = request;
 	}
 	CHECK(__builtin_popcount(waiting) == (int)sem->nr_waiters, "the waiters are miscounted");
 	for_each_task(task)
@@ -144,9 +141,10 @@ void rules_limit(unsigned int new_limit)
 
 static bool could_have(const struct ksem_request *request)
 {
-	const struct ksem_group *group = request->waiter.group;
-	const struct ksem_rate *rate = sem->queue->rate;
-	u32 permits = request->waiter.permits, room = 0;
+	static const struct ksem_group any_slot;
+	const struct ksem_group *group = request->opt.waiter.group ?: &any_slot;
+	const struct ksem_rate *rate = sem->options ? sem->options->rate : NULL;
+	u32 permits = request->hold.permits, room = 0;
 
 	for (u32 i = 0; i < group->nr; i++)
 		room += ksem_slot_room(ksem_sem_slots(sem), group->want[i].slot);
@@ -169,11 +167,12 @@ static void check_rest(const struct ksem_request *first, u32 used)
 	for_each_task(task) {
 		CHECK(!all_tasks[task]->asleep || waiting & BIT(task),
 		      "a task sleeps though its request is decided");
-		CHECK(!first || !users[task].permits || !sem->queue->policy.inherit ||
-		      all_tasks[task]->rt_priority >= first->waiter.rt_priority,
+		CHECK(!first || !users[task].permits || !sem->options ||
+		      !sem->options->policy.inherit ||
+		      all_tasks[task]->rt_priority >= first->urgency,
 		      "a holder lacks a waiter's priority");
 	}
-	CHECK(!first || (!sem->behind && !could_have(first)),
+	CHECK(!first || (!sem->has_pending && !could_have(first)),
 	      "a task sleeps beside a permit that it may have");
 	/* Where there is no order, each waits for one permit, and so none keeps a free one. */
 	if (first && !ordered) {
@@ -187,7 +186,7 @@ static void check_rest(const struct ksem_request *first, u32 used)
 		if (all_tasks[task]->exit_state && all_tasks[task]->group_leader->pid->task)
 			return;
 	}
-	CHECK(sem->behind || used == in_use(), "a permit is lost");
+	CHECK(sem->has_pending || used == in_use(), "a permit is lost");
 }
 
 void after_step(void)
@@ -197,7 +196,7 @@ void after_step(void)
 
 	if (sem->lock.locked)
 		return;
-	used = check_books();
+	used = check_accounts();
 	first = read_queue();
 	if (at_rest())
 		check_rest(first, used);

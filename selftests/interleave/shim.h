@@ -30,11 +30,17 @@
 #define KSEM_CAN_INHERIT true
 #define ksem_pidfd_pid(file) NULL
 
-/* In place of boost_fork.c, as nothing forks */
-#define _KSEM_BOOST_FORK_H
-#define ksem_boost_fork_get() 0
-#define ksem_boost_fork_put() ((void)0)
-#define ksem_boost_fork_mark(task) ((void)0)
+#define CONFIG_KSEM_CACHE
+#define CONFIG_KSEM_INHERIT
+
+/* In place of inherit_fork.c, as nothing forks */
+#define ksem_fork_probe_get shim_no_probe
+#define ksem_fork_probe_put shim_no_probe_left
+#define ksem_fork_probe_exit shim_no_probe_left
+#define ksem_fork_probe_mark shim_no_mark
+static inline int shim_no_probe(void) { return 0; }
+static inline void shim_no_probe_left(void) { }
+static inline void shim_no_mark(const struct task_struct *task) { }
 
 /* The library has these names too. */
 #define ksem_end_wait module_end_wait

@@ -15,7 +15,7 @@ $(POLICY)/%_test: private override LDFLAGS += -no-pie
 POLICY_COMPILE = $(COMPILE) $(POLICY_CPPFLAGS) -fno-strict-aliasing -Wno-unused-parameter \
 	-Wno-sign-compare
 
-$(POLICY)/core/%.o: $(POLICY_MODULE)/core/%.c | build/kselftest
+$(POLICY)/policy/%.o: $(POLICY_MODULE)/policy/%.c | build/kselftest
 	@mkdir -p $(@D)
 	$(POLICY_COMPILE) -c -o $@ $<
 
@@ -27,5 +27,5 @@ $(POLICY)/subject.o $(POLICY)/rate_test: private TEST_CPPFLAGS += $(POLICY_CPPFL
 	-fno-strict-aliasing
 
 $(POLICY)/choice_test: $(addprefix $(POLICY)/,reference.o subject.o rbtree.o list_sort.o \
-	core/policy.o core/slots.o core/forecast.o)
-$(POLICY)/rate_test: $(POLICY)/core/rate.o
+	policy/policy.o policy/slots.o policy/forecast.o)
+$(POLICY)/rate_test: $(POLICY)/policy/rate.o

@@ -4,7 +4,7 @@
 
 #include "kselftest_harness.h"
 
-#include "core/rate.h"
+#include "policy/rate.h"
 #include "seed.h"
 
 #define STEPS 100

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/forecast.h"
+#include "policy/policy.h"
 #include "subject.h"
 
 static struct ksem_policy policy;
@@ -122,6 +122,7 @@ int subject_grant_next(int free_permits, uint64_t now_ns, int on[LABELS])
 	if (policy.slots)
 		uses.room = next->group->nr ?: min(next->permits, policy.slots->nr);
 	uses.use = malloc(uses.room * sizeof(*uses.use));
+	next->user->held += next->permits;
 	ksem_policy_grant(&policy, next, &uses, now_ns);
 	subject_remove(next - waiters);
 

@@ -5,15 +5,13 @@ extern bool config_preempt_rt;
 #define IS_ENABLED(option) enabled_##option
 #define enabled_CONFIG_PREEMPT_RT config_preempt_rt
 #define enabled_CONFIG_PROVE_LOCKING true
-#define enabled_CONFIG_GENERIC_ATOMIC64 false
+#define enabled_CONFIG_KSEM_INHERIT true
 
 #define __init
 #define __exit
 #define module_param_named(...)
 #define MODULE_PARM_DESC(...)
 #define EXPORT_SYMBOL_GPL(symbol)
-#define TRACE_EVENT_FN(name, ...) static inline void trace_##name(void *sem, ...) {}
-#define TRACE_DEFINE_ENUM(value)
 
 extern int module_refs;
 #define THIS_MODULE NULL
@@ -36,7 +34,7 @@ extern int module_refs;
 #define array_index_nospec(index, size) (index)
 #define data_race(expression) (expression)
 #define struct_size(pointer, member, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->member))
-#define scnprintf snprintf
+#define sizeof_field(type, member) sizeof(((type *)0)->member)
 #define list_is_first(node, head) ((node)->prev == (head))
 #define list_rotate_to_front(node, head) list_move_tail(head, node)
 
@@ -126,24 +124,3 @@ struct rhashtable_params {
 #define xa_erase(array, index) (*(array) = NULL)
 #define xa_find(array, index, last, filter) (*(index) ? NULL : *(array))
 #define xa_destroy(array) ((void)0)
-
-/* Nothing watches, so this only has to compile. */
-#define NOT_MODELLED() (explore_fail(AT("something that is not modelled")), 0)
-struct kfifo {
-	struct {
-		void *data;
-	} kfifo;
-};
-
-#define kfifo_init(...) NOT_MODELLED()
-#define kfifo_in(...) NOT_MODELLED()
-#define kfifo_len(...) NOT_MODELLED()
-#define kfifo_avail(...) NOT_MODELLED()
-#define kfifo_is_empty(...) NOT_MODELLED()
-#define wq_has_sleeper(...) NOT_MODELLED()
-#define schedule_work(...) NOT_MODELLED()
-#define cancel_work_sync(...) NOT_MODELLED()
-#define hlist_add_head_rcu hlist_add_head
-#define hlist_del_rcu hlist_del
-#define hlist_unhashed_lockless hlist_unhashed
-#define hlist_for_each_entry_rcu hlist_for_each_entry

@@ -4,11 +4,7 @@
 
 #include <linux/ksem.h>
 
-#include "core/holder.h"
-#include "core/names.h"
-#include "core/registry.h"
-#include "core/sem.h"
-#include "dev/handle.h"
+#include "dev/dev.h"
 #include "system.h"
 
 #define FDS_EACH 2
@@ -33,13 +29,12 @@ static struct thread *thread_of(struct task_struct *task)
 }
 
 #define NO_IOCTL(name)							\
-	long ksem_ioctl_##name(const void *call)			\
+	long ksem_ioctl_##name(const struct ksem_call *call)		\
 	{								\
-		return NOT_MODELLED();					\
+		explore_fail("a call that is not modelled");		\
 	}
 
 NO_IOCTL(features) NO_IOCTL(stat) NO_IOCTL(info) NO_IOCTL(list) NO_IOCTL(who) NO_IOCTL(keep)
-NO_IOCTL(watch) NO_IOCTL(gate_add) NO_IOCTL(gate_remove) NO_IOCTL(gate_list)
 
 int system_spawn(const char *name, int process)
 {
@@ -357,7 +352,7 @@ void system_halt(void)
 	this_task = worker;
 	shim_run_work();
 	CHECK(!module_refs && !pinned_pages, "the module or a page stays pinned");
-	ksem_registry_empty();
+	ksem_names_empty();
 	ksem_sem_exit();
 	ksem_names_exit();
 	ksem_holder_exit();

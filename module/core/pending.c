@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Exits, drivers' releases and timers happen where the semaphore's lock cannot be taken.
+ *
+ * They are left pending, and whoever next takes or drops the lock acts on them. So that this is
+ * soon, the most urgent sleeping waiter and the most urgent polled one are woken to take the lock
+ * at their own priority. A worker takes it too, for when nobody waits, but no sleeper depends on
+ * that being scheduled.
+ */
+#include "core/core.h"
+
+static struct ksem_request *ksem_urgency_first(const struct rb_root *requests)
+{
+	return rb_entry_safe(rb_first(requests), struct ksem_request, by_urgency);
+}
+
+static bool ksem_urgency_less(struct rb_node *a, const struct rb_node *b)
+{
+	return rb_entry(a, struct ksem_request, by_urgency)->urgency >
+	       rb_entry(b, struct ksem_request, by_urgency)->urgency;
+}
+
+/* @request has begun to wait. */
+void ksem_urgency_add(struct ksem_sem *sem, struct ksem_request *request)
+{
+	lockdep_assert_held(&sem->lock);
+	if (request->poll) {
+		spin_lock_irq(&sem->pollers_lock);
+		rb_add(&request->by_urgency, &sem->pollers, ksem_urgency_less);
+		spin_unlock_irq(&sem->pollers_lock);
+	} else {
+		raw_spin_lock_irq(&sem->wake_lock);
+		rb_add(&request->by_urgency, &sem->sleepers, ksem_urgency_less);
+		raw_spin_unlock_irq(&sem->wake_lock);
+	}
+}
+
+void ksem_urgency_remove(struct ksem_sem *sem, struct ksem_request *request)
+{
+	lockdep_assert_held(&sem->lock);
+	if (request->poll) {
+		spin_lock_irq(&sem->pollers_lock);
+		rb_erase(&request->by_urgency, &sem->pollers);
+		spin_unlock_irq(&sem->pollers_lock);
+	} else {
+		raw_spin_lock_irq(&sem->wake_lock);
+		rb_erase(&request->by_urgency, &sem->sleepers);
+		raw_spin_unlock_irq(&sem->wake_lock);
+	}
+	RB_CLEAR_NODE(&request->by_urgency);
+}
+
+/* The highest real-time priority among the waiters, or 0. */
+u32 ksem_urgency_highest(const struct ksem_sem *sem)
+{
+	const struct ksem_request *sleeper = ksem_urgency_first(&sem->sleepers);
+	const struct ksem_request *poller = ksem_urgency_first(&sem->pollers);
+
+	lockdep_assert_held(&sem->lock);
+	return max(sleeper ? sleeper->urgency : 0, poller ? poller->urgency : 0);
+}
+
+/* Have somebody take the lock, and see to @holder unless that is NULL. Any context. */
+void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder)
+{
+	struct ksem_request *sleeper;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&sem->wake_lock, flags);
+	if (holder && hlist_unhashed(&holder->pending))
+		hlist_add_head(&holder->pending, &sem->pending);
+	WRITE_ONCE(sem->has_pending, true);
+	sleeper = ksem_urgency_first(&sem->sleepers);
+	if (sleeper)
+		ksem_sleeper_interrupt(&sleeper->sleeper);
+	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
+	ksem_sem_defer(sem);
+}
+
+/* After ksem_pending_add(), from where a spinlock_t may be taken. */
+void ksem_pending_wake_poller(struct ksem_sem *sem)
+{
+	struct ksem_request *poller;
+	unsigned long flags;
+
+	spin_lock_irqsave(&sem->pollers_lock, flags);
+	poller = ksem_urgency_first(&sem->pollers);
+	/* With no events named, so that nobody takes it for readable without asking. */
+	if (poller)
+		wake_up_all(poller->poll);
+	spin_unlock_irqrestore(&sem->pollers_lock, flags);
+}
+
+/* The next pending holder. NULL when nothing is pending any more. */
+struct ksem_holder *ksem_pending_next(struct ksem_sem *sem)
+{
+	struct ksem_holder *holder;
+
+	lockdep_assert_held(&sem->lock);
+	raw_spin_lock_irq(&sem->wake_lock);
+	holder = hlist_entry_safe(sem->pending.first, struct ksem_holder, pending);
+	if (holder)
+		hlist_del_init(&holder->pending);
+	else
+		WRITE_ONCE(sem->has_pending, false);
+	raw_spin_unlock_irq(&sem->wake_lock);
+	return holder;
+}
+
+/* @holder is being freed, and cannot become pending again. */
+void ksem_pending_forget(struct ksem_holder *holder)
+{
+	raw_spin_lock_irq(&holder->sem->wake_lock);
+	hlist_del_init(&holder->pending);
+	raw_spin_unlock_irq(&holder->sem->wake_lock);
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Cached permits: released, but still counted to a process, which takes and returns them with
+ * a compare-and-swap on a word of its own memory. One exchange with zero ends that, and tells
+ * how many were in use at that instant; the process's next step then fails, and it calls in.
+ *
+ * There are none while anybody waits. Whatever the word says, no more permits come out of it
+ * than went in, so a process that writes to it can only take or release its own.
+ */
+#include <linux/highmem.h>
+#include <linux/mm.h>
+
+#include "core/core.h"
+
+/* Bounds the error in a hold's age, and how long a page and the module stay pinned. */
+#define KSEM_CACHE_NS	(50 * NSEC_PER_MSEC)
+
+static u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word)
+{
+	void *page = kmap_local_page(cache->page);
+
+	word = atomic64_xchg(page + cache->offset, word);
+	kunmap_local(page);
+	return word;
+}
+
+static bool ksem_cache_possible(const struct ksem_sem *sem)
+{
+	return sem->plain && !sem->nr_gates && !sem->nr_waiters;
+}
+
+/* May @holder cache what it is about to release, and @idle permits more? */
+static bool ksem_cache_allowed(const struct ksem_holder *holder, u32 idle)
+{
+	const struct ksem_sem *sem = holder->sem;
+
+	return ksem_cache_possible(sem) && sem->held + idle <= sem->limit && holder->retained &&
+	       !holder->opt.share && !holder->hold.opt.uses.nr && !holder->hold.opt.time_limit &&
+	       !ksem_events_wanted_of(sem);
+}
+
+/**
+ * ksem_cache_fill() - release permits into a word
+ * @holder: which has none cached, and whose semaphore has options
+ * @permits: how many of its hold
+ * @idle: how many free ones to add
+ * @page: a pinned anonymous page, which passes to the cache
+ * @offset: of the word in it
+ *
+ * Return: Whether the process made good use of its previous word.
+ */
+static bool ksem_cache_fill(struct ksem_holder *holder, u32 permits, u32 idle, struct page *page,
+			    u32 offset)
+{
+	struct ksem_cache *cache = &holder->opt.cache;
+	struct ksem_sem *sem = holder->sem;
+
+	lockdep_assert_held(&sem->lock);
+	holder->hold.permits -= permits;
+	if (!holder->hold.permits)
+		ksem_hold_forget(&holder->hold);
+	sem->held += idle;
+	holder->user->held += idle;
+
+	if (hlist_empty(&sem->options->caches))
+		sem->options->cache_due = ktime_get() + KSEM_CACHE_NS;
+	hlist_add_head(&cache->node, &sem->options->caches);
+	cache->page = page;
+	cache->offset = offset;
+	cache->permits = permits + idle;
+	ksem_cache_exchange(cache, (u64)cache->permits << KSEM_CACHE_IDLE_SHIFT);
+	return cache->grants >= 2;
+}
+
+u32 __ksem_cache_recall(struct ksem_holder *holder)
+{
+	struct ksem_cache *cache = &holder->opt.cache;
+	u64 word = ksem_cache_exchange(cache, 0) & ~KSEM_CACHE_GUARD_BITS;
+	u32 used = min_t(u32, word >> KSEM_CACHE_USED_SHIFT & KSEM_CACHE_PERMITS_MASK,
+			 cache->permits);
+	struct ksem_hold *hold = &holder->hold;
+	struct ksem_sem *sem = holder->sem;
+	u32 idle = cache->permits - used;
+
+	lockdep_assert_held(&sem->lock);
+	/* An anonymous page needs no lock for this, so nobody can make it slow. */
+	set_page_dirty(cache->page);
+	unpin_user_page(cache->page);
+	hlist_del(&cache->node);
+	cache->permits = 0;
+	cache->grants = word >> KSEM_CACHE_GRANTS_SHIFT;
+
+	sem->stats.grants += cache->grants;
+	sem->held -= idle;
+	holder->user->held -= idle;
+	if (used && !hold->permits) {
+		hold->id = ksem_sem_new_id(sem);
+		ksem_hold_start(hold);
+	}
+	hold->permits += used;
+	return idle;
+}
+
+/* Make all of @sem's counts and holds true. */
+void ksem_cache_recall_all(struct ksem_sem *sem)
+{
+	while (sem->options && !hlist_empty(&sem->options->caches))
+		__ksem_cache_recall(hlist_entry(sem->options->caches.first, struct ksem_holder,
+						opt.cache.node));
+}
+
+/* Do that to each semaphore that the caller may read, or to all. None is locked. */
+void ksem_cache_recall_everywhere(bool unreadable_too)
+{
+	unsigned long index = 0;
+	struct ksem_sem *sem;
+
+	while ((sem = ksem_names_next(&index))) {
+		/* A change of the mode recalls them too. */
+		if (unreadable_too || data_race(ksem_access_rights(sem)) & KSEM_OPEN_LOOK) {
+			ksem_lock(sem);
+			ksem_cache_recall_all(sem);
+			ksem_unlock(sem);
+		}
+		ksem_sem_put(sem);
+		cond_resched();
+	}
+}
+
+/* A file's page would have to be locked to be written to, which its users could make slow. */
+static struct page *ksem_pin_anonymous(unsigned long address)
+{
+	struct page *page;
+
+	if (pin_user_pages_fast(address, 1, FOLL_WRITE, &page) != 1)
+		return NULL;
+	if (PageAnon(page))
+		return page;
+	unpin_user_page(page);
+	return NULL;
+}
+
+/**
+ * ksem_cache_release() - release the current process's permits, into a word if possible
+ * @sem: the semaphore, not locked
+ * @permits: how many; not 0
+ * @word: the word's address
+ *
+ * Return: As for KSEM_IOC_CACHE; or KSEM_AGAIN if the caller is to release them as usual.
+ */
+int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word)
+{
+	struct ksem_holder *holder;
+	struct page *page;
+	u32 idle;
+	int ret;
+
+	/* Only to save pinning a page in vain; it is asked again under the lock. */
+	page = data_race(ksem_cache_possible(sem)) ? ksem_pin_anonymous(word) : NULL;
+	if (!page)
+		return KSEM_AGAIN;
+	ksem_lock(sem);
+	/* A release must not fail for want of memory, so it may go on without. */
+	ksem_options_need(sem);
+	holder = ksem_holder_find(sem, task_tgid(current));
+	idle = holder ? ksem_cache_recall(holder) : 0;
+	if (holder && permits <= holder->hold.permits && sem->options &&
+	    ksem_cache_allowed(holder, idle)) {
+		ret = ksem_cache_fill(holder, permits, idle, page, offset_in_page(word));
+		page = NULL;
+	} else {
+		ret = min(ksem_release(sem, task_tgid(current), permits, NULL), 0);
+	}
+	ksem_unlock(sem);
+	if (page)
+		unpin_user_page(page);
+	return ret;
+}

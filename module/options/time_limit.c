@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Time limits: signalling the processes whose holds have lasted too long. */
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+
+#include "core/core.h"
+#include "options/time_limit.h"
+
+/* Terms with the current task's rights and no times yet, or NULL. */
+struct ksem_time_limit *ksem_time_limit_new(void)
+{
+	struct ksem_time_limit *limit = kzalloc(sizeof(*limit), GFP_KERNEL_ACCOUNT);
+
+	if (!limit)
+		return NULL;
+	refcount_set(&limit->refs, 1);
+	limit->cred = get_current_cred();
+	limit->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	return limit;
+}
+
+void ksem_time_limit_put(struct ksem_time_limit *limit)
+{
+	if (!limit || !refcount_dec_and_test(&limit->refs))
+		return;
+	put_pid_ns(limit->pid_ns);
+	put_cred(limit->cred);
+	kfree(limit);
+}
+
+/* Make *@spare the terms of new holds, unless @max_hold_ns is 0. */
+void ksem_time_limit_set(struct ksem_options *options, struct ksem_time_limit **spare,
+			 u64 max_hold_ns, u64 grace_ns)
+{
+	ksem_time_limit_put(options->time_limit);
+	options->time_limit = NULL;
+	(*spare)->max_hold_ns = max_hold_ns;
+	(*spare)->grace_ns = grace_ns;
+	if (max_hold_ns)
+		swap(options->time_limit, *spare);
+}
+
+static void ksem_expiry_add(struct ksem_options *options, struct ksem_hold *hold, ktime_t when)
+{
+	timerqueue_init(&hold->opt.expiry);
+	hold->opt.expiry.expires = when;
+	timerqueue_add(&options->expiries, &hold->opt.expiry);
+}
+
+/* @hold has just been granted, on a semaphore that has terms. */
+void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold)
+{
+	hold->opt.time_limit = options->time_limit;
+	refcount_inc(&hold->opt.time_limit->refs);
+	ksem_expiry_add(options, hold, ktime_get() + hold->opt.time_limit->max_hold_ns);
+}
+
+void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold)
+{
+	if (timerqueue_node_queued(&hold->opt.expiry))
+		timerqueue_del(&options->expiries, &hold->opt.expiry);
+	ksem_time_limit_put(hold->opt.time_limit);
+	hold->opt.time_limit = NULL;
+	hold->opt.expired = false;
+}
+
+/* Give @to, which has no terms, those of @from and its time. Then stop @from. */
+void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
+			  struct ksem_hold *from)
+{
+	to->opt.time_limit = from->opt.time_limit;
+	refcount_inc(&to->opt.time_limit->refs);
+	to->opt.expired = from->opt.expired;
+	timerqueue_init(&to->opt.expiry);
+	if (timerqueue_node_queued(&from->opt.expiry))
+		ksem_expiry_add(options, to, from->opt.expiry.expires);
+}
+
+u64 ksem_time_limit_left(const struct ksem_hold *hold)
+{
+	if (!hold->opt.time_limit || hold->opt.expired)
+		return 0;
+	return max_t(s64, hold->opt.expiry.expires - ktime_get(), 0);
+}
+
+/* When the timer must next ring. An expiry that is due needs the worker instead. */
+ktime_t __ksem_time_limit_due(struct ksem_options *options)
+{
+	ktime_t due = timerqueue_getnext(&options->expiries)->expires;
+
+	if (due > ktime_get())
+		return due;
+	ksem_sem_defer(options->sem);
+	return KSEM_FOREVER;
+}
+
+/* As kill(2) by whoever set the terms, which may well be refused. */
+static void ksem_time_limit_signal(const struct ksem_hold *hold, int signal)
+{
+	const struct ksem_time_limit *limit = hold->opt.time_limit;
+	struct pid *pid = hold->holder->pid;
+	const struct cred *old;
+
+	if (!pid_nr_ns(pid, limit->pid_ns))
+		return;
+	old = override_creds(limit->cred);
+	kill_pid(pid, signal, 0);
+	revert_creds(old);
+}
+
+/* Only the worker may call this: a task can signal its own process whatever its credentials. */
+void ksem_time_limit_enforce(struct ksem_options *options)
+{
+	struct timerqueue_node *next;
+	ktime_t now = ktime_get();
+	struct ksem_hold *hold;
+
+	lockdep_assert_held(&options->sem->lock);
+	while ((next = timerqueue_getnext(&options->expiries)) && next->expires <= now) {
+		hold = container_of(next, struct ksem_hold, opt.expiry);
+		timerqueue_del(&options->expiries, next);
+		ksem_time_limit_signal(hold, hold->opt.expired ? SIGKILL : SIGTERM);
+		if (!hold->opt.expired) {
+			hold->opt.expired = true;
+			options->nr_expiries++;
+			if (ksem_events_wanted())
+				ksem_event_expire(hold);
+			ksem_expiry_add(options, hold, now + hold->opt.time_limit->grace_ns);
+		}
+		cond_resched();
+	}
+}

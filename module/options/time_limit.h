@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _KSEM_TIME_LIMIT_H
+#define _KSEM_TIME_LIMIT_H
+
+#include "core/types.h"
+
+/**
+ * struct ksem_time_limit - the terms on which holds expire; constant once a semaphore has them
+ * @refs: the semaphore and the holds
+ * @max_hold_ns: the time until SIGTERM
+ * @grace_ns: the time from then until SIGKILL
+ * @cred: of whoever set them
+ * @pid_ns: of whoever set them
+ */
+struct ksem_time_limit {
+	refcount_t refs;
+	u64 max_hold_ns, grace_ns;
+	const struct cred *cred;
+	struct pid_namespace *pid_ns;
+};
+
+struct ksem_time_limit *ksem_time_limit_new(void);
+void ksem_time_limit_put(struct ksem_time_limit *limit);
+void ksem_time_limit_set(struct ksem_options *options, struct ksem_time_limit **spare,
+			 u64 max_hold_ns, u64 grace_ns);
+void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold);
+void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold);
+void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
+			  struct ksem_hold *from);
+u64 ksem_time_limit_left(const struct ksem_hold *hold);
+void ksem_time_limit_enforce(struct ksem_options *options);
+ktime_t __ksem_time_limit_due(struct ksem_options *options);
+
+static inline ktime_t ksem_time_limit_due(struct ksem_options *options)
+{
+	return timerqueue_getnext(&options->expiries) ? __ksem_time_limit_due(options) : KSEM_FOREVER;
+}
+
+#endif /* _KSEM_TIME_LIMIT_H */
