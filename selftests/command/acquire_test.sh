@@ -21,10 +21,26 @@ test_permits_for_another_process() {
 	prints "$pid 3 a,b,c mine" ksem who -rno pid,permits,slots,note "$S"
 	refuses 75 busy ksem acquire -n --pid "$pid" "$S"
 	refuses 1 "$S: process $pid holds fewer than 4" ksem release --pid "$pid" "$S:4"
-	ok ksem release --pid "$pid" "$S:1"
+	ok ksem release --pid "$pid" --slot b "$S"
 	shows "$S" held 2
-	ok ksem release --pid "$pid" "$S"
+	ok ksem release --pid "$pid" --all "$S"
 	refuses 1 'holds no permits' ksem release --pid "$pid" "$S"
+	shows "$S" held 0
+}
+
+test_of_several_slots_release_is_told_which() {
+	start become "$ALICE" sleep infinity
+	await is_named "$job" sleep
+	ok ksem create "$S" --slots a,b --per-slot 2 --mode 0666
+	prints a,b ksem acquire --pid "$job" "$S:3"
+	refuses 1 "process $job holds the slots a,b; name one with --slot LABEL, or say --all" \
+		ksem release --pid "$job" "$S"
+	refuses 1 'holds the slots a,b' ksem release --pid "$job" "$S:1"
+	ok ksem set "$S" --mode 0622
+	refuses 1 'its mode hides which slots' as "$ALICE" ksem release --pid "$job" "$S"
+	shows "$S" held 3
+	ok ksem release --pid "$job" --slot b "$S"
+	ok ksem release --pid "$job" "$S"
 	shows "$S" held 0
 }
 
@@ -103,7 +119,9 @@ test_revoke_hits_one_hold_once() {
 	queue "$S"
 	await_counts "$S" 1 1
 	id_of "$S" "$pid"
-	ok ksem revoke "$S" "$id"
+	refuses 1 "end the job with 'ksem kill $S $id', or add --force" ksem revoke "$S" "$id"
+	shows "$S" held,waiters '1 1'
+	ok ksem revoke --force "$S" "$id"
 	admitted "$job"
 	refuses 1 "$S: no hold or request has id $id" ksem revoke "$S" "$id"
 	refuses 1 "has id $id" ksem revoke --signal KILL "$S" "$id"
@@ -141,11 +159,11 @@ test_revoke_with_a_signal() {
 
 test_a_signal_takes_the_callers_own_rights() {
 	ok ksem create "$S" --limit 1 --mode 0666 --owner "$ALICE"
-	start become "$BOB" ksem run "$S" sleep infinity
+	start become "$BOB" ksem run --no-fork "$S" sleep infinity
 	admitted "$job"
 	id_of "$S" "$job"
 	refuses 1 "process $job is another user's" as "$ALICE" ksem revoke --signal KILL "$S" "$id"
-	refuses 1 "it belongs to $ALICE" as "$BOB" ksem revoke "$S" "$id"
+	refuses 1 "it belongs to $ALICE" as "$BOB" ksem revoke --force "$S" "$id"
 	ok as "$BOB" ksem revoke --signal KILL "$S" "$id"
 	finish "$job" 137
 }

@@ -35,7 +35,7 @@ test_creates_then_updates() {
 	ok ksem apply conf
 	shows "$S.u" free 2
 	applies "create $S --slots a,b --per-slot 3 --owner $ALICE"
-	shows "$S" limit,held,slots,mode,group,max_waiters '6 1 a,b 0664 root '
+	shows "$S" limit,held,slots,mode,group,max_waiters '6 1 a,b 0660 root '
 	applies "create $S --slots a,b,c --owner $ALICE"
 	shows "$S" limit 3
 	applies "create $S --limit 7 --owner $ALICE"
@@ -89,8 +89,9 @@ test_a_bad_line_stops_the_whole_file() {
 		a: the size is missing|create a # --limit 1
 		a: --grace needs --max-hold|create a --limit 1 --grace 5
 		--private has no place|create a --limit 1 --private
-		--slots ends at the space|create a --slots 0, 1, 2
+		a: unexpected argument '1,'; if '1,' is a label|create a --slots 0, 1, 2
 		write 'create' and 'gate add' in lower case|gate ADD a a /dev/null
+		a: unknown option '--limit|create a --limit\\xc2\\xa01
 		$S: already on line 3|create $S --limit 1
 		a " quote is not closed|create a --slots "x
 		the line ends in|create a \\x5c
@@ -104,9 +105,10 @@ test_a_bad_line_stops_the_whole_file() {
 }
 
 test_an_entry_that_cannot_be_applied_stops_only_itself() {
+	node "$S"
 	printf '%s\n' "create $S.a --limit 1 --group no-one" "create $S --limit 2" \
 		"create $S.b --limit 1 --owner no-one" "gate add $S.a $S.a /dev/null" \
-		"gate add $S.b $S conf" "gate add $S $S /dev/null" >conf
+		"gate add $S.b $S conf" "gate add $S $S /dev/$S" >conf
 	expect 1 ksem apply --dry-run conf
 	contains "$err" '4 of its entries would fail'
 	expect 1 ksem list "$S"
@@ -128,7 +130,7 @@ test_says_what_it_changes() {
 	printf '%s\n' "create $S --slots 0,1,2" "create $S.b --limit 1" >conf
 	changes "$S: create"$'\n'"$S.b: create"
 	ok ksem set "$S" --slots 0,1 --mode 0600
-	changes "$S: slots '0,1' -> '0,1,2'"$'\n'"$S: mode 0600 -> 0664"
+	changes "$S: slots '0,1' -> '0,1,2'"$'\n'"$S: mode 0600 -> 0660"
 }
 
 test_queue_and_time_settings_come_and_go() {
@@ -162,36 +164,65 @@ test_a_change_of_rank_waits_until_it_is_idle() {
 	shows "$S" limit,rank '2 -3'
 }
 
-test_labels_that_nobody_meant_get_a_warning() {
-	local label number=0
+test_what_a_command_line_refuses_is_taken_as_written() {
+	local label number=0 labels=(4 0:3 '/dev/ttyUSB*' '=0,1' '$GPUS' '[0,1]' '“0,1”' $'0,\xc2\xa01'
+		-rpi-2 1-3 '0;1;2' 0-3,2 0-5000 3-0 '0-3,$X' '0-3 --per-slot 1048576')
 
-	for label in 0-3 4 '{0..3}' '0;1;2' '$GPUS' '[0,1]' '“0,1”' gpu0-3 0-3,6 '$(gpus)' '0，1'; do
-		echo "create $S.$((++number)) --slots $label"
+	for label in "${labels[@]}"; do
+		echo "create $S.$((++number + 10)) --slots $label"
 	done >conf
-	for label in 0 0,1,2,3 4,5 1-2,1-3 cuda:0 '[::1]:80' /dev/ttyUSB0 ../a 0000:3b:00.0 \
-		GPU-8f6c-12 r3; do
-		echo "create $S.$((++number)) --slots $label"
-	done >>conf
+	echo "create $S --slots a --slots b" >>conf
 	expect 0 ksem apply conf
-	for number in {1..11}; do contains "$err" "conf:$number: warning: $S.$number: --slots makes"; done
-	equal "$(wc -l <<<"$err")" 11
-	contains "$err" "one label, '0-3': ksem expands no range" "2 labels, among them '[0'" \
-		'as in --slots 0,1,2,3'
-	shows "$S.1" slots,limit '0-3 1'
+	for ((number = 1; number <= ${#labels[@]}; number++)); do
+		contains "$err" "conf:$number: warning: $S.$((number + 10)): the labels are taken as they are"
+	done
+	contains "$err" "warning: $S: only the last --slots counts" 'a no-break space'
+	ok ksem list -J
+	prints "$(printf '%s\n' b "${labels[@]% --*}")" \
+		jq -r ".semaphores[] | select(.name | startswith(\"$S\")).slots" <<<"$out"
 }
 
-# The files are frozen: the second is what release 1.0.0 made of the first.
-test_a_file_for_1_0_0_means_the_same() {
-	local old=$KSEM_TOP/selftests/command/1.0.0 names
+test_ranges_are_read_as_on_a_command_line() {
+	node "$S"
+	applies "create $S.a --slots {0..3}" "create $S.b --slots cuda:0-1" \
+		"create $S.c --labels 0-3" "create $S.d --slots 0-3" "gate add $S $S.d /dev/$S --slot 0-3"
+	prints $'0,1,2,3\ncuda:0,cuda:1\n0-3\n0-3' ksem list -rno slots "$S".{a,b,c,d}
+}
 
-	sed "s/NAME/$S/g" "$old.conf" >conf
-	mapfile -t names < <(sed "s/NAME/$S/; s/ .*//" "$old.list")
-	ok ksem apply conf
-	ok ksem list -rno name,limit,free,slots,per_slot,owner,group,mode,max_waiters,unowned,gated \
-		"${names[@]}"
-	equal "${out//$S/NAME}" "$(<"$old.list")"
-	ok ksem list -rno options "${names[@]}"
-	equal "${out//$'\n'/}" ''
+# loads RELEASE: RELEASE.conf is as that release took it, and RELEASE.list is what it must make.
+loads() {
+	local stored=$KSEM_TOP/selftests/command/$1 name
+
+	for name in a b c; do node "$S.$name"; done
+	sed "s/NAME/$S/g" "$stored.conf" >conf
+	expect 0 ksem apply conf
+	! grep -v ': warning: ' <<<"$err" || fail 'those are no warnings'
+	expect 0 ksem apply conf
+	equal "$out" ''
+	ksem list -rno name,limit,free,slots,per_slot,owner,group,mode,max_waiters,unowned,options >made
+	ksem gate list -rno gate,name,device,block,share,timeout,slot >>made
+	prints '' diff "$stored.list" <(sed -n "s/ *$//; s/$S/NAME/gp" made)
+}
+
+test_a_file_of_1_0_0_loads() {
+	loads 1.0.0
+}
+
+test_a_file_of_1_1_0_loads() {
+	loads 1.1.0
+}
+
+test_a_short_option_that_fits_two_is_pointed_out() {
+	expect 0 ksem apply - <<<"create $S --limit 1 --max 5"
+	contains "$err" '--max is read as --max-waiters, not --max-hold'
+	shows "$S" max_waiters,max_hold '5 '
+}
+
+test_a_device_may_lack_its_directory() {
+	node "$S"
+	applies "create $S --limit 1" "gate add $S $S $S"
+	ok ksem gate list -rno gate,device
+	contains "$out" "$S /dev/$S"
 }
 
 test_every_bad_line_is_reported() {
@@ -210,12 +241,25 @@ test_reads_etc_by_default() {
 
 test_a_taken_name_is_made_anew() {
 	ok as "$BOB" ksem create "$S" --limit 0 --mode 0666
-	queue "$S"
+	queue --shared "$S"
 	await_counts "$S" 0 1
 	expect 0 ksem apply - <<<"create $S --limit 1 --owner $ALICE"
 	contains "$err" "-:1: warning: $S: $BOB had taken the name"
 	finish "$job" 125
 	shows "$S" limit,owner "1 $ALICE"
+}
+
+test_a_change_of_owner_evicts_nobody() {
+	local line
+
+	applies "create $S --slots a --owner $ALICE"
+	hold "$S"
+	for line in '--slots a' "--limit 1 --owner $BOB" "--slots a --owner $CAROL"; do
+		applies "create $S $line"
+		prints "$job" ksem who -rno pid "$S"
+		expect 75 ksem run -n "$S" true
+	done
+	shows "$S" owner "$CAROL"
 }
 
 test_a_change_of_kind_waits_until_it_is_idle() {
@@ -231,15 +275,17 @@ test_a_change_of_kind_waits_until_it_is_idle() {
 }
 
 test_gates() {
+	node "$S.a"
+	node "$S.b"
 	printf '%s\n' "gate add $S.gone $S /dev/no-such-device" \
-		"gate add $S $S /dev/zero --block never" "create $S --limit 1 --owner $BOB" >conf
+		"gate add $S $S /dev/$S.a --block never" "create $S --limit 1 --owner $BOB" >conf
 	expect 0 ksem apply conf
 	contains "$err" "conf:1: warning: gate $S.gone: /dev/no-such-device is absent"
 	ok ksem gate list -rno gate,name,device,block
-	contains "$out" "$S $S /dev/zero never"
-	applies "create $S --limit 2" "gate add $S $S /dev/null"
+	contains "$out" "$S $S /dev/$S.a never"
+	applies "create $S --limit 2" "gate add $S $S /dev/$S.b"
 	shows "$S" limit,owner,gated '2 root yes'
-	prints '' cat /dev/null
+	prints '' cat "/dev/$S.b"
 	refuses 1 "ksem gate remove $S" ksem remove --force "$S"
 }
 

@@ -171,7 +171,7 @@ stop() {
 
 # queue RUN_ARGUMENT..: start a job that holds until it is killed.
 queue() {
-	start exec ksem run "$@" sleep infinity
+	start exec ksem run --no-fork "$@" sleep infinity
 }
 
 # A waiting run has its job's name already.
@@ -188,6 +188,11 @@ admitted() {
 hold() {
 	queue "$@"
 	admitted "$job"
+}
+
+# node NAME: a device for a gate to cover, as /dev/NAME. NAME starts with $S.
+node() {
+	ok mknod -m 666 "/dev/$1" c 1 3
 }
 
 # id_of NAME PID: sets $id.
@@ -217,6 +222,7 @@ remove_leftovers() {
 			sed -n "s/ $name\$//p" | xargs -rn 1 ksem gate remove
 		ksem remove --force "$name" 2>/dev/null
 	done <<<"$out"
+	! compgen -G "/dev/$S*" >/dev/null || rm -f "/dev/$S"*
 }
 
 # run_tests [NAME..]: those named, or all in the order of the file.

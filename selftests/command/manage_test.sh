@@ -10,7 +10,7 @@
 test_create_has_defaults_and_ignores_the_umask() {
 	umask 077
 	prints '' as "$ALICE" ksem create "$S" --limit 3
-	shows "$S" limit,held,free,owner,group,mode,temporary,unowned "3 0 3 $ALICE $ALICE 0664 no no"
+	shows "$S" limit,held,free,owner,group,mode,temporary,unowned "3 0 3 $ALICE $ALICE 0660 no no"
 }
 
 test_create_takes_every_setting() {
@@ -42,11 +42,11 @@ test_create_says_what_differs() {
 	ok ksem create "$S" --limit 2
 	refuses 1 "$S: already exists" ksem create "$S" --limit 3 --mode 666 --owner "$BOB" \
 		--group "$TEAM" --max-waiters 1
-	contains "$err" 'limit is 2, not 3' 'mode is 0664, not 0666' "owner is root, not $BOB" \
+	contains "$err" 'limit is 2, not 3' 'mode is 0660, not 0666' "owner is root, not $BOB" \
 		"group is root, not $TEAM" 'max-waiters is unlimited, not 1' 'ksem set'
 	refuses 1 'it is not unowned' ksem create "$S" --limit 2 --unowned
 	refuses 1 "slots are '', not 'a,b'" ksem create "$S" --slots a,b
-	shows "$S" limit,mode '2 0664'
+	shows "$S" limit,mode '2 0660'
 	ok ksem set "$S" --slots a,b
 	ok ksem create "$S" --slots a,b
 	refuses 1 'per-slot is 1, not 2' ksem create "$S" --slots a,b --per-slot 2
@@ -97,10 +97,10 @@ test_set_explains_a_size_that_does_not_suit() {
 	ok ksem set "$S" --per-slot 0
 	shows "$S" slots,limit 'a,b 0'
 	ok ksem set "$S" --slots '' --limit 5
-	refuses 1 'it has no slots' ksem set "$S" --per-slot 2
+	refuses 1 '--per-slot needs --slots' ksem set "$S" --per-slot 2
 	shows "$S" slots,limit ' 5'
 	ok ksem create "$S.u" --limit 1 --unowned
-	refuses 1 'unowned semaphore has no slots' ksem set "$S.u" --slots a
+	refuses 1 'no holders, so no --slots' ksem set "$S.u" --slots a
 }
 
 test_inherit() {
@@ -146,23 +146,14 @@ test_queue_and_time_settings() {
 test_set_explains_a_setting_that_does_not_suit() {
 	ok as "$ALICE" ksem create "$S" --limit 2
 	refuses 1 'its rank, 0, is fixed' ksem set "$S" --limit 9 --rank 1
-	refuses 1 'it has no time limit' ksem set "$S" --limit 9 --grace 5
-	refuses 1 'it has no rate' ksem set "$S" --limit 9 --burst 5
+	refuses 1 '--grace needs --max-hold' ksem set "$S" --limit 9 --grace 5
+	refuses 1 '--burst needs --rate' ksem set "$S" --limit 9 --burst 5
 	shows "$S" limit,options '2 '
 	ok ksem create "$S.u" --limit 1 --unowned
 	refuses 1 'no holders, so no --per-user' ksem set "$S.u" --per-user 1
 }
 
-test_labels_that_nobody_meant_get_a_warning() {
-	expect 0 ksem create "$S" --slots 0-3
-	contains "$err" "warning: $S: --slots makes one label, '0-3'"
-	expect 0 ksem set "$S" --slots 4
-	contains "$err" "one label, '4': it is not a count"
-	ok ksem set "$S" --slots 3,4
-	ok ksem set "$S" --slots 3
-}
-
-test_set_waits_for_a_dropped_label() {
+test_set_waits_for_a_dropped_slot() {
 	local first second
 
 	ok ksem create "$S" --slots 0,1,2
@@ -200,7 +191,7 @@ test_set_waits_for_each_bound() {
 test_wait_returns_when_nobody_holds_or_awaits() {
 	local holder waiter
 
-	ok ksem create "$S" --limit 1
+	ok ksem create "$S" --limit 1 --mode 0664
 	ok as "$BOB" ksem wait "$S"
 	hold "$S"
 	holder=$job
@@ -217,7 +208,7 @@ test_wait_returns_when_nobody_holds_or_awaits() {
 	stop "$waiter"
 	finish "$job" 0
 	ok ksem set "$S" --mode 0600
-	refuses 1 'looking needs r' as "$BOB" ksem wait "$S"
+	refuses 1 'needs read permission' as "$BOB" ksem wait "$S"
 }
 
 test_wait_outlasts_a_temporary_semaphore() {
@@ -229,19 +220,20 @@ test_wait_outlasts_a_temporary_semaphore() {
 	await is_watching "$job"
 	stop "$holder"
 	finish "$job" 0
-	expect 0 ksem wait "$S"
-	contains "$err" "warning: $S: no such semaphore"
+	refuses 1 "$S: no such semaphore" ksem wait -q "$S"
+	contains "$err" --missing-ok
+	ok ksem wait --missing-ok "$S"
 }
 
 test_priority_reorders_the_queue() {
 	local first second
 
 	ok as "$CAROL" ksem create "$S" --limit 0 --mode 0666
-	start become "$ALICE" ksem run "$S" true
+	start become "$ALICE" ksem run --no-fork --shared "$S" true
 	await_counts "$S" 0 1
 	id_of "$S" "$job"
 	first=$id
-	start become "$BOB" ksem run "$S" true
+	start become "$BOB" ksem run --no-fork --shared "$S" true
 	await_counts "$S" 0 2
 	id_of "$S" "$job"
 	second=$id
@@ -258,17 +250,17 @@ test_private_names_are_each_user_s_own() {
 	ok as "$ALICE" ksem create --private "$S" --slots a,b
 	ok as "$BOB" ksem create --private "$S" --limit 1
 	ok as "$BOB" ksem set --private "$S" --limit 5
-	prints "$S@$ALICE 2 0644" as "$ALICE" ksem list --private -rno name,limit,mode
+	prints "$S@$ALICE 2 0600" as "$ALICE" ksem list --private -rno name,limit,mode
 	prints 5 as "$BOB" ksem list --private -rno limit "$S"
 	prints $'a\nb' as "$ALICE" ksem slots --private -rno slot "$S"
-	start become "$BOB" ksem run --private "$S" sleep infinity
+	start become "$BOB" ksem run --no-fork --private "$S" sleep infinity
 	admitted "$job"
 	prints "$job" as "$BOB" ksem who --private -rno pid "$S"
 	expect 75 as "$BOB" ksem wait --private -w 0 "$S"
 	ok as "$ALICE" ksem metrics --private
 	[[ $out = *"$S@$ALICE"* && $out != *"$S@$BOB"* ]] || fail "$out"
 	ok as "$ALICE" ksem remove --private "$S"
-	ok as "$BOB" ksem create "$S@$ALICE" --limit 1 --mode 0666
+	ok ksem create "$S@$ALICE" --owner "$BOB" --limit 1 --mode 0666
 	refuses 1 "it belongs to $BOB, so it is not private" as "$ALICE" ksem create --private "$S" \
 		--limit 1 --mode 0666
 }

@@ -85,7 +85,7 @@ test_a_killed_acquire_leaves_nothing_held() {
 test_each_user_has_a_private_semaphore() {
 	local alice
 
-	start become "$ALICE" ksem run --limit 1 --private "$S" sleep infinity
+	start become "$ALICE" ksem run --no-fork --limit 1 --private "$S" sleep infinity
 	alice=$job
 	admitted "$alice"
 	ok as "$BOB" ksem run -n --limit 1 --private "$S" true
@@ -97,12 +97,13 @@ test_each_user_has_a_private_semaphore() {
 }
 
 test_the_refusal_of_a_shared_name_gives_both_ways_out() {
-	start become "$ALICE" ksem run --limit 2 "$S" sleep infinity
+	start become "$ALICE" ksem run --no-fork --limit 2 "$S" sleep infinity
 	admitted "$job"
-	expect 125 as "$BOB" ksem run --limit 2 "$S" true
-	contains "$err" --private /etc/ksem.conf
-	expect 125 ksem run --limit 2 "$S" true
-	contains "$err" --private /etc/ksem.conf
+	refuses 125 'both add --shared' as "$BOB" ksem run --limit 2 "$S" true
+	contains "$err" --private
+	refuses 125 'that user too adds --shared' as "$BOB" ksem run --shared --limit 2 "$S" true
+	refuses 125 --shared ksem run --limit 2 "$S" true
+	contains "$err" --private
 }
 
 test_a_missing_command_is_reported_before_the_wait() {

@@ -19,10 +19,10 @@ test_list_layouts() {
 	ok ksem create "$S.a" --limit 10
 	printf -v heading '%-*s' $((${#S} + 2)) NAME
 	prints "$heading LIMIT HELD FREE WAITERS OWNER GROUP MODE SLOTS
-$S.a    10    0   10       0 root  root  0664 
-$S.b     2    0    2       0 root  root  0664 x,y" ksem list "$S.b" "$S.a" "$S.b"
+$S.a    10    0   10       0 root  root  0660 
+$S.b     2    0    2       0 root  root  0660 x,y" ksem list "$S.b" "$S.a" "$S.b"
 	prints $'FREE NAME\n10 '"$S.a" ksem list "$S.a" --raw --output Free,NAME
-	prints "$S.b 2 0 2 0 root root 0664 x,y 1" ksem list --noheadings -r -o +per_slot "$S.b"
+	prints "$S.b 2 0 2 0 root root 0660 x,y 1" ksem list --noheadings -r -o +per_slot "$S.b"
 	ok ksem list
 	prints "$out" ksem
 	expect 1 ksem list -rno name "$S.a" "$S.none"
@@ -63,7 +63,7 @@ assert [[row[key] for key in keys] for row in rows] == [
 assert len({int.__abs__(row['id']) for row in rows}) == 4, rows
 assert rows[0]['seconds'] > rows[3]['seconds'] >= 0, rows
 row, = [row for row in listed['semaphores'] if row['name'] == '$S.a']
-wanted = dict(limit=2, held=2, free=0, waiters=2, mode='0664', max_waiters=None, grants=1)
+wanted = dict(limit=2, held=2, free=0, waiters=2, mode='0660', max_waiters=None, grants=1)
 assert wanted.items() <= row.items() and row['temporary'] is False, row" nobody requests list chosen
 }
 
@@ -71,9 +71,9 @@ test_odd_text_breaks_nothing() {
 	local note=$'"é日🙂"\\\n\e[2J\x7f\xc2\x9b \xff\xc0\xaf\xed\xa0\x80\xf4\x90\x80\x80\xe2\x82'
 	local command=$'a"\n\e[m\xff' locale layout
 
-	expect 0 ksem create "$S" --slots $'"\\\xc2\x9b\xff'
+	ok ksem create "$S" --labels $'"\\\xc2\x9b\xff'
 	ln -s "$(command -v sleep)" "$command"
-	start exec ksem run --note "$note" "$S" "./$command" infinity
+	start exec ksem run --no-fork --note "$note" "$S" "./$command" infinity
 	admitted "$job"
 	for locale in C C.UTF-8; do
 		LC_ALL=$locale ksem who -J "$S" >"$locale.json"
@@ -103,7 +103,7 @@ test_format_characters_are_escaped() {
 codes = [*range(0x20000), *range(0xe0000, 0xe1000)]
 print(*(c for c in map(chr, codes) if unicodedata.category(c) in ("Cf", "Zl", "Zp")), sep=",")')
 	contains "$labels" $'\xe2\x80\xae'
-	ok ksem create "$S" --slots "a,$labels"
+	ok ksem create "$S" --labels "a,$labels"
 	hold --note $'a\xe2\x80\xaeb\xc3\xa9' "$S"
 	LC_ALL=C.UTF-8 prints 'a\xe2\x80\xaebé' ksem who -no note "$S"
 	LC_ALL=C.UTF-8 ok ksem list "$S"
@@ -129,10 +129,10 @@ test_who_adds_columns_that_are_in_use() {
 	kill -STOP "$job"
 	await is_marked_stopped "$S"
 	ok ksem set "$S" --max-hold 1h
-	start become "$BOB" ksem run "$S" sleep infinity
+	start become "$BOB" ksem run --no-fork "$S" sleep infinity
 	await_counts "$S" 2 0
 	ln -s /bin/true job.sh
-	start become "$ALICE" ksem run --priority -5 --slot b,a --with b --distinct "$S:2" ./job.sh
+	start become "$ALICE" ksem run --no-fork --priority -5 --slot b,a --with b --distinct "$S:2" ./job.sh
 	await_counts "$S" 2 1
 	ok ksem who "$S"
 	read -ra heading <<<"$out"
@@ -154,7 +154,7 @@ test_slots_shows_each_label() {
 	ok ksem create "$S" --slots a,b,c --per-slot 3 --mode 0666
 	hold --slot a,b "$S:3"
 	first=$job
-	start become "$BOB" ksem run --slot a "$S" sleep infinity
+	start become "$BOB" ksem run --no-fork --slot a "$S" sleep infinity
 	admitted "$job"
 	ok ksem set "$S" --slots c,a
 	prints "c free 3 0   
@@ -176,11 +176,11 @@ test_metrics_of_users_waits_and_expiries() {
 	ok ksem create "$S" --limit 4 --mode 0666 --max-hold 100ms
 	expect 143 ksem run "$S" sleep infinity
 	ok ksem set "$S" --max-hold unlimited
-	start become "$BOB" ksem run "$S" sleep infinity
+	start become "$BOB" ksem run --no-fork "$S" sleep infinity
 	hold "$S"
-	start become "$BOB" ksem run "$S:2" sleep infinity
+	start become "$BOB" ksem run --no-fork "$S:2" sleep infinity
 	await_counts "$S" 4 0
-	start exec ksem run "$S" true
+	start exec ksem run --no-fork "$S" true
 	await_counts "$S" 4 1
 	nap 0.2
 	stop "$job"

@@ -110,7 +110,7 @@ test_completion() {
 	equal "${COMPREPLY[*]}" "$id"
 	completes 'who -o name,perm'
 	equal "${COMPREPLY[*]}" name,permits
-	expect 0 ksem create "$S.slots" --slots 'r1,r2,$(>made),r;3'
+	ok ksem create "$S.slots" --labels 'r1,r2,$(>made),r;3'
 	completes "run $S.slots:2 --slot r1,"
 	equal "${COMPREPLY[*]}" 'r1,r1 r1,r2'
 	[ ! -e made ] || fail 'a label was run as a command'
@@ -126,7 +126,7 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		add, remove or list|gate
 		NAME is missing|create --limit 1
 		$S: the size is missing|create $S
-		$S: unknown option '--limt'|create $S --limt
+		$S: unknown option '--limt'; did you mean --limit|create $S --limt
 		'--limit' needs a value|create $S --limit
 		'--unowned=1' takes no value|create $S --limit 1 --unowned=1
 		unexpected argument 'b'|create $S b --limit 1
@@ -141,7 +141,7 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		--mode must be octal|create $S --limit 1 --mode 0668
 		--mode must be octal|create $S --limit 1 --mode 1777
 		leave out --limit|create $S --limit 1 --slots a
-		--per-slot goes with --slots|create $S --limit 1 --per-slot 2
+		--per-slot needs --slots|create $S --limit 1 --per-slot 2
 		--slots is empty|create $S --slots ''
 		empty label|create $S --slots a,,b
 		'a b' has a space|create $S --slots 'a b'
@@ -149,12 +149,10 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		label of 256 bytes|create $S --slots $(printf '%0256d' 0)
 		more than 4096 labels|create $S --slots $(seq -s, 4097)
 		pass the largest limit|create $S --slots a,b --per-slot 524289
-		has no --slots|create $S --slots a --unowned
+		so no --slots|create $S --slots a --unowned
 		--initial needs --unowned|create $S --limit 2 --initial 1
 		--initial 3 is more than --limit 2|create $S --limit 2 --unowned --initial 3
 		unless 'unlimited'|create $S --limit 1 --max-waiters many
-		--slots ends at the space after '0,'|create $S --slots 0, 1, 2
-		--slots ends at the space after '0'|create --slots {0..3} $S
 		fifo, fair or any, not 'lifo'|create $S --limit 1 --order lifo
 		--per-user, unless 'unlimited', must be|create $S --limit 1 --per-user 0
 		--rank must be|create $S --limit 1 --rank 2147483648
@@ -168,10 +166,10 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		over 100 years|create $S --limit 1 --rate 1/366d --burst 101
 		so no --max-hold|create $S --limit 1 --unowned --max-hold 1
 		leave out --owner|create $S --limit 1 --private --owner 0
-		could be --rank or --rate|create $S --limit 1 --ra 1
+		--private or --shared, not both|create $S --limit 1 --private --shared
 		from -100 to 100, not '-101'|priority $S 1 -101
 		N is missing|priority $S 1
-		give one priority|priority $S 1 -1 2
+		unexpected argument '2'|priority $S 1 -1 2
 		--timeout must be|wait -w soon $S
 		did you mean 'gate add'|gate ADD g $S /dev/null
 		nothing to change|set $S
@@ -183,6 +181,8 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		ID must be a whole number|revoke $S 1x
 		'BOGUS' is not a signal|revoke --signal BOGUS $S 1
 		--pid must be|acquire --pid 0 $S
+		--force or --signal, not both|revoke -f --signal HUP $S 1
+		--all goes with --pid|release --pid 1 --all $S:2
 		one semaphore at a time|release --pid 1 a,b
 		auto, always or never|gate add g $S /dev/null --block sometimes
 	EOF

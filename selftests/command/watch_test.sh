@@ -7,9 +7,9 @@
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# watch_as UID ARGUMENT..: sets $watcher and $log.
+# watch_as UID ARGUMENT..: as a member of root's group. Sets $watcher and $log.
 watch_as() {
-	start become "$1" ksem watch "${@:2}"
+	start become "$1:0" ksem watch "${@:2}"
 	watcher=$job log=$job.log
 	await is_watching "$watcher"
 }
@@ -25,7 +25,7 @@ test_each_event_is_one_object() {
 
 	ok ksem create "$S" --slots a --mode 0666
 	watch_as "$BOB" --json "$S"
-	start become "$ALICE" ksem run --note $'"\n\xff\xe2\x80\xae' "$S" sleep infinity
+	start become "$ALICE" ksem run --no-fork --note $'"\n\xff\xe2\x80\xae' "$S" sleep infinity
 	holder=$job
 	admitted "$holder"
 	expect 75 ksem run -w 1 "$S" true
@@ -70,7 +70,7 @@ test_text_is_one_line_an_event() {
 test_only_what_is_named_and_readable() {
 	ok ksem create "$S.secret" --limit 1 --mode 0600
 	ok ksem create "$S.other" --limit 1
-	refuses 1 'looking needs r' as "$BOB" ksem watch "$S.secret"
+	refuses 1 'needs read permission' as "$BOB" ksem watch "$S.secret"
 	watch_as "$BOB"
 	ok ksem run "$S.secret" true
 	ok ksem run "$S.other" true
@@ -158,10 +158,10 @@ test_who_used_which_gpu_last_night() {
 
 	ok ksem create "$S" --slots 0,1 --mode 0666
 	ok ksem run --limit 1 "$S.other" true
-	start become "$ALICE" ksem run "$S:2" sleep infinity
+	start become "$ALICE" ksem run --no-fork "$S:2" sleep infinity
 	first=$job
 	admitted "$first"
-	start become "$BOB" ksem run --slot 1 "$S" true
+	start become "$BOB" ksem run --no-fork --slot 1 "$S" true
 	await_counts "$S" 2 1
 	expect 75 as "$BOB" ksem run -w 1 "$S" true
 	stop "$first"

@@ -16,7 +16,7 @@ static void check_semaphore(const struct sem_spec *spec)
 	assert(matches("^([^,[:cntrl:] ]+(,[^,[:cntrl:] ]+)*)?$", config->slots));
 	for (const char *byte = config->slots; *byte; byte++)
 		labels += *byte == ',';
-	assert(labels == spec->nr_slots && labels <= KSEM_SLOTS_MAX);
+	assert(labels <= KSEM_SLOTS_MAX);
 	assert(!labels == !(config->set & KSEM_CONFIG_SLOTS));
 	assert(!labels != !(config->set & KSEM_CONFIG_LIMIT));
 	assert(labels || !(config->set & KSEM_CONFIG_PER_SLOT));
@@ -48,12 +48,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			break;
 		assert(entry.line > line && entry.line <= size);
 		line = entry.line;
-		if (found < 0)
+		if (found < 0) {
 			assert(*problem.text);
-		else if (entry.is_gate)
+			continue;
+		}
+		if (entry.is_gate)
 			check_gate(&entry.gate);
 		else
 			check_semaphore(&entry.sem);
+		free(entry.owned);
 	}
 	free(text);
 	return 0;

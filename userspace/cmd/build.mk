@@ -8,7 +8,7 @@ $(CMD_OBJECTS) build/static/ksem: private override CPPFLAGS += -iquote userspace
 
 build/bin/ksem: $(CMD_OBJECTS) build/lib/libksem.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS) -ldl
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS) -lsmartcols
 
 # With musl, because a static glibc would still load the image's name services.
 STATIC_CC ?= musl-gcc
@@ -22,5 +22,5 @@ build/static/libsmartcols.a:
 build/static/ksem: $(CMD_SOURCES) $(wildcard userspace/lib/*.[ch] userspace/include/*.h) \
 		dkms.conf $(if $(filter musl-gcc,$(STATIC_CC)),build/static/libsmartcols.a)
 	@mkdir -p $(@D)
-	$(STATIC_CC) $(CPPFLAGS) -DKSEM_STATIC -isystem $(@D)/include $(CFLAGS) $(LDFLAGS) -L$(@D) \
+	$(STATIC_CC) $(CPPFLAGS) -isystem $(@D)/include $(CFLAGS) $(LDFLAGS) -L$(@D) \
 		-static -s -pthread -o $@ $(filter %.c,$^) -lsmartcols

@@ -19,14 +19,14 @@ static void show_example(const char *text)
 	}
 }
 
-int show_help(const struct command *command)
+static int show_help(const struct command *command)
 {
 	printf("Usage: ksem %s%s%s\n\n%s.\n", command->name, *command->synopsis ? " " : "",
 	       command->synopsis, command->summary);
 	if (command->options)
 		printf("\n%s", command->options);
-	if (command->syntax)
-		show_options(command->syntax);
+	if (command->syntax || command->table)
+		show_options(command->syntax ?: table_syntax(command->table));
 	if (command->notes)
 		printf("\n%s", command->notes);
 	if (command->table)
@@ -36,10 +36,11 @@ int show_help(const struct command *command)
 	return EXIT_SUCCESS;
 }
 
-int misuse(const struct args *args)
+int misuse(struct args *args)
 {
 	if (args->help)
 		return show_help(current);
+	name_odd_character(args);
 	say("%s: %s", args->subject ? args->subject : current->name, args->problem.text);
 	fprintf(stderr, "Try 'ksem %s --help'.\n", current->name);
 	return current->failure ? current->failure : EXIT_USAGE;

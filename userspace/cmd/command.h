@@ -37,8 +37,7 @@ extern const struct command create_command, set_command, remove_command, run_com
 	kill_command;
 
 int start_command(const struct command *command, int count, char **words);
-int show_help(const struct command *command);
 /* After a parser has failed: shows the help or the problem, and returns the exit status. */
-int misuse(const struct args *args);
+int misuse(struct args *args);
 
 #endif

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "command.h"
 #include "output/say.h"
+#include "output/text.h"
 
 #define GATE_PREFIX	"gate "
 
@@ -94,7 +94,9 @@ static int refuse_word(const char *prefix, const char *typed)
 {
 	const char *meant = guess(prefix, typed);
 
-	if (meant)
+	if (odd_character(typed))
+		say("unknown subcommand '%s%.80s'; it has %s", prefix, typed, odd_character(typed));
+	else if (meant)
 		say("unknown subcommand '%s%.80s'; did you mean '%s%.*s'?", prefix, typed, prefix,
 		    (int)strcspn(meant, " "), meant);
 	else
@@ -115,9 +117,10 @@ static int dispatch(int argc, char **argv)
 	for (size_t i = 0; words[0] && commands[i]; i++) {
 		int used = match(commands[i]->name, words);
 
+		if (used && help)
+			return start_command(commands[i], 2, (char *[]){ argv[0], "--help", NULL });
 		if (used)
-			return help ? show_help(commands[i]) :
-				      start_command(commands[i], argc - used, argv + used);
+			return start_command(commands[i], argc - used, argv + used);
 	}
 	if (help && (!words[0] || strcmp(words[0], "gate")))
 		return show_overview("");

@@ -8,13 +8,13 @@
 #include <string.h>
 
 #include "command.h"
-#include "commands/apply-sem.h"
 #include "commands/gate.h"
 #include "gate/apply.h"
+#include "job/claims.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "parse/conf.h"
-#include "parse/read-conf.h"
+#include "sem/apply.h"
 #include "sem/open.h"
 
 #define BAD_LINES_MAX	20
@@ -46,6 +46,12 @@ static int compare_items(const void *left, const void *right)
 	return strcmp(name_of(&a->entry), name_of(&b->entry));
 }
 
+static void free_item(void *item)
+{
+	free(((struct item *)item)->entry.owned);
+	free(item);
+}
+
 static int add_item(struct plan *plan, struct item ***tail, const struct conf_entry *entry)
 {
 	struct item *item = must(calloc(1, sizeof(*item))), **first;
@@ -53,10 +59,12 @@ static int add_item(struct plan *plan, struct item ***tail, const struct conf_en
 	item->entry = *entry;
 	first = must(tsearch(item, &plan->by_name, compare_items));
 	if (*first != item) {
-		free(item);
-		return say("%s: already on line %u; keep one of the two", name_of(entry),
+		free_item(item);
+		return say("%s: already on line %u; delete one of the two", name_of(entry),
 			   (*first)->entry.line);
 	}
+	if (*entry->warning.text)
+		say("warning: %s: %s", name_of(entry), entry->warning.text);
 	**tail = item;
 	*tail = &item->next;
 	return EXIT_SUCCESS;
@@ -81,7 +89,7 @@ static int read_plan(struct plan *plan, char *text, size_t size)
 }
 
 /* The entry of a gate's semaphore, or NULL if the file has none. */
-static const struct item *semaphore_of(const struct plan *plan, const struct gate_spec *gate)
+static struct item *semaphore_of(const struct plan *plan, const struct gate_spec *gate)
 {
 	struct item key = { .entry.sem.name = gate->semaphore };
 	struct item **item = tfind(&key, &plan->by_name, compare_items);
@@ -91,9 +99,16 @@ static const struct item *semaphore_of(const struct plan *plan, const struct gat
 
 static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
-	const struct item *item = semaphore_of(plan, &entry->gate);
+	struct item *item = semaphore_of(plan, &entry->gate);
+	struct sem_spec *sem = item ? &item->entry.sem : NULL;
+	const char *label = entry->gate.options.slot;
 
-	return item && item->entry.sem.unowned ? explain_unowned_gate(&entry->gate) : EXIT_SUCCESS;
+	if (sem && sem->unowned)
+		return explain_unowned_gate(&entry->gate);
+	/* The gate shows that what looks like a range, such as 0-3, is one slot's label. */
+	if (sem && label && has_item(sem->typed_slots, label) && !has_item(sem->config.slots, label))
+		sem->config.slots = sem->typed_slots;
+	return EXIT_SUCCESS;
 }
 
 /* For a gate whose semaphore this file has not just set up. */
@@ -105,8 +120,8 @@ static int check_existing(const struct gate_spec *gate, const struct item *faile
 
 	if (stat && (stat->kind & KSEM_KIND_UNOWNED))
 		status = explain_unowned_gate(gate);
-	/* Any user may have taken the name, and a gate would keep apply from taking it back. */
-	else if (stat && failed && stat->owner && !(stat->kind & KSEM_KIND_GATED))
+	/* Any user may have taken the name, and a gate would stop apply from taking it back. */
+	else if (stat && failed && !is_system(stat) && !(stat->kind & KSEM_KIND_GATED))
 		status = say("gate %s: not added, since line %u did not set up %s", gate->name,
 			     failed->entry.line, gate->semaphore);
 	ksem_free(stat);
@@ -129,7 +144,7 @@ static int apply_semaphore_entry(const struct plan *plan, struct conf_entry *ent
 	return apply_semaphore(&entry->sem, plan->dry_run);
 }
 
-/* One entry's failure does not keep the others from their turn. Returns how many failed. */
+/* One entry's failure does not stop the others. Returns how many failed. */
 static unsigned int for_each(const struct plan *plan, bool gates,
 			     int (*step)(const struct plan *plan, struct conf_entry *entry))
 {
@@ -150,7 +165,7 @@ static int apply_plan(const struct plan *plan)
 {
 	unsigned int failures;
 
-	/* Changes and messages keep their order, and a reader that leaves stops neither. */
+	/* Changes and messages stay in order, and a reader that leaves stops neither. */
 	setlinebuf(stdout);
 	signal(SIGPIPE, SIG_IGN);
 	failures = for_each(plan, false, apply_semaphore_entry);
@@ -161,6 +176,7 @@ static int apply_plan(const struct plan *plan)
 		   plan->dry_run ? "would fail" : "failed", plan->dry_run ? "would be" : "were");
 }
 
+/* So that a module that is missing or too old is one message, and not one for each line. */
 static int check_module(void)
 {
 	struct ksem_features *features = ksem_get_features();
@@ -169,26 +185,15 @@ static int check_module(void)
 	return features ? EXIT_SUCCESS : explain(NULL, errno);
 }
 
-static int apply_option(UNUSED int key, UNUSED const char *value, void *result,
-			UNUSED struct problem *problem)
-{
-	((struct plan *)result)->dry_run = true;
-	return 0;
-}
+static const struct opt options[] = {
+	{ "dry-run", 'n', NULL, "print the changes, but make none", FLAG(struct plan, dry_run) },
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .optional = 1 };
 
 static int apply(struct args *args)
 {
-	static const struct option longs[] = {
-		NEXT_RELEASE,
-		{ "dry-run", no_argument, NULL, 'n' },
-		{ }
-	};
-	static const struct syntax syntax = {
-		.shorts = SHORTS("n"),
-		.longs = longs,
-		.option = apply_option,
-		.optional = 1,
-	};
 	struct plan plan = { };
 	size_t size;
 	char *text;
@@ -197,7 +202,7 @@ static int apply(struct args *args)
 	if (parse_args(args, &syntax, &plan))
 		return misuse(args);
 	plan.file = args->count ? args->words[0] : DEFAULT_FILE;
-	text = read_conf(plan.file, &size);
+	text = conf_read(plan.file, &size);
 	if (!text)
 		return EXIT_FAILURE;
 
@@ -206,7 +211,7 @@ static int apply(struct args *args)
 		status = say("%s: nothing was applied", plan.file);
 	else
 		status = apply_plan(&plan);
-	tdestroy(plan.by_name, free);
+	tdestroy(plan.by_name, free_item);
 	free(text);
 	return status;
 }
@@ -215,9 +220,9 @@ const struct command apply_command = {
 	.name = "apply",
 	.synopsis = "[--dry-run] [FILE]",
 	.summary = "Create or update what " DEFAULT_FILE " or FILE describes",
-	.options = "  -n, --dry-run  print the changes, but make none\n"
-		   "\nEach line is a 'create' or 'gate add' command, as typed after 'ksem'. A syntax\n"
-		   "error stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
+	.syntax = &syntax,
+	.notes = "Each line is a 'create' or 'gate add' command, as typed after 'ksem'. A syntax\n"
+		 "error stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
 	.example = "ksem apply --dry-run\n",
 	.run = apply,
 };

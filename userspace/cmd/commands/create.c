@@ -5,42 +5,25 @@
 #include <stdlib.h>
 
 #include "command.h"
-#include "commands/create.h"
-#include "commands/set.h"
 #include "output/explain.h"
 #include "output/say.h"
-#include "output/users.h"
-#include "sem/compare.h"
 #include "sem/open.h"
 
-/* Others may remove the name, or take it, between any two calls. */
-#define ATTEMPTS	100
-
-int create_or(const struct sem_spec *spec,
-	      int (*exists)(struct ksem *sem, const struct sem_spec *spec), bool *created)
+static void note_differences(unsigned int bits, const struct ksem_config *has,
+			     const struct ksem_config *wanted, FILE *out)
 {
-	unsigned int flags = KSEM_OPEN_CREATE | (spec->unowned ? KSEM_OPEN_UNOWNED : 0);
+	for_each_setting(each) {
+		char *is, *not;
 
-	for (int i = 0; i < ATTEMPTS; i++) {
-		struct ksem *sem = ksem_open_with(spec->name, flags, &spec->config);
-		int status;
-
-		if (!sem)
-			return explain_settings(spec, errno);
-		*created = ksem_created(sem);
-		status = *created ? EXIT_SUCCESS : exists(sem, spec);
-		ksem_close(sem);
-		if (status != AGAIN)
-			return status;
+		if (each->kind == SETTING_NONE || !(bits & each->option.bit))
+			continue;
+		is = setting_text(each, has);
+		not = setting_text(each, wanted);
+		fprintf(out, "%s %s %s, not %s; ", each->option.name,
+			each->option.bit == KSEM_CONFIG_SLOTS ? "are" : "is", is, not);
+		free(is);
+		free(not);
 	}
-	return say("%s: another process keeps making it anew; stop that process", spec->name);
-}
-
-static void note_difference(const struct difference *difference, void *out)
-{
-	fprintf(out, "%s %s %s, not %s; ", difference->option,
-		difference->setting == KSEM_CONFIG_SLOTS ? "are" : "is", difference->has,
-		difference->wanted);
 }
 
 /* --initial is left out: it describes a moment, and an existing count is never reset. */
@@ -48,6 +31,8 @@ static int check_identical(struct ksem *sem, const struct sem_spec *spec)
 {
 	struct ksem_stat *stat = must(ksem_get_stat(sem));
 	struct ksem_info *info = ksem_get_info(sem);
+	unsigned int bits = compare_settings(stat, info, &spec->config);
+	struct ksem_config has = config_of(stat, info);
 	bool same_kind = !!(stat->kind & KSEM_KIND_UNOWNED) == spec->unowned;
 	char *differences;
 	size_t size;
@@ -57,7 +42,8 @@ static int check_identical(struct ksem *sem, const struct sem_spec *spec)
 		fprintf(out, "it is %sunowned; ", spec->unowned ? "not " : "");
 	if (!info)
 		fputs("its mode hides its size; ", out);
-	if (compare_settings(stat, info, &spec->config, note_difference, out) & KSEM_CONFIG_RANK)
+	note_differences(bits, &has, &spec->config, out);
+	if (bits & CONFIG_FIXED)
 		same_kind = false;
 	fclose(out);
 	if (size)
@@ -70,11 +56,11 @@ static int check_identical(struct ksem *sem, const struct sem_spec *spec)
 	return size ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int adopt(struct ksem *sem, const struct sem_spec *spec)
+static int use_existing(struct ksem *sem, const struct sem_spec *spec)
 {
 	static const struct ksem_config permanent = { .set = KSEM_CONFIG_PERMANENT };
 
-	if ((spec->private && check_private(sem)) || check_identical(sem, spec))
+	if (check_identical(sem, spec))
 		return EXIT_FAILURE;
 	if (!(kind_of(sem) & KSEM_KIND_TEMPORARY) || !ksem_set(sem, &permanent))
 		return EXIT_SUCCESS;
@@ -83,37 +69,31 @@ static int adopt(struct ksem *sem, const struct sem_spec *spec)
 	return errno == EPERM ? explain_not_owner(sem, "change") : explain(spec->name, errno);
 }
 
+static int create_named(const struct args *args, struct sem_spec *spec)
+{
+	bool created;
+
+	spec->name = resolve_name(args, spec->name);
+	if (!spec->name || resolve_owners(spec))
+		return EXIT_FAILURE;
+	return create_or(spec, use_existing, &created);
+}
+
 static int create(struct args *args)
 {
 	struct sem_spec spec;
-	bool created;
+	int status = parse_create(args, &spec) ? misuse(args) : create_named(args, &spec);
 
-	if (parse_create(args, &spec))
-		return misuse(args);
-	spec.name = resolve_name(args, spec.name);
-	if (!spec.name || resolve_owners(&spec))
-		return EXIT_FAILURE;
-	if (spec.private && !(spec.config.set & KSEM_CONFIG_MODE)) {
-		spec.config.set |= KSEM_CONFIG_MODE;
-		spec.config.mode = PRIVATE_MODE;
-	}
-	if (create_or(&spec, adopt, &created))
-		return EXIT_FAILURE;
-	warn_of_labels(&spec);
-	return EXIT_SUCCESS;
+	free(spec.expanded);
+	return status;
 }
 
 const struct command create_command = {
 	.name = "create",
 	.synopsis = "NAME --limit N|--slots A,B,.. [OPTION..]",
 	.summary = "Make a semaphore, unless an identical one exists",
-	.options = SETTINGS_HELP
-		   "  --rank N                of several names, the lowest rank is taken first\n"
-		   "  --unowned               any process may release, and nothing returns at exit\n"
-		   "  --initial N             with --unowned, the permits free at the start\n"
-		   "\nDefaults: --per-slot 1, --mode 0664, the caller's user and group, --order fifo,\n"
-		   "--rank 0, --grace 10s, a burst of the rate's N, and all permits free.\n"
-		   DURATION_HELP,
-	.example = "ksem create gpu --slots 0,1,2,3 --mode 0666 --order fair --max-hold 12h\n",
+	.syntax = &create_syntax,
+	.notes = "Defaults are in brackets. The owner and group are the caller's.\n" DURATION_HELP,
+	.example = "ksem create gpu --slots 0-3 --mode 0666 --order fair --max-hold 12h\n",
 	.run = create,
 };

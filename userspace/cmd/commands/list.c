@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem list */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command.h"
+#include "output/say.h"
 #include "output/table.h"
 #include "output/users.h"
-#include "sem/compare.h"
+#include "parse/settings.h"
 #include "sem/survey.h"
 
 enum {
-	NAME, LIMIT, HELD, FREE, WAITERS, OWNER, GROUP, MODE, SLOTS, PER_SLOT, HOLDERS, MAX_WAITERS,
-	TEMPORARY, UNOWNED, GATED, GRANTS, TIMEOUTS, REFUSALS, WAIT_TOTAL, WAIT_MAX, ORDER,
-	PER_USER, RANK, MAX_HOLD, GRACE, RATE, RATE_PERIOD, BURST, INHERIT, EXPIRIES, OPTIONS,
+	NAME, LIMIT, HELD, FREE, WAITERS, OWNER, GROUP, MODE, SLOTS, OPTIONS, HOLDERS, TEMPORARY,
+	UNOWNED, GATED, GRANTS, TIMEOUTS, REFUSALS, EXPIRIES, WAIT_TOTAL, WAIT_MAX, RATE_PERIOD,
+	FIRST_SETTING,
 };
 
-static const struct column columns[] = {
+/* The rest come from the table of settings. */
+static struct column columns[COLUMNS_MAX] = {
 	[NAME] = { "NAME", COLUMN_TEXT, USUAL, "the semaphore" },
 	[LIMIT] = { "LIMIT", COLUMN_NUMBER, USUAL, "permits in all" },
 	[HELD] = { "HELD", COLUMN_NUMBER, USUAL, "permits granted" },
@@ -24,54 +28,71 @@ static const struct column columns[] = {
 	[OWNER] = { "OWNER", COLUMN_TEXT, USUAL, "its user" },
 	[GROUP] = { "GROUP", COLUMN_TEXT, USUAL, "its group" },
 	[MODE] = { "MODE", COLUMN_TEXT, USUAL, "permission bits, in octal" },
-	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "its labels" },
-	[PER_SLOT] = { "PER_SLOT", COLUMN_NUMBER, ON_REQUEST, "permits for each label" },
+	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the labels of its slots" },
+	[OPTIONS] = { "OPTIONS", COLUMN_TEXT, IF_USED, "those from ORDER to INHERIT that are set" },
 	[HOLDERS] = { "HOLDERS", COLUMN_NUMBER, ON_REQUEST, "holds" },
-	[MAX_WAITERS] = { "MAX_WAITERS", COLUMN_NUMBER, ON_REQUEST, "the longest queue, if bounded" },
 	[TEMPORARY] = { "TEMPORARY", COLUMN_BOOLEAN, ON_REQUEST, "whether it goes when unused" },
 	[UNOWNED] = { "UNOWNED", COLUMN_BOOLEAN, ON_REQUEST, "whether any process may release" },
 	[GATED] = { "GATED", COLUMN_BOOLEAN, ON_REQUEST, "whether it has a gate" },
 	[GRANTS] = { "GRANTS", COLUMN_NUMBER, ON_REQUEST, "requests granted" },
 	[TIMEOUTS] = { "TIMEOUTS", COLUMN_NUMBER, ON_REQUEST, "requests that timed out" },
 	[REFUSALS] = { "REFUSALS", COLUMN_NUMBER, ON_REQUEST, "refused as busy, full or too big" },
+	[EXPIRIES] = { "EXPIRIES", COLUMN_NUMBER, ON_REQUEST, "holds that reached MAX_HOLD" },
 	[WAIT_TOTAL] = { "WAIT_TOTAL", COLUMN_NUMBER, ON_REQUEST, "seconds of all finished waits" },
 	[WAIT_MAX] = { "WAIT_MAX", COLUMN_NUMBER, ON_REQUEST, "seconds of the longest of them" },
-	[ORDER] = { "ORDER", COLUMN_TEXT, ON_REQUEST, "fifo, fair or any" },
-	[PER_USER] = { "PER_USER", COLUMN_NUMBER, ON_REQUEST, "the most for one user, if bounded" },
-	[RANK] = { "RANK", COLUMN_NUMBER, ON_REQUEST, "its turn among several names" },
-	[MAX_HOLD] = { "MAX_HOLD", COLUMN_NUMBER, ON_REQUEST, "seconds that a hold may last" },
-	[GRACE] = { "GRACE", COLUMN_NUMBER, ON_REQUEST, "seconds from TERM to KILL" },
-	[RATE] = { "RATE", COLUMN_NUMBER, ON_REQUEST, "permits granted in each period" },
-	[RATE_PERIOD] = { "RATE_PERIOD", COLUMN_NUMBER, ON_REQUEST, "seconds of that period" },
-	[BURST] = { "BURST", COLUMN_NUMBER, ON_REQUEST, "the most permits at once under the rate" },
-	[INHERIT] = { "INHERIT", COLUMN_BOOLEAN, ON_REQUEST, "whether holders inherit priority" },
-	[EXPIRIES] = { "EXPIRIES", COLUMN_NUMBER, ON_REQUEST, "holds that reached MAX_HOLD" },
-	[OPTIONS] = { "OPTIONS", COLUMN_TEXT, IF_USED, "those from ORDER to INHERIT that are set" },
+	[RATE_PERIOD] = { "RATE_PERIOD", COLUMN_NUMBER, ON_REQUEST, "seconds that RATE is counted in" },
 };
 
-_Static_assert(ARRAY_SIZE(columns) <= COLUMNS_MAX, "too many columns");
+static struct table_type type = { "semaphores", columns, FIRST_SETTING, true };
 
-static const struct table_type type = { "semaphores", columns, ARRAY_SIZE(columns), true };
-
-static void add_queue_and_time(struct table *table, const struct ksem_info *info)
+static void add_setting_columns(void)
 {
-	table_text(table, ORDER, order_name(info->order));
-	if (info->per_user != KSEM_UNLIMITED)
-		table_number(table, PER_USER, info->per_user);
-	table_integer(table, RANK, info->stat->rank);
-	if (info->max_hold_ns) {
-		table_seconds(table, MAX_HOLD, info->max_hold_ns, 3);
-		table_seconds(table, GRACE, info->grace_ns, 3);
+	for_each_setting(each) {
+		enum column_kind kind = each->kind == SETTING_BOOLEAN ? COLUMN_BOOLEAN :
+					each->kind == SETTING_TEXT ? COLUMN_TEXT : COLUMN_NUMBER;
+		char *name;
+
+		if (!each->column)
+			continue;
+		name = must(strdup(each->option.name));
+		for (char *byte = name; *byte; byte++)
+			*byte = *byte == '-' ? '_' : toupper(*byte);
+		columns[type.nr_columns++] = (struct column){ name, kind, ON_REQUEST, each->column };
 	}
-	if (info->rate) {
-		table_number(table, RATE, info->rate);
+}
+
+/* A setting that is unlimited has an empty cell. */
+static void add_setting(struct table *table, size_t column, const struct setting *setting,
+			const struct ksem_config *config)
+{
+	const void *field = (const char *)config + setting->offset;
+	char *text = setting_text(setting, config);
+
+	if (!strcmp(text, "unlimited"))
+		table_text(table, column, "");
+	else if (setting->kind == SETTING_SPAN)
+		table_seconds(table, column, *(const uint64_t *)field, 3);
+	else if (setting->kind == SETTING_COUNT)
+		table_number(table, column, *(const unsigned int *)field);
+	else
+		table_text(table, column, text);
+	free(text);
+}
+
+static void add_settings(struct table *table, const struct ksem_info *info)
+{
+	struct ksem_config config = config_of(info->stat, info);
+	size_t column = FIRST_SETTING;
+
+	for_each_setting(each) {
+		if (each->column && table_shows(table, column) && setting_applies(each, &config))
+			add_setting(table, column, each, &config);
+		column += !!each->column;
+	}
+	if (info->rate)
 		table_seconds(table, RATE_PERIOD, info->rate_period_ns, 3);
-		table_number(table, BURST, info->burst);
-	}
-	table_boolean(table, INHERIT, info->inherit);
-	table_number(table, EXPIRIES, info->expiries);
 	if (table_shows(table, OPTIONS)) {
-		char *options = describe_options(info);
+		char *options = describe_options(&config);
 
 		table_text(table, OPTIONS, options);
 		free(options);
@@ -93,20 +114,17 @@ static void add_row(struct table *table, const struct ksem_info *info)
 	table_text(table, GROUP, group_name(info->stat->group));
 	table_text(table, MODE, mode);
 	table_text(table, SLOTS, info->slots);
-	if (info->nr_slots)
-		table_number(table, PER_SLOT, info->per_slot);
 	table_number(table, HOLDERS, info->holders);
-	if (info->max_waiters != KSEM_UNLIMITED)
-		table_number(table, MAX_WAITERS, info->max_waiters);
 	table_boolean(table, TEMPORARY, info->stat->kind & KSEM_KIND_TEMPORARY);
 	table_boolean(table, UNOWNED, info->stat->kind & KSEM_KIND_UNOWNED);
 	table_boolean(table, GATED, info->stat->kind & KSEM_KIND_GATED);
 	table_number(table, GRANTS, info->grants);
 	table_number(table, TIMEOUTS, info->timeouts);
 	table_number(table, REFUSALS, info->refusals);
+	table_number(table, EXPIRIES, info->expiries);
 	table_seconds(table, WAIT_TOTAL, info->wait_total_ns, 3);
 	table_seconds(table, WAIT_MAX, info->wait_max_ns, 3);
-	add_queue_and_time(table, info);
+	add_settings(table, info);
 }
 
 static int list(struct args *args)
@@ -114,6 +132,7 @@ static int list(struct args *args)
 	struct survey survey;
 	struct table table;
 
+	add_setting_columns();
 	if (table_parse(&table, &type, args))
 		return misuse(args);
 	if (survey_take(&survey, args))

@@ -104,10 +104,11 @@ static void print_users(struct survey *survey, const struct ksem_info *info)
 	ksem_free(holds);
 }
 
+static const struct opt options[] = { PRIVATE_ROW("only the caller's own semaphores"), { } };
+static const struct syntax syntax = { .options = options };
+
 static int metrics(struct args *args)
 {
-	static const struct option longs[] = { NEXT_RELEASE, PRIVATE_OPTION, { } };
-	static const struct syntax syntax = { .longs = longs };
 	struct survey survey;
 
 	if (parse_args(args, &syntax, NULL))
@@ -133,7 +134,7 @@ const struct command metrics_command = {
 	.name = "metrics",
 	.synopsis = "[--private]",
 	.summary = "Print every semaphore's figures in Prometheus text format",
-	.options = "  --private  only the caller's own semaphores\n",
+	.syntax = &syntax,
 	.example = "ksem metrics > ksem.tmp && mv ksem.tmp ksem.prom\n",
 	.run = metrics,
 };

@@ -2,15 +2,12 @@
 /* ksem priority */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "command.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "sem/open.h"
-
-#define NUMBER_SIZE	81
 
 static int explain_priority(struct ksem *sem, uint64_t id, int error)
 {
@@ -29,37 +26,23 @@ static int explain_priority(struct ksem *sem, uint64_t id, int error)
 	return EXIT_FAILURE;
 }
 
-/* To getopt, -10 is the option -1 with the value 0. */
-static int negative_number(int key, const char *value, void *result, struct problem *problem)
-{
-	char *negative = result;
+static const struct opt options[] = { PRIVATE_ROW("NAME is the caller's own"), { } };
 
-	if (*negative)
-		return refuse(problem, "give one priority");
-	snprintf(negative, NUMBER_SIZE, "-%c%s", key, value ? value : "");
-	return 0;
-}
+static const struct syntax syntax = {
+	.options = options,
+	.operands = { "NAME", "ID", "N" },
+	.negatives = true,
+};
 
 static int parse_change(struct args *args, uint64_t *id, int *priority)
 {
-	static const struct option longs[] = { PRIVATE_OPTION, { } };
-	static const struct syntax syntax = {
-		.shorts = SHORTS("0::1::2::3::4::5::6::7::8::9::"),
-		.longs = longs,
-		.option = negative_number,
-		.operands = { "NAME", "ID" },
-		.optional = 1,
-	};
 	struct problem *problem = &args->problem;
-	char negative[NUMBER_SIZE] = "";
 
-	if (parse_args(args, &syntax, negative) || parse_name(args->words[0], problem) ||
+	if (parse_args(args, &syntax, NULL) || parse_name(args->words[0], problem) ||
 	    parse_number("ID", args->words[1], 0, UINT64_MAX, id, problem))
 		return -1;
-	if (!*negative == !args->words[2])
-		return refuse(problem, *negative ? "give one priority" : "N is missing");
-	return parse_integer("the priority", *negative ? negative : args->words[2],
-			     -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX, priority, problem);
+	return parse_integer("the priority", args->words[2], -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX,
+			     priority, problem);
 }
 
 static int change_priority(struct args *args)
@@ -82,9 +65,9 @@ const struct command priority_command = {
 	.name = "priority",
 	.synopsis = "[--private] NAME ID N",
 	.summary = "Change a waiting request's priority, by its ID in 'ksem who'",
-	.options = "  --private  NAME is the caller's own\n"
-		   "\nN is from -100 to 100, and higher goes first. Users may lower their own\n"
-		   "requests; the semaphore's owner may change any.\n",
+	.syntax = &syntax,
+	.notes = "N is from -100 to 100, and higher goes first. Users may lower their own\n"
+		 "requests; the semaphore's owner may change any.\n",
 	.example = "ksem priority gpu 4711 -10\n",
 	.run = change_priority,
 };

@@ -2,42 +2,10 @@
 /* ksem remove */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "command.h"
-#include "commands/remove.h"
 #include "output/explain.h"
-#include "output/say.h"
 #include "sem/open.h"
-
-static int explain_gated(const char *name)
-{
-	struct ksem_gate **gates = ksem_gate_list();
-	const char *gate = "GATE";
-
-	for (size_t i = 0; gates && gates[i]; i++)
-		if (!strcmp(gates[i]->semaphore, name))
-			gate = gates[i]->name;
-	say("%s: it has a gate; first run 'ksem gate remove %s'", name, gate);
-	ksem_free(gates);
-	return EXIT_FAILURE;
-}
-
-int explain_removal(struct ksem *sem, int error)
-{
-	char *holders;
-
-	if (error == EPERM)
-		return explain_not_owner(sem, "remove");
-	if (error != EBUSY)
-		return explain(ksem_name(sem), error);
-	if (kind_of(sem) & KSEM_KIND_GATED)
-		return explain_gated(ksem_name(sem));
-	holders = describe_holders(sem);
-	say("%s: in use: %s; try again later, or add --force", ksem_name(sem), holders);
-	free(holders);
-	return EXIT_FAILURE;
-}
 
 struct removal {
 	bool force;

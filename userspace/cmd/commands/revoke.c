@@ -19,12 +19,29 @@ static int explain_no_id(struct ksem *sem, uint64_t id)
 		   ksem_name(sem), id, ksem_name(sem));
 }
 
-static int take_back(struct ksem *sem, uint64_t id)
+/* A hold that is still counted has a process, an open device or a keep descriptor behind it. */
+static int explain_hold(struct ksem *sem, uint64_t id)
 {
-	if (!ksem_revoke(sem, id))
+	struct ksem_entry **holds = ksem_holders(sem);
+	const char *name = ksem_name(sem);
+	bool found = !holds;
+
+	for (size_t i = 0; holds && holds[i]; i++)
+		found |= holds[i]->id == id;
+	ksem_free(holds);
+	if (!found)
+		return explain_no_id(sem, id);
+	return say("%s: id %" PRIu64 " %s, whose job may still use the device; end the job with 'ksem kill %s %" PRIu64 "', or add --force to admit the next one all the same",
+		   name, id, holds ? "is a hold" : "does not wait, and may be a hold", name, id);
+}
+
+/* Without @force the module ends only a wait, so one that is granted meanwhile is safe. */
+static int take_back(struct ksem *sem, uint64_t id, bool force)
+{
+	if (!(force ? ksem_revoke : ksem_end_wait)(sem, id))
 		return EXIT_SUCCESS;
 	if (errno == ENOENT)
-		return explain_no_id(sem, id);
+		return force ? explain_no_id(sem, id) : explain_hold(sem, id);
 	if (errno == EPERM)
 		return explain_not_owner(sem, "revoke from");
 	return explain(ksem_name(sem), errno);
@@ -46,7 +63,7 @@ static pid_t pid_of(struct ksem *sem, uint64_t id)
 	if (!*entry)
 		explain_no_id(sem, id);
 	else if (!pid)
-		say("%s: id %" PRIu64 " is %s, so it cannot be signalled; revoke it without --signal",
+		say("%s: id %" PRIu64 " is %s, so it cannot be signalled; revoke it with --force instead",
 		    ksem_name(sem), id, (*entry)->flags & KSEM_WHO_DRIVER ? "a driver" :
 		    "a process that has exited or is outside this PID namespace");
 	ksem_free(entries);
@@ -70,35 +87,44 @@ static int signal_holder(struct ksem *sem, uint64_t id, int signo)
 	return status;
 }
 
-static int revoke_option(UNUSED int key, const char *value, void *result, struct problem *problem)
+struct order {
+	bool force;
+	int signo;
+};
+
+static const struct opt options[] = {
+	{ "force", 'f', NULL, "end a hold too, although its job runs on", FLAG(struct order, force) },
+	{ "signal", 0, "SIG", "send SIG to its process instead, with the caller's own rights",
+	  SIGNAL(struct order, signo) },
+	PRIVATE_ROW("NAME is the caller's own"),
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .operands = { "NAME", "ID" } };
+
+static int parse_revoke(struct args *args, struct order *order, uint64_t *id)
 {
-	return parse_signal(value, result, problem);
+	if (parse_args(args, &syntax, order) || parse_name(args->words[0], &args->problem))
+		return -1;
+	if (order->force && order->signo != NO_SIGNAL)
+		return refuse(&args->problem, "give --force or --signal, not both");
+	return parse_number("ID", args->words[1], 0, UINT64_MAX, id, &args->problem);
 }
 
 static int revoke_hold(struct args *args)
 {
-	static const struct option longs[] = {
-		{ "signal", required_argument, NULL, LONG_ONLY },
-		NEXT_RELEASE,
-		PRIVATE_OPTION,
-		{ }
-	};
-	static const struct syntax syntax = {
-		.longs = longs,
-		.option = revoke_option,
-		.operands = { "NAME", "ID" },
-	};
-	int signo = NO_SIGNAL, status;
+	struct order order = { .signo = NO_SIGNAL };
 	struct ksem *sem;
-	uint64_t id;
+	uint64_t id = 0;
+	int status;
 
-	if (parse_args(args, &syntax, &signo) || parse_name(args->words[0], &args->problem) ||
-	    parse_number("ID", args->words[1], 0, UINT64_MAX, &id, &args->problem))
+	if (parse_revoke(args, &order, &id))
 		return misuse(args);
-	sem = open_named(args, args->words[0], signo == NO_SIGNAL ? 0 : KSEM_OPEN_LOOK);
+	sem = open_named(args, args->words[0], order.signo == NO_SIGNAL ? 0 : KSEM_OPEN_LOOK);
 	if (!sem)
 		return EXIT_FAILURE;
-	status = signo == NO_SIGNAL ? take_back(sem, id) : signal_holder(sem, id, signo);
+	status = order.signo == NO_SIGNAL ? take_back(sem, id, order.force) :
+					    signal_holder(sem, id, order.signo);
 	ksem_close(sem);
 	return status;
 }
@@ -106,10 +132,9 @@ static int revoke_hold(struct args *args)
 const struct command revoke_command = {
 	.name = "revoke",
 	.synopsis = "[OPTION..] NAME ID",
-	.summary = "End a hold or a wait, by its ID in 'ksem who'",
-	.options = "  --signal SIG  send SIG to its process instead, with the caller's own rights\n"
-		   "  --private     NAME is the caller's own\n"
-		   "\nThe job runs on. 'ksem kill' ends it, with all its processes.\n",
+	.summary = "End a wait, or by force a hold, by its ID in 'ksem who'",
+	.syntax = &syntax,
+	.notes = "'ksem kill' ends a job, and admits the next once its processes have gone.\n",
 	.example = "ksem revoke gpu 4711\n",
 	.run = revoke_hold,
 };

@@ -15,17 +15,17 @@ enum { NAME, SLOT, STATE, FREE, ID, PERMITS, PID, USER, SECONDS, COMMAND, NOTE, 
 
 static const struct column columns[] = {
 	[NAME] = { "NAME", COLUMN_TEXT, USUAL, "the semaphore" },
-	[SLOT] = { "SLOT", COLUMN_TEXT, USUAL, "the label; it has a row for each of its holders" },
+	[SLOT] = { "SLOT", COLUMN_TEXT, USUAL, "its label; a slot has a row for each of its holders" },
 	[STATE] = { "STATE", COLUMN_TEXT, USUAL, "free, held, draining or paused" },
-	[FREE] = { "FREE", COLUMN_NUMBER, USUAL, "permits that the label can still give" },
+	[FREE] = { "FREE", COLUMN_NUMBER, USUAL, "permits that the slot can still give" },
 	[ID] = { "ID", COLUMN_NUMBER, USUAL, "the hold, as in 'ksem who'" },
-	[PERMITS] = { "PERMITS", COLUMN_NUMBER, USUAL, "its permits on this label" },
+	[PERMITS] = { "PERMITS", COLUMN_NUMBER, USUAL, "its permits on this slot" },
 	[PID] = { "PID", COLUMN_NUMBER, USUAL, "the process, if it can be seen from here" },
 	[USER] = { "USER", COLUMN_TEXT, USUAL, "its real user" },
 	[SECONDS] = { "SECONDS", COLUMN_NUMBER, USUAL, "the age of the hold" },
 	[COMMAND] = { "COMMAND", COLUMN_TEXT, USUAL, "the name of the process or driver" },
 	[NOTE] = { "NOTE", COLUMN_TEXT, USUAL, "from --note" },
-	[HELD] = { "HELD", COLUMN_NUMBER, ON_REQUEST, "the permits of all holders on this label" },
+	[HELD] = { "HELD", COLUMN_NUMBER, ON_REQUEST, "the permits of all holders on this slot" },
 	[UID] = { "UID", COLUMN_NUMBER, ON_REQUEST, "the user's number" },
 };
 
@@ -113,7 +113,7 @@ static int slots(struct args *args)
 const struct command slots_command = {
 	.name = "slots",
 	.synopsis = "[OPTION..] [NAME..]",
-	.summary = "Show each label: free, held or draining",
+	.summary = "Show each slot: free, held or draining",
 	.table = &type,
 	.example = "ksem slots gpu\n",
 	.run = slots,

@@ -11,7 +11,7 @@
 
 struct patience {
 	uint64_t timeout_ns;
-	bool quiet;
+	bool quiet, missing_ok;
 };
 
 static int is_idle(struct ksem *sem)
@@ -40,30 +40,20 @@ static int await_idle(struct ksem *sem, const struct patience *patience)
 	return status;
 }
 
-static int idle_option(int key, const char *value, void *result, struct problem *problem)
-{
-	struct patience *patience = result;
+static const struct opt options[] = {
+	{ "timeout", 'w', "DURATION", "give up after this long, with status 75; 0 only checks",
+	  DURATION(struct patience, timeout_ns) },
+	{ "quiet", 'q', NULL, "say nothing on giving up", FLAG(struct patience, quiet) },
+	{ "missing-ok", 0, NULL, "succeed if there is no NAME, as after a temporary one's last job",
+	  FLAG(struct patience, missing_ok) },
+	PRIVATE_ROW("NAME is the caller's own"),
+	{ }
+};
 
-	if (key == 'w')
-		return parse_duration("--timeout", value, &patience->timeout_ns, problem);
-	patience->quiet = true;
-	return 0;
-}
+static const struct syntax syntax = { .options = options, .operands = { "NAME" } };
 
 static int wait_idle(struct args *args)
 {
-	static const struct option longs[] = {
-		{ "timeout", required_argument, NULL, 'w' },
-		{ "quiet", no_argument, NULL, 'q' },
-		PRIVATE_OPTION,
-		{ }
-	};
-	static const struct syntax syntax = {
-		.shorts = SHORTS("w:q"),
-		.longs = longs,
-		.option = idle_option,
-		.operands = { "NAME" },
-	};
 	struct patience patience = { .timeout_ns = NO_TIMEOUT };
 	const char *name;
 	struct ksem *sem;
@@ -77,12 +67,11 @@ static int wait_idle(struct args *args)
 	sem = ksem_open_with(name, KSEM_OPEN_LOOK, NULL);
 	if (!sem && errno != ENOENT)
 		return explain_open(name, KSEM_OPEN_LOOK, errno);
-	/* A temporary semaphore goes with its last job, perhaps just before this call. */
-	if (!sem) {
-		if (!patience.quiet)
-			say("warning: %s: no such semaphore, so there is nothing to wait for", name);
+	if (!sem && patience.missing_ok)
 		return EXIT_SUCCESS;
-	}
+	if (!sem)
+		return say("%s: no such semaphore; see 'ksem list', or add --missing-ok for a temporary one, which goes with its last job",
+			   name);
 	status = await_idle(sem, &patience);
 	ksem_close(sem);
 	return status;
@@ -92,10 +81,8 @@ const struct command wait_command = {
 	.name = "wait",
 	.synopsis = "[OPTION..] NAME",
 	.summary = "Wait until nobody holds or awaits a semaphore",
-	.options = "  -w, --timeout DURATION  give up after this long, with status 75; 0 only looks\n"
-		   "  -q, --quiet             say nothing on giving up, or of a missing NAME\n"
-		   "      --private           NAME is the caller's own\n"
-		   "\n" DURATION_HELP,
+	.syntax = &syntax,
+	.notes = DURATION_HELP,
 	.example = "ksem wait -w 8h gpu && ./write-report\n",
 	.run = wait_idle,
 };

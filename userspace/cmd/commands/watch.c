@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem watch */
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -8,9 +9,11 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "commands/event.h"
 #include "output/explain.h"
 #include "output/say.h"
+#include "output/table.h"
+#include "output/text.h"
+#include "output/users.h"
 #include "sem/open.h"
 
 #define REMOVED	(-1)
@@ -20,6 +23,115 @@ struct watch {
 	const char **names;	/* sorted */
 	size_t count;		/* 0 for all */
 };
+
+static const char *event_name(const struct ksem_event *event)
+{
+	static const char *const names[] = {
+		[KSEM_EVENT_WAIT] = "wait",
+		[KSEM_EVENT_GRANT] = "grant",
+		[KSEM_EVENT_RELEASE] = "release",
+		[KSEM_EVENT_EXIT] = "exit",
+		[KSEM_EVENT_TIMEOUT] = "timeout",
+		[KSEM_EVENT_CANCEL] = "cancel",
+		[KSEM_EVENT_REVOKE] = "revoke",
+		[KSEM_EVENT_EXPIRE] = "expire",
+		[KSEM_EVENT_SET] = "set",
+		[KSEM_EVENT_REMOVE] = "remove",
+		[KSEM_EVENT_LOST] = "lost",
+	};
+
+	return event->event && event->event < ARRAY_SIZE(names) ? names[event->event] : "unknown";
+}
+
+/* Whether the event's duration was spent waiting rather than holding. */
+static bool was_waiting(const struct ksem_event *event)
+{
+	return event->event == KSEM_EVENT_GRANT || (event->flags & KSEM_WHO_WAITING);
+}
+
+static void print_field(const char *before, const char *text, const char *after)
+{
+	if (!*text)
+		return;
+	fputs(before, stdout);
+	put_printable(text, stdout);
+	fputs(after, stdout);
+}
+
+static void print_event_text(const struct ksem_event *event)
+{
+	time_t seconds = event->time_ns / NS_PER_SECOND;
+	char time[32];
+
+	strftime(time, sizeof(time), "%F %T", localtime(&seconds));
+	printf("%s %-7s ", time, event_name(event));
+	if (event->event == KSEM_EVENT_LOST) {
+		printf("%" PRIu64 " events, which came faster than they were read\n", event->lost);
+		return;
+	}
+	fputs(event->name, stdout);
+	if (event->id)
+		printf(":%u", event->permits);
+	else if (event->event == KSEM_EVENT_SET)
+		printf(" limit %u", event->permits);
+	print_field(" [", event->slots, "]");
+	if (event->id)
+		printf(" id %" PRIu64, event->id);
+	if (event->id && event->event != KSEM_EVENT_WAIT)
+		printf(" %s %.1fs", was_waiting(event) ? "waited" : "held",
+		       (double)event->duration_ns / NS_PER_SECOND);
+	print_field(" user ", user_name(event->uid), "");
+	if (event->pid)
+		printf(" pid %d", event->pid);
+	print_field(" (", event->command, ")");
+	print_field(" ", event->note, "");
+	putchar('\n');
+}
+
+enum {
+	EVENT, TIME, NAME, ID, PID, USER, UID, COMMAND, NOTE, PERMITS, SLOTS, STATE, SECONDS, HELD,
+	WAITERS, LOST,
+};
+
+#define KEY(key, type)	[key] = { .name = #key, .kind = COLUMN_##type }
+
+static const struct column columns[] = {
+	KEY(EVENT, TEXT), KEY(TIME, NUMBER), KEY(NAME, TEXT), KEY(ID, NUMBER), KEY(PID, NUMBER),
+	KEY(USER, TEXT), KEY(UID, NUMBER), KEY(COMMAND, TEXT), KEY(NOTE, TEXT), KEY(PERMITS, NUMBER),
+	KEY(SLOTS, TEXT), KEY(STATE, TEXT), KEY(SECONDS, NUMBER), KEY(HELD, NUMBER),
+	KEY(WAITERS, NUMBER), KEY(LOST, NUMBER),
+};
+
+static void print_event_json(const struct ksem_event *event)
+{
+	static const struct table_type type = { "events", columns, ARRAY_SIZE(columns), false };
+	struct table line;
+
+	table_start_line(&line, &type);
+	table_text(&line, EVENT, event_name(event));
+	table_seconds(&line, TIME, event->time_ns, 6);
+	table_text(&line, NAME, event->name);
+	table_text(&line, COMMAND, event->command);
+	table_text(&line, NOTE, event->note);
+	table_text(&line, SLOTS, event->slots);
+	if (event->pid)
+		table_number(&line, PID, event->pid);
+	if (event->id) {
+		table_number(&line, ID, event->id);
+		table_text(&line, STATE, was_waiting(event) ? "waiting" : "holding");
+		table_seconds(&line, SECONDS, event->duration_ns, 6);
+	}
+	if (event->event == KSEM_EVENT_LOST) {
+		table_number(&line, LOST, event->lost);
+	} else {
+		table_text(&line, USER, user_name(event->uid));
+		table_number(&line, UID, event->uid);
+		table_number(&line, PERMITS, event->permits);
+		table_number(&line, HELD, event->held);
+		table_number(&line, WAITERS, event->waiters);
+	}
+	table_finish(&line);
+}
 
 static int compare_names(const void *a, const void *b)
 {
@@ -75,7 +187,7 @@ static int follow_one(const struct watch *watch, struct ksem *sem)
 	return status;
 }
 
-/* The module would pass over a semaphore that the caller may not look at in silence. */
+/* The module would pass over a semaphore that the caller may not read in silence. */
 static int check_name(const char *name, bool was_removed)
 {
 	struct ksem *sem = ksem_open_with(name, KSEM_OPEN_LOOK, NULL);
@@ -90,7 +202,7 @@ static int check_name(const char *name, bool was_removed)
 	return EXIT_SUCCESS;
 }
 
-/* This keeps several semaphores' events in order, and sees a name come and go. */
+/* This has several semaphores' events in order, and sees a name come and go. */
 static int follow_all(const struct watch *watch, bool was_removed)
 {
 	int fd = ksem_watch(NULL, KSEM_WATCH_SIZE_MAX), status = EXIT_SUCCESS;
@@ -131,26 +243,16 @@ static int resolve_names(struct watch *watch, const struct args *args)
 	return 0;
 }
 
-static int watch_option(UNUSED int key, UNUSED const char *value, void *result,
-			UNUSED struct problem *problem)
-{
-	((struct watch *)result)->json = true;
-	return 0;
-}
+static const struct opt options[] = {
+	{ "json", 'J', NULL, "one JSON object a line", FLAG(struct watch, json) },
+	PRIVATE_ROW("each NAME is the caller's own; with none, all of those"),
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .optional = INT_MAX };
 
 static int watch_events(struct args *args)
 {
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'J' },
-		PRIVATE_OPTION,
-		{ }
-	};
-	static const struct syntax syntax = {
-		.shorts = SHORTS("J"),
-		.longs = longs,
-		.option = watch_option,
-		.optional = INT_MAX,
-	};
 	struct watch watch = { };
 	int status;
 
@@ -171,10 +273,9 @@ const struct command watch_command = {
 	.name = "watch",
 	.synopsis = "[OPTION..] [NAME..]",
 	.summary = "Print each event as it happens",
-	.options = "  -J, --json     one JSON object a line\n"
-		   "      --private  each NAME is the caller's own; with none, all of those\n"
-		   "\nThe events are wait, grant, release, exit, timeout, cancel, revoke, expire, set\n"
-		   "and remove. 'lost' counts those that came faster than they were read.\n",
+	.syntax = &syntax,
+	.notes = "The events are wait, grant, release, exit, timeout, cancel, revoke, expire, set\n"
+		 "and remove. 'lost' counts those that came faster than they were read.\n",
 	.example = "ksem watch --json gpu >> gpu.log\n",
 	.run = watch_events,
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem who */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "command.h"
@@ -21,17 +22,17 @@ static const struct column columns[] = {
 	[PID] = { "PID", COLUMN_NUMBER, USUAL, "the process, if it can be seen from here" },
 	[USER] = { "USER", COLUMN_TEXT, USUAL, "its real user" },
 	[SECONDS] = { "SECONDS", COLUMN_NUMBER, USUAL, "how long it has held or waited" },
-	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the labels held" },
+	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the slots held" },
 	[COMMAND] = { "COMMAND", COLUMN_TEXT, USUAL, "the name of the process or driver" },
 	[STOPPED] = { "STOPPED", COLUMN_BOOLEAN, IF_USED, "whether the process is stopped" },
 	[EXPIRES] = { "EXPIRES", COLUMN_NUMBER, IF_USED, "seconds left under --max-hold" },
 	[PRIORITY] = { "PRIORITY", COLUMN_NUMBER, IF_USED, "a waiter's priority" },
-	[WANTS] = { "WANTS", COLUMN_TEXT, IF_USED, "the labels that a waiter takes, if not any" },
+	[WANTS] = { "WANTS", COLUMN_TEXT, IF_USED, "the slots that a waiter takes, if not any" },
 	[NOTE] = { "NOTE", COLUMN_TEXT, USUAL, "from --note" },
 	[UID] = { "UID", COLUMN_NUMBER, ON_REQUEST, "the user's number" },
 	[VIA] = { "VIA", COLUMN_TEXT, ON_REQUEST, "how it asked: call, poll, gate or driver" },
-	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, ON_REQUEST, "whether only its sharers keep it" },
-	[WITH] = { "WITH", COLUMN_TEXT, ON_REQUEST, "the label that a waiter must get" },
+	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, ON_REQUEST, "whether only its sharers use it" },
+	[WITH] = { "WITH", COLUMN_TEXT, ON_REQUEST, "the slot that a waiter must get" },
 	[DISTINCT] = { "DISTINCT", COLUMN_BOOLEAN, ON_REQUEST, "whether it waits with --distinct" },
 };
 
@@ -73,26 +74,38 @@ static void add_row(struct table *table, const char *name, const struct ksem_ent
 	table_boolean(table, DISTINCT, entry->flags & KSEM_WHO_DISTINCT);
 }
 
-static void add_rows(struct table *table, const char *name, struct ksem_entry **entries,
-		     unsigned int waiting, uid_t user)
+struct query {
+	struct table table;
+	const char *user;	/* or NULL */
+	uid_t uid;
+};
+
+static void add_rows(struct query *query, const char *name, struct ksem_entry **entries,
+		     unsigned int waiting)
 {
 	for (; entries && *entries; entries++)
 		if (((*entries)->flags & KSEM_WHO_WAITING) == waiting &&
-		    (!table->user || (*entries)->uid == user))
-			add_row(table, name, *entries);
+		    (!query->user || (*entries)->uid == query->uid))
+			add_row(&query->table, name, *entries);
 }
+
+static const struct opt options[] = {
+	OPTIONS_OF(named_table_options, struct query, table),
+	{ "user", 0, "USER", "only this user's; a name or a number", TEXT(struct query, user) },
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .optional = INT_MAX };
 
 static int who(struct args *args)
 {
-	static const struct option longs[] = { NEXT_RELEASE, PRIVATE_OPTION, USER_OPTION, { } };
 	struct ksem_entry ***entries;
+	struct query query = { };
 	struct survey survey;
-	struct table table;
-	uid_t user = 0;
 
-	if (table_parse_with(&table, &type, args, longs))
+	if (parse_args(args, &syntax, &query) || table_check(&query.table, &type, args))
 		return misuse(args);
-	if (table.user && resolve_user("who", table.user, &user))
+	if (query.user && resolve_user("who", query.user, &query.uid))
 		return EXIT_FAILURE;
 	if (survey_take(&survey, args))
 		return EXIT_FAILURE;
@@ -100,14 +113,14 @@ static int who(struct args *args)
 	for (size_t i = 0; i < survey.count; i++)
 		entries[i] = survey_entries(&survey, survey.infos[i], ksem_who);
 
-	table_start(&table);
+	table_start(&query.table);
 	for (size_t i = 0; i < survey.count; i++)
-		add_rows(&table, survey.infos[i]->name, entries[i], 0, user);
+		add_rows(&query, survey.infos[i]->name, entries[i], 0);
 	for (size_t i = 0; i < survey.count; i++) {
-		add_rows(&table, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING, user);
+		add_rows(&query, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING);
 		ksem_free(entries[i]);
 	}
-	table_finish(&table);
+	table_finish(&query.table);
 	free(entries);
 	survey_free(&survey);
 	return survey.status;
@@ -117,7 +130,7 @@ const struct command who_command = {
 	.name = "who",
 	.synopsis = "[OPTION..] [NAME..]",
 	.summary = "Show holders, then waiters in order",
-	.options = "      --user USER       only this user's; a name or a number\n",
+	.syntax = &syntax,
 	.table = &type,
 	.example = "ksem who --user \"$USER\" gpu\n",
 	.run = who,

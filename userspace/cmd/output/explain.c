@@ -12,6 +12,7 @@
 #include "output/users.h"
 
 #define HOLDERS_NAMED	3
+#define PARAMETERS	"/sys/module/ksem/parameters"
 #define NOT_LOADED	"the ksem module is not loaded; run 'modprobe ksem' as root"
 #define SHOW_DEVICE	"pass /dev/ksem into the container, or under PrivateDevices= give the service BindPaths=/dev/ksem and DeviceAllow=/dev/ksem"
 
@@ -32,19 +33,41 @@ static const char *why_no_device(void)
 	return known ? NOT_LOADED : "/dev/ksem is missing; if the module is loaded, " SHOW_DEVICE;
 }
 
+static uint64_t module_features(void)
+{
+	struct ksem_features *module = ksem_get_features();
+	uint64_t features = module ? module->features : 0;
+
+	ksem_free(module);
+	return features;
+}
+
+static int explain_left_out(const char *name, const char *part)
+{
+	return say("%s%sthis module was built without %s; have root install one that has everything",
+		   name ?: "", name ? ": " : "", part);
+}
+
 int explain(const char *name, int error)
 {
-	const char *colon = name ? ": " : "", *cause = strerror(error);
+	const char *cause = strerror(error);
 
+	/* The other parts that can be left out are met in explain_watch() and explain_settings(). */
+	if (error == EOPNOTSUPP && !(module_features() & KSEM_FEATURE_GATES))
+		return explain_left_out(name, "gates");
 	if (error == ENODEV)
 		cause = why_no_device();
-	else if (error == EOPNOTSUPP)
-		cause = "the loaded module is too old for this; reboot, or have root reload it with 'rmmod ksem; modprobe ksem; ksem apply'";
+	else if (error == EPROTONOSUPPORT)
+		cause = "the loaded module is older than 2.0; reboot, or have root reload it with 'rmmod ksem; modprobe ksem; ksem apply'";
 	else if (error == EIDRM)
 		cause = "the semaphore was removed; 'ksem create' makes it anew";
 	else if (error == EACCES || error == EPERM)
 		cause = "/dev/ksem may not be opened; give it mode 0666, or allow the device in the container or service";
-	return say("%s%s%s", name ? name : "", colon, cause);
+	else if (error == EUSERS)
+		cause = "it has as many handles, holders and open gates as the module allows; end some, or have root raise " PARAMETERS "/max_refs";
+	else if (error == EOVERFLOW)
+		cause = "the list of its holders and waiters is larger than the module allows; have root raise " PARAMETERS "/max_refs";
+	return say("%s%s%s", name ?: "", name ? ": " : "", cause);
 }
 
 static int explain_access(const char *name, unsigned int flags)
@@ -55,7 +78,8 @@ static int explain_access(const char *name, unsigned int flags)
 	if (stat)
 		say("%s: permission denied: it belongs to %s:%s with mode %04o, and %s; its owner can run 'ksem set %s --mode OCTAL'",
 		    name, user_name(stat->owner), group_name(stat->group), stat->mode,
-		    flags & KSEM_OPEN_USE ? "using it needs w" : "looking needs r", name);
+		    flags & KSEM_OPEN_USE ? "acquiring needs write permission" :
+		    "this needs read permission", name);
 	else
 		explain(name, errno);
 	ksem_free(stat);
@@ -69,10 +93,17 @@ static int explain_quota(const char *name)
 
 	if (!features)
 		return explain(name, EDQUOT);
-	say("%s: over the owner's quota of %u semaphores and %u bytes of labels; remove some, or have root raise it in /sys/module/ksem/parameters",
+	say("%s: over the owner's quota of %u semaphores and %u bytes of labels; remove some, or have root raise it in " PARAMETERS,
 	    name, features->user_semaphores, features->user_label_bytes);
 	ksem_free(features);
 	return EXIT_FAILURE;
+}
+
+static bool is_reserved(const char *name)
+{
+	const char *at = strrchr(name, '@');
+
+	return at && at[1] && !at[1 + strspn(at + 1, "0123456789")];
 }
 
 int explain_open(const char *name, unsigned int flags, int error)
@@ -84,14 +115,20 @@ int explain_open(const char *name, unsigned int flags, int error)
 		return explain_access(name, flags);
 	if (error == EDQUOT)
 		return explain_quota(name);
+	/* A device cgroup gives EPERM too, but then for every call. */
+	if (error == EPERM && is_reserved(name) && module_features())
+		return say("%s: permission denied: a name that ends in %s is private to the user with that id on the host; choose another, or use --private",
+			   name, strrchr(name, '@'));
 	return explain(name, error);
 }
 
 int explain_watch(const char *name, int error)
 {
+	if (error == EOPNOTSUPP)
+		return explain_left_out(name, "watching, which 'watch', 'wait' and 'set --wait' need");
 	if (error != EDQUOT)
 		return explain(name, error);
-	return say("%s: this user has too many watchers; end some 'ksem watch', 'wait' or 'set --wait'",
+	return say("%s: this user or the machine has too many watchers; end some 'ksem watch', 'wait' or 'set --wait'",
 		   name ? name : "watch");
 }
 
@@ -103,21 +140,14 @@ static bool has_cap_sys_nice(void)
 	return !syscall(SYS_capget, &header, sets) && (sets->effective & CAP_TO_MASK(CAP_SYS_NICE));
 }
 
-static bool kernel_lacks_inherit(void)
-{
-	struct ksem_features *module = ksem_get_features();
-	bool lacks = module && (module->features & KSEM_FEATURE_V2) &&
-		     !(module->features & KSEM_FEATURE_INHERIT);
-
-	ksem_free(module);
-	return lacks;
-}
-
 int explain_settings(const struct sem_spec *spec, int error)
 {
-	if (error == EOPNOTSUPP && spec->config.inherit && kernel_lacks_inherit())
-		return say("%s: this kernel lets no module lend priorities; leave out --inherit, or use an up-to-date Linux 6.1 or later with tracepoints",
+	if (error == EOPNOTSUPP && spec->config.inherit)
+		return say("%s: this module was built without priority inheritance, which takes an up-to-date Linux 6.1 or later with tracepoints; leave out --inherit",
 			   spec->name);
+	if (error == EOVERFLOW)
+		return say("%s: too many permits are still held on slots that were dropped; wait until they drain, with 'ksem set %s --wait'",
+			   spec->name, spec->name);
 	if (error == EPERM && spec->config.inherit &&
 	    !((spec->owner || spec->group) && has_cap_sys_nice()))
 		return say("%s: permission denied: --inherit needs CAP_SYS_NICE on the host; ask root",
@@ -148,6 +178,45 @@ int explain_not_owner(struct ksem *sem, const char *verb)
 		say("%s: permission denied: it belongs to %s, and only that user or the host's root may %s it",
 		    ksem_name(sem), user_name(stat->owner), verb);
 	ksem_free(stat);
+	return EXIT_FAILURE;
+}
+
+/* EPERM is for the semaphore, or else for --inherit or its new owner or group. */
+int explain_denial(struct ksem *sem, const struct sem_spec *spec)
+{
+	static const struct ksem_config no_change;
+
+	if (ksem_set(sem, &no_change) || !(spec->owner || spec->group || spec->config.inherit))
+		return explain_not_owner(sem, "change");
+	return explain_settings(spec, EPERM);
+}
+
+static int explain_gated(const char *name)
+{
+	struct ksem_gate **gates = ksem_gate_list();
+	const char *gate = "GATE";
+
+	for (size_t i = 0; gates && gates[i]; i++)
+		if (!strcmp(gates[i]->semaphore, name))
+			gate = gates[i]->name;
+	say("%s: it has a gate; first run 'ksem gate remove %s'", name, gate);
+	ksem_free(gates);
+	return EXIT_FAILURE;
+}
+
+int explain_removal(struct ksem *sem, int error)
+{
+	char *holders;
+
+	if (error == EPERM)
+		return explain_not_owner(sem, "remove");
+	if (error != EBUSY)
+		return explain(ksem_name(sem), error);
+	if (kind_of(sem) & KSEM_KIND_GATED)
+		return explain_gated(ksem_name(sem));
+	holders = describe_holders(sem);
+	say("%s: in use: %s; try again later, or add --force", ksem_name(sem), holders);
+	free(holders);
 	return EXIT_FAILURE;
 }
 

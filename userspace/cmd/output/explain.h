@@ -18,6 +18,9 @@ int explain_settings(const struct sem_spec *spec, int error);
 int explain_not_own(const char *name, uid_t owner, const char *heading);
 /* EPERM from @verb, which is for the owner. */
 int explain_not_owner(struct ksem *sem, const char *verb);
+/* EPERM from ksem_set(). */
+int explain_denial(struct ksem *sem, const struct sem_spec *spec);
+int explain_removal(struct ksem *sem, int error);
 /* Who has @sem, as a phrase to free(). */
 char *describe_holders(struct ksem *sem);
 /* KSEM_KIND_* */

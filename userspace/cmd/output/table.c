@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <locale.h>
@@ -13,56 +12,34 @@
 #include "output/table.h"
 #include "output/text.h"
 
-#ifdef KSEM_STATIC
-#define SCOLS(name) scols_##name
-#else
-/* libsmartcols is loaded when a table needs it. Linking it would add 15% to every "ksem run". */
-static void *find_in_smartcols(const char *name)
+const struct opt table_options[] = {
+	{ "json", 'J', NULL, "JSON, with every column", FLAG(struct table, json) },
+	{ "raw", 'r', NULL, "one space between columns", FLAG(struct table, raw) },
+	{ "noheadings", 'n', NULL, "no headings", FLAG(struct table, no_headings) },
+	{ "output", 'o', "COLUMNS", "these columns, comma-joined; +COLUMNS adds to the usual",
+	  TEXT(struct table, output) },
+	{ }
+};
+
+const struct opt named_table_options[] = {
+	OPTIONS_IN(table_options, 0),
+	PRIVATE_ROW("each NAME is the caller's own; with none, all of those"),
+	{ }
+};
+
+const struct syntax *table_syntax(const struct table_type *type)
 {
-	void *library = dlopen("libsmartcols.so.1", RTLD_LAZY);
-	void *function = library ? dlsym(library, name) : NULL;
+	static const struct syntax bare = { .options = table_options };
+	static const struct syntax named = { .options = named_table_options, .optional = INT_MAX };
 
-	if (!function)
-		exit(say("cannot print a table: %s", dlerror()));
-	return function;
+	return type->takes_names ? &named : &bare;
 }
-
-#define SCOLS(name) ({						\
-	static __typeof__(scols_##name) *function;		\
-								\
-	if (!function)						\
-		function = find_in_smartcols("scols_" #name);	\
-	function;						\
-})
-#endif
 
 void table_help(const struct table_type *type)
 {
-	puts("\n  -J, --json            JSON, with every column\n"
-	     "  -r, --raw             one space between columns\n"
-	     "  -n, --noheadings      no headings\n"
-	     "  -o, --output COLUMNS  these columns, comma-joined; +COLUMNS adds to the usual");
-	if (type->takes_names)
-		puts("      --private         each NAME is the caller's own; with none, all of those");
 	puts("\nColumns:");
 	for (size_t i = 0; i < type->nr_columns; i++)
 		printf("  %-12s %s\n", type->columns[i].name, type->columns[i].help);
-}
-
-static int table_option(int key, const char *value, void *result, struct problem *problem)
-{
-	struct table *table = result;
-
-	table->json |= key == 'J';
-	table->raw |= key == 'r';
-	table->no_headings |= key == 'n';
-	if (key == 'o')
-		table->output = value;
-	if (key == LONG_ONLY)
-		table->user = value;
-	if (table->json && table->raw)
-		return refuse(problem, "give --json or --raw, not both");
-	return 0;
 }
 
 static void show(struct table *table, size_t column)
@@ -117,27 +94,11 @@ static int choose_columns(struct table *table, struct problem *problem)
 	return 0;
 }
 
-int table_parse_with(struct table *table, const struct table_type *type, struct args *args,
-		     const struct option *more)
+int table_check(struct table *table, const struct table_type *type, struct args *args)
 {
-	static const struct option longs[] = {
-		{ "json", no_argument, NULL, 'J' },
-		{ "raw", no_argument, NULL, 'r' },
-		{ "noheadings", no_argument, NULL, 'n' },
-		{ "output", required_argument, NULL, 'o' },
-		{ }
-	};
-	const struct syntax syntax = {
-		.shorts = SHORTS("Jrno:"),
-		.longs = longs,
-		.shared = more,
-		.option = table_option,
-		.optional = type->takes_names ? INT_MAX : 0,
-	};
-
-	*table = (struct table){ .type = type };
-	if (parse_args(args, &syntax, table))
-		return -1;
+	table->type = type;
+	if (table->json && table->raw)
+		return refuse(&args->problem, "give --json or --raw, not both");
 	for (int i = 0; i < args->count; i++)
 		if (parse_name(args->words[i], &args->problem))
 			return -1;
@@ -146,9 +107,8 @@ int table_parse_with(struct table *table, const struct table_type *type, struct 
 
 int table_parse(struct table *table, const struct table_type *type, struct args *args)
 {
-	static const struct option for_names[] = { NEXT_RELEASE, PRIVATE_OPTION, { } };
-
-	return table_parse_with(table, type, args, type->takes_names ? for_names : NULL);
+	*table = (struct table){ };
+	return parse_args(args, table_syntax(type), table) ?: table_check(table, type, args);
 }
 
 /* Given good arguments, libsmartcols fails only for lack of memory. */
@@ -168,21 +128,21 @@ static void add_column(struct table *table, const struct column *column)
 	int flags = column->kind == COLUMN_NUMBER ? SCOLS_FL_RIGHT : 0;
 	struct libscols_column *added;
 
-	added = must(SCOLS(table_new_column)(table->scols, column->name, 0, flags));
-	SCOLS(column_set_json_type)(added, json_types[column->kind]);
+	added = must(scols_table_new_column(table->scols, column->name, 0, flags));
+	scols_column_set_json_type(added, json_types[column->kind]);
 }
 
 void table_start(struct table *table)
 {
-	table->scols = must(SCOLS(new_table)());
-	check(SCOLS(table_set_name)(table->scols, table->type->name));
-	SCOLS(table_enable_raw)(table->scols, table->raw);
-	SCOLS(table_enable_json)(table->scols, table->json);
-	SCOLS(table_enable_noheadings)(table->scols, table->no_headings);
+	table->scols = must(scols_new_table());
+	check(scols_table_set_name(table->scols, table->type->name));
+	scols_table_enable_raw(table->scols, table->raw);
+	scols_table_enable_json(table->scols, table->json);
+	scols_table_enable_noheadings(table->scols, table->no_headings);
 	/* Its own escaping of aligned cells lets format characters through. */
-	SCOLS(table_enable_noencoding)(table->scols, !table->raw && !table->json);
+	scols_table_enable_noencoding(table->scols, !table->raw && !table->json);
 	/* The same layout on a terminal as in a pipe, however long a note is. */
-	SCOLS(table_set_termforce)(table->scols, SCOLS_TERMFORCE_NEVER);
+	scols_table_set_termforce(table->scols, SCOLS_TERMFORCE_NEVER);
 	for (size_t place = 1; place <= table->nr_shown; place++)
 		for (size_t i = 0; i < table->type->nr_columns; i++)
 			if (table->place[i] == place)
@@ -191,7 +151,15 @@ void table_start(struct table *table)
 
 void table_add_row(struct table *table)
 {
-	table->row = must(SCOLS(table_new_line)(table->scols, NULL));
+	table->row = must(scols_table_new_line(table->scols, NULL));
+}
+
+void table_start_line(struct table *table, const struct table_type *type)
+{
+	*table = (struct table){ .type = type, .json = true, .one_line = true };
+	show_usual(table);
+	table_start(table);
+	table_add_row(table);
 }
 
 bool table_shows(const struct table *table, size_t column)
@@ -203,7 +171,7 @@ static void set_cell(struct table *table, size_t column, const char *text, bool 
 {
 	if (!table_shows(table, column))
 		return;
-	check(SCOLS(line_set_data)(table->row, table->place[column] - 1, text));
+	check(scols_line_set_data(table->row, table->place[column] - 1, text));
 	if (used)
 		table->unused[column] = false;
 }
@@ -259,30 +227,54 @@ void table_boolean(struct table *table, size_t column, bool value)
 	set_cell(table, column, value ? "yes" : "no", value);
 }
 
+/* The one row's object, without the white space that stands outside its strings. */
+static char *cut_object(char *json)
+{
+	char *object = strchr(json, '[') + 1, *end = strrchr(json, ']'), *out = object;
+	bool in_string = false;
+
+	for (const char *in = object; in < end; in++) {
+		in_string ^= *in == '"';
+		if (*in == '\\')
+			*out++ = *in++;
+		if (in_string || !strchr(" \n", *in))
+			*out++ = *in;
+	}
+	strcpy(out, "\n");
+	return object;
+}
+
+static void print_json(const struct table *table)
+{
+	char *json;
+	size_t size;
+	FILE *out;
+
+	/* Up to 2.36, libsmartcols prints nothing for a table with no rows. */
+	if (!table->row) {
+		printf("{\n   \"%s\": [\n\n   ]\n}\n", table->type->name);
+		return;
+	}
+	out = must(open_memstream(&json, &size));
+	scols_table_set_stream(table->scols, out);
+	check(scols_print_table(table->scols));
+	check(fclose(out));
+	must(json);
+	put_json(table->one_line ? cut_object(json) : json, stdout);
+	free(json);
+}
+
 void table_finish(struct table *table)
 {
-	for (size_t i = 0; i < table->type->nr_columns; i++) {
-		if (table->unused[i]) {
-			size_t index = table->place[i] - 1;
-
-			SCOLS(column_set_flags)(SCOLS(table_get_column)(table->scols, index),
+	for (size_t i = 0; i < table->type->nr_columns; i++)
+		if (table->unused[i])
+			scols_column_set_flags(scols_table_get_column(table->scols, table->place[i] - 1),
 					       SCOLS_FL_HIDDEN);
-		}
-	}
 	/* JSON is the same in every locale, down to the lower case of its keys. */
 	setlocale(LC_CTYPE, table->json ? "C" : "");
-	if (table->json) {
-		char *json;
-		size_t size;
-		FILE *out = must(open_memstream(&json, &size));
-
-		SCOLS(table_set_stream)(table->scols, out);
-		check(SCOLS(print_table)(table->scols));
-		check(fclose(out));
-		put_json(must(json), stdout);
-		free(json);
-	} else {
-		check(SCOLS(print_table)(table->scols));
-	}
-	SCOLS(unref_table)(table->scols);
+	if (table->json)
+		print_json(table);
+	else
+		check(scols_print_table(table->scols));
+	scols_unref_table(table->scols);
 }

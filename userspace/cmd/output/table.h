@@ -34,7 +34,7 @@ struct table {
 	const struct table_type *type;
 	bool json, raw, no_headings;
 	const char *output;
-	const char *user;		/* from USER_OPTION, or NULL */
+	bool one_line;			/* from table_start_line() */
 	size_t nr_shown;
 	size_t place[COLUMNS_MAX];	/* of each column, from 1; 0 if not shown */
 	bool unused[COLUMNS_MAX];	/* has a place, but is hidden so far */
@@ -42,16 +42,20 @@ struct table {
 	struct libscols_line *row;
 };
 
-void table_help(const struct table_type *type);
-int table_parse(struct table *table, const struct table_type *type, struct args *args);
-/* The same with @more options, from among PRIVATE_OPTION and USER_OPTION. */
-int table_parse_with(struct table *table, const struct table_type *type, struct args *args,
-		     const struct option *more);
+/* Their result is a struct table. The second has --private too. */
+extern const struct opt table_options[], named_table_options[];
 
-#define USER_OPTION	{ "user", required_argument, NULL, LONG_ONLY }
+const struct syntax *table_syntax(const struct table_type *type);
+void table_help(const struct table_type *type);
+/* After parse_args(): checks the options and the names, and chooses the columns. */
+int table_check(struct table *table, const struct table_type *type, struct args *args);
+/* Both steps, for a subcommand with no options of its own. */
+int table_parse(struct table *table, const struct table_type *type, struct args *args);
 
 void table_start(struct table *table);
 void table_add_row(struct table *table);
+/* Instead of all the above: one row, to be printed as a JSON object on one line. */
+void table_start_line(struct table *table, const struct table_type *type);
 /* Whether a cell is worth working out. */
 bool table_shows(const struct table *table, size_t column);
 /* Cells of the last row. One that is empty or never set is null in JSON. */

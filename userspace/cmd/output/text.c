@@ -11,6 +11,7 @@
 
 #define CODE_MAX	0x10ffff
 #define REPLACEMENT	0xfffd
+#define INVISIBLE	"an invisible character"
 
 /*
  * Unicode's format characters and its line and paragraph separators, which reorder
@@ -79,6 +80,46 @@ static size_t decode(const char *text, wchar_t *code)
 	return out_left || *code > CODE_MAX ? 0 : in - text;
 }
 
+const char *odd_character(const char *text)
+{
+	static const struct {
+		wchar_t first, last;
+		const char *name;
+	} kinds[] = {
+		{ '\r', '\r', "a carriage return" },
+		{ 0xa0, 0xa0, "a no-break space" }, { 0x2007, 0x2007, "a no-break space" },
+		{ 0x202f, 0x202f, "a no-break space" }, { 0x2000, 0x200a, "a typographic space" },
+		{ 0x205f, 0x205f, "a typographic space" }, { 0x3000, 0x3000, "a wide space" },
+		{ 0x2018, 0x201f, "a curly quote" }, { 0xab, 0xab, "an angle quote" },
+		{ 0xbb, 0xbb, "an angle quote" }, { 0x2010, 0x2015, "a typographic dash" },
+		{ 0x2212, 0x2212, "a typographic dash" }, { 0x80, 0x9f, INVISIBLE },
+		{ 0x34f, 0x34f, INVISIBLE }, { 0x115f, 0x1160, INVISIBLE },
+		{ 0x2800, 0x2800, INVISIBLE }, { 0x3164, 0x3164, INVISIBLE },
+		{ 0xfe00, 0xfe0f, INVISIBLE },
+	};
+	static char phrase[48];
+
+	while (*text) {
+		wchar_t code;
+		size_t length = decode(text, &code);
+		const char *name;
+
+		/* A file may have been saved as Latin-1. */
+		if (!length)
+			code = (unsigned char)*text;
+		name = is_format(code) ? INVISIBLE : NULL;
+		for (size_t i = 0; !name && i < ARRAY_SIZE(kinds); i++)
+			if (code >= kinds[i].first && code <= kinds[i].last)
+				name = kinds[i].name;
+		if (name && (length || code == 0xa0)) {
+			snprintf(phrase, sizeof(phrase), "%s (U+%04X)", name, (unsigned int)code);
+			return phrase;
+		}
+		text += length ?: 1;
+	}
+	return NULL;
+}
+
 static void put_json_code(unsigned int code, FILE *out)
 {
 	if (code > 0xffff) {
@@ -89,38 +130,25 @@ static void put_json_code(unsigned int code, FILE *out)
 	fprintf(out, "\\u%04x", code);
 }
 
-/* Unless @quote is set, the codes below 0x80 that JSON forbids have been escaped already. */
-static void put_json_text(const char *text, bool quote, FILE *out)
-{
-	const char *clean = text;
-
-	while (*text) {
-		wchar_t code;
-		size_t length = decode(text, &code);
-
-		if (length && (code < 0x7f || code > 0x9f) && !is_format(code) &&
-		    !(quote && (code < ' ' || code == '"' || code == '\\'))) {
-			text += length;
-			continue;
-		}
-		fwrite(clean, 1, text - clean, out);
-		put_json_code(length ? code : REPLACEMENT, out);
-		text += length ? length : 1;
-		clean = text;
-	}
-	fputs(clean, out);
-}
-
+/* libsmartcols escapes what JSON requires, but passes on every byte from 0x7f up. */
 void put_json(const char *json, FILE *out)
 {
-	put_json_text(json, false, out);
-}
+	const char *clean = json;
 
-void put_json_string(const char *text, FILE *out)
-{
-	fputc('"', out);
-	put_json_text(text, true, out);
-	fputc('"', out);
+	while (*json) {
+		wchar_t code;
+		size_t length = decode(json, &code);
+
+		if (length && (code < 0x7f || code > 0x9f) && !is_format(code)) {
+			json += length;
+			continue;
+		}
+		fwrite(clean, 1, json - clean, out);
+		put_json_code(length ? code : REPLACEMENT, out);
+		json += length ? length : 1;
+		clean = json;
+	}
+	fputs(clean, out);
 }
 
 void put_metric_label(const char *text, FILE *out)

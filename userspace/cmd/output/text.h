@@ -10,13 +10,16 @@
 bool is_plain(const char *text);
 /* Writes as \xNN what the locale cannot print, format characters, and the \ of a literal \x. */
 void put_printable(const char *text, FILE *out);
+/*
+ * Names the first character that cannot be seen or only looks like a plain one, as in "a
+ * no-break space (U+00A0)"; or NULL. The name lasts until the next call.
+ */
+const char *odd_character(const char *text);
 
 /* The rest write valid UTF-8, the same in every locale. */
 
 /* JSON text, leaving no raw control code or format character in its strings. */
 void put_json(const char *json, FILE *out);
-/* Any bytes as such a string, with its quotes. */
-void put_json_string(const char *text, FILE *out);
 /* Any bytes as the value of a Prometheus label, without its quotes. */
 void put_metric_label(const char *text, FILE *out);
 

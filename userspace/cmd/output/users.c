@@ -2,10 +2,11 @@
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "output/say.h"
+#include "output/text.h"
 #include "output/users.h"
+#include "parse/value.h"
 
 /* A long listing repeats a few ids, and each look-up may go over the network. */
 #define CACHE_SIZE	61
@@ -53,6 +54,8 @@ static int numeric_id(const char *name, const char *kind, const char *text, id_t
 
 	if (!parse_count(kind, text, 0, (id_t)-2, id, &problem))
 		return 0;
+	if (odd_character(text))
+		return say("%s: no such %s " QUOTED "; it has %s", name, kind, text, odd_character(text));
 	return say("%s: no such %s " QUOTED "; give a known name or a number", name, kind, text);
 }
 
@@ -66,26 +69,13 @@ int resolve_user(const char *subject, const char *text, uid_t *uid)
 	return 0;
 }
 
-int resolve_owners(struct sem_spec *spec)
+int resolve_group(const char *subject, const char *text, gid_t *gid)
 {
-	struct ksem_config *config = &spec->config;
+	struct group *group = getgrnam(text);
 
-	config->owner = geteuid();
-	config->group = getegid();
-	if (spec->owner) {
-		config->set |= KSEM_CONFIG_OWNER;
-		if (resolve_user(spec->name, spec->owner, &config->owner))
-			return EXIT_FAILURE;
-	}
-	if (spec->group) {
-		struct group *group = getgrnam(spec->group);
-
-		config->set |= KSEM_CONFIG_GROUP;
-		if (group)
-			config->group = group->gr_gid;
-		else if (numeric_id(spec->name, "group", spec->group, &config->group))
-			return EXIT_FAILURE;
-	}
+	if (!group)
+		return numeric_id(subject, "group", text, gid);
+	*gid = group->gr_gid;
 	return 0;
 }
 

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "output/text.h"
 #include "parse/args.h"
 
 #define ROWS_MAX	40
@@ -65,13 +66,13 @@ int take_shared(const struct given *given)
 	return 0;
 }
 
-static void add_rows(struct rows *all, const struct opt *row, size_t offset)
+static void add_rows(struct rows *all, const struct opt *row, size_t row_size, size_t offset)
 {
-	for (; row && (row->name || row->table); row++) {
+	for (; row && (row->name || row->table); row = (const void *)((const char *)row + row_size)) {
 		char *shorts = strchr(all->shorts, '\0');
 
 		if (row->table) {
-			add_rows(all, row->table, offset + row->offset);
+			add_rows(all, row->table, row->row_size ?: sizeof(*row), offset + row->offset);
 			continue;
 		}
 		assert(all->count < ROWS_MAX);
@@ -96,8 +97,8 @@ static void collect_rows(struct rows *all, const struct syntax *syntax)
 
 	/* Operands are returned in their turn, and getopt_long() prints nothing. */
 	*all = (struct rows){ .shorts = "-:" };
-	add_rows(all, help, 0);
-	add_rows(all, syntax->options, 0);
+	add_rows(all, help, sizeof(*help), 0);
+	add_rows(all, syntax->options, sizeof(*help), 0);
 }
 
 void show_options(const struct syntax *syntax)
@@ -123,9 +124,12 @@ void show_options(const struct syntax *syntax)
 		const struct opt *row = &all.rows[i];
 		const char letter[] = { '-', row->letter, ',', '\0' };
 
-		if (row->help)
-			printf("  %3s %-*s  %s\n", row->letter ? letter : "", width, forms[i],
-			       row->help);
+		if (!row->help)
+			continue;
+		printf("  %3s %-*s %s", row->letter ? letter : "", width, forms[i], row->help);
+		if (syntax->defaults && row->otherwise)
+			printf(" (%s)", row->otherwise);
+		putchar('\n');
 	}
 }
 
@@ -266,4 +270,15 @@ int parse_args(struct args *args, const struct syntax *syntax, void *result)
 	if (required && args->count && first_is_operand && could_be_names(words[0]))
 		args->subject = words[0];
 	return status || args->help ? -1 : check_operands(args, syntax, required);
+}
+
+void name_odd_character(struct args *args)
+{
+	struct problem before = args->problem;
+	/* A no-break space after the name joins the next word to it, and what is left is refused. */
+	const char *odd = odd_character(before.text) ?:
+			  odd_character(args->count ? args->words[0] : "");
+
+	if (odd && !strstr(before.text, odd))
+		refuse(&args->problem, "%s; the line has %s", before.text, odd);
 }

@@ -42,10 +42,10 @@ struct opt {
 	int (*take)(const struct given *given);
 	size_t offset;			/* of the field in the result */
 	int64_t min, max;
-	const struct opt *table;	/* from OPTIONS_OF() */
 	unsigned int bit;
-	/* A setting's field as text, to free(). */
-	char *(*show)(const void *field);
+	const char *otherwise;		/* its default, as it would be typed; or NULL */
+	const void *table;		/* from OPTIONS_OF() */
+	size_t row_size;		/* of that table; 0 for a struct opt */
 };
 
 /* The offset of @member, which must be a @kind. */
@@ -63,7 +63,9 @@ struct opt {
 	.take = take_integer, FIELD(type, member, int), .min = (least), .max = (most)
 
 /* A whole row: the options of another table, whose result is @member. */
-#define OPTIONS_OF(rows, type, member)	{ .table = (rows), .offset = offsetof(type, member) }
+#define OPTIONS_OF(rows, type, member)	OPTIONS_IN(rows, offsetof(type, member))
+/* Each of @rows starts with a struct opt. */
+#define OPTIONS_IN(rows, at)	{ .table = (rows), .row_size = sizeof(*(rows)), .offset = (at) }
 /* Whole rows that set .private and .shared in struct args. */
 #define PRIVATE_ROW(text)	{ "private", 0, NULL, (text), .take = take_private }
 #define SHARED_ROW(text)	{ "shared", 0, NULL, (text), .take = take_shared }
@@ -83,6 +85,7 @@ struct syntax {
 	const char *operands[4];	/* those that are required */
 	int optional;			/* how many more may follow */
 	bool command;			/* the last required operand ends the options */
+	bool defaults;			/* the help shows each .otherwise */
 	bool negatives;			/* a word such as -10 is an operand */
 	/* OLD */
 	const char *shorts;
@@ -106,6 +109,8 @@ int parse_old(struct args *args, const struct syntax *syntax, void *result);
  * row that it fits, so a new option of ksem.conf goes after the old ones.
  */
 int parse_args(struct args *args, const struct syntax *syntax, void *result);
+/* After a failure: adds to the problem any character in it that only looks like a plain one. */
+void name_odd_character(struct args *args);
 /* Prints a line for each option, after an empty one. */
 void show_options(const struct syntax *syntax);
 

@@ -1,13 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "output/say.h"
 #include "parse/conf.h"
 
+#define FILE_MIB_MAX	16
+#define FILE_SIZE_MAX	(FILE_MIB_MAX << 20)
 #define WORDS_MAX	64
 #define BLANKS		" \t\f\v"
 #define ENTRY_START	"an entry starts with 'create' or 'gate add', not "
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+/* Only the pages that the file fills are ever touched. */
+char *conf_read(const char *file, size_t *size)
+{
+	FILE *in = strcmp(file, "-") ? fopen(file, "re") : stdin;
+	char *text = must(malloc(FILE_SIZE_MAX + 1));
+	bool good = false;
+
+	*size = in ? fread(text, 1, FILE_SIZE_MAX + 1, in) : 0;
+	if (!in || ferror(in))
+		say("cannot read %s: %s; see ksem.conf(5)", file, strerror(errno));
+	else if (*size > FILE_SIZE_MAX)
+		say("%s: larger than %d MiB; split it, and apply each part", file, FILE_MIB_MAX);
+	else
+		good = true;
+	if (in)
+		fclose(in);
+	if (good)
+		return text;
+	free(text);
+	return NULL;
+}
 
 void conf_start(struct conf_reader *reader, char *text, size_t size)
 {
@@ -60,6 +89,29 @@ static int cut_words(char *line, struct args *args)
 	return 0;
 }
 
+/* Else "ttyS1" would pass for a device that is not plugged in, and never get its gate. */
+static int parse_gate_entry(struct args *args, struct conf_entry *entry)
+{
+	const char *device;
+
+	if (parse_gate_add(args, &entry->gate))
+		return -1;
+	device = entry->gate.device;
+	if (*device != '/' && access(device, F_OK)) {
+		entry->owned = format_text("%s%s", strncmp(device, "dev/", 4) ? "/dev/" : "/", device);
+		entry->gate.device = entry->owned;
+	}
+	return 0;
+}
+
+static int parse_create_entry(struct args *args, struct conf_entry *entry)
+{
+	int status = parse_create(args, &entry->sem);
+
+	entry->owned = entry->sem.expanded;
+	return status;
+}
+
 static int parse_entry(struct args *args, struct conf_entry *entry)
 {
 	const char *verb = args->words[0];
@@ -68,10 +120,10 @@ static int parse_entry(struct args *args, struct conf_entry *entry)
 	if (entry->is_gate) {
 		args->words++;
 		args->count--;
-		return parse_gate_add(args, &entry->gate);
+		return parse_gate_entry(args, entry);
 	}
 	if (!strcmp(verb, "create"))
-		return parse_create(args, &entry->sem);
+		return parse_create_entry(args, entry);
 	if (!strcasecmp(verb, "create") ||
 	    (!strcasecmp(verb, "gate") && args->count > 1 && !strcasecmp(args->words[1], "add")))
 		return refuse(&args->problem, "write 'create' and 'gate add' in lower case");
@@ -89,8 +141,13 @@ static int parse_line(char *line, struct conf_entry *entry, struct problem *prob
 		return refuse(problem, "%s", args.problem.text);
 	if (!args.count)
 		return 0;
-	if (!parse_entry(&args, entry) && !args.private)
+	entry->owned = NULL;
+	if (!parse_entry(&args, entry) && !args.private) {
+		entry->warning = args.warning;
 		return 1;
+	}
+	free(entry->owned);
+	name_odd_character(&args);
 	if (args.private)
 		return refuse(problem, "--private has no place in a file; %s",
 			      "write NAME@UID and --owner UID");

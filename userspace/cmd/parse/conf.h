@@ -4,11 +4,15 @@
 #define CMD_PARSE_CONF_H
 
 #include "parse/gate.h"
-#include "parse/settings.h"
+#include "parse/spec.h"
+
+#define DEFAULT_FILE	"/etc/ksem.conf"
 
 struct conf_entry {
 	unsigned int line;
 	bool is_gate;
+	struct problem warning;		/* its text is "" if there is none */
+	char *owned;			/* text that it points to outside the file, to free() */
 	union {
 		struct sem_spec sem;
 		struct gate_spec gate;
@@ -20,6 +24,8 @@ struct conf_reader {
 	unsigned int line;
 };
 
+/* Text for conf_start(), to free(); or NULL after a report. The @file "-" is standard input. */
+char *conf_read(const char *file, size_t *size);
 /* @text has a spare byte after its @size. It is cut up, and entries point into it. */
 void conf_start(struct conf_reader *reader, char *text, size_t size);
 /* Returns 1 for an entry, 0 at the end, or -1 for a bad line, which it passes. */

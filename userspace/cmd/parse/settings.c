@@ -1,44 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
+#include "output/say.h"
+#include "output/users.h"
 #include "parse/settings.h"
 
-#define SIZE_SETTINGS (KSEM_CONFIG_LIMIT | KSEM_CONFIG_SLOTS)
-#define SAVING_MAX_NS (NS_PER_SECOND * 86400 * 365 * 100)
-
-enum {
-	OPT_LIMIT = LONG_ONLY,
-	OPT_SLOTS,
-	OPT_PER_SLOT,
-	OPT_MODE,
-	OPT_OWNER,
-	OPT_GROUP,
-	OPT_MAX_WAITERS,
-	OPT_UNOWNED,
-	OPT_INITIAL,
-	OPT_WAIT,
-	OPT_ORDER,
-	OPT_PER_USER,
-	OPT_RANK,
-	OPT_MAX_HOLD,
-	OPT_GRACE,
-	OPT_RATE,
-	OPT_BURST,
-	OPT_INHERIT,
-	OPT_NO_INHERIT,
-};
-
-const struct ksem_config default_config = {
-	.slots = "",
-	.per_slot = 1,
-	.max_waiters = KSEM_UNLIMITED,
-	.mode = 0664,
-	.order = KSEM_ORDER_FIFO,
-	.per_user = KSEM_UNLIMITED,
-	.grace_ns = KSEM_GRACE_DEFAULT_NS,
-};
+#define UNLIMITED	"unlimited"
+#define SAVING_MAX_NS	(100 * KSEM_DURATION_MAX_NS)
 
 static const char *const order_names[] = {
 	[KSEM_ORDER_FIFO] = "fifo",
@@ -46,301 +19,394 @@ static const char *const order_names[] = {
 	[KSEM_ORDER_ANY] = "any",
 };
 
-const char *order_name(unsigned int order)
+/* A shell makes --slots={0..3} into four of them, and the last alone is never what was meant. */
+static int take_slots(const struct given *given)
 {
-	return order < ARRAY_SIZE(order_names) ? order_names[order] : "unknown";
+	struct sem_spec *spec = given->field;
+	struct args *args = given->args;
+
+	if (spec->typed_slots && !args->stored)
+		return refuse(given->problem, "a second %s would replace the first; %s", given->what,
+			      "give one list, as in --slots 0,1,2,3");
+	if (spec->typed_slots)
+		refuse(&args->warning, "only the last %s counts", given->what);
+	spec->typed_slots = given->text;
+	spec->after_slots = args->words[optind];
+	spec->literal = !strcmp(given->what, "--labels");
+	return 0;
 }
 
-static int parse_order(const char *text, unsigned int *order, struct problem *problem)
+static int take_mode(const struct given *given)
 {
+	return parse_mode(given->text, given->field, given->problem);
+}
+
+static int take_order(const struct given *given)
+{
+	unsigned int *order = given->field;
+
 	for (*order = 0; *order < ARRAY_SIZE(order_names); ++*order)
-		if (!strcmp(text, order_names[*order]))
+		if (!strcasecmp(given->text, order_names[*order]))
 			return 0;
-	return refuse(problem, "--order must be fifo, fair or any, not " QUOTED, text);
+	return refuse(given->problem, "--order must be fifo, fair or any, not " QUOTED, given->text);
 }
 
-static bool is_unlimited(const char *text)
+static int take_bound(const struct given *given)
 {
-	return !strcmp(text, "unlimited");
+	struct given number = *given;
+	char what[64];
+
+	*(unsigned int *)given->field = KSEM_UNLIMITED;
+	snprintf(what, sizeof(what), "%s, unless '" UNLIMITED "',", given->what);
+	number.what = what;
+	return strcasecmp(given->text, UNLIMITED) ? take_count(&number) : 0;
 }
 
-static int parse_bound(const char *what, const char *text, unsigned int min, unsigned int max,
-		       unsigned int *count, struct problem *problem)
+/* One that cannot be 0 has that value for 'unlimited'. */
+static int take_span(const struct given *given)
 {
-	*count = KSEM_UNLIMITED;
-	return is_unlimited(text) ? 0 : parse_count(what, text, min, max, count, problem);
-}
+	bool positive = given->option->min;
+	char what[64];
 
-static int parse_span(const char *what, const char *text, bool zero_too, uint64_t *ns,
-		      struct problem *problem)
-{
-	if (parse_duration(what, text, ns, problem))
-		return -1;
-	if ((*ns || zero_too) && *ns <= KSEM_DURATION_MAX_NS)
+	*(uint64_t *)given->field = 0;
+	if (positive && !strcasecmp(given->text, UNLIMITED))
 		return 0;
-	return refuse(problem, "%s must be %sat most 366d, not " QUOTED, what,
-		      zero_too ? "" : "above 0 and ", text);
+	snprintf(what, sizeof(what), positive ? "%s, unless '" UNLIMITED "'," : "%s", given->what);
+	return parse_span(what, given->text, !positive, given->field, given->problem);
 }
 
-static int parse_rate(const char *text, struct ksem_config *config, struct problem *problem)
+static int take_rate(const struct given *given)
 {
-	const char *slash = strchr(text, '/'), *period;
-	char number[32], one_unit[8];
+	const char *text = given->text, *slash = strchr(text, '/'), *period;
+	struct ksem_config *config = given->field;
+	char number[32], one_unit[32];
 
 	config->rate = 0;
 	config->rate_period_ns = 0;
-	if (is_unlimited(text))
+	if (!strcasecmp(text, UNLIMITED))
 		return 0;
 	if (!slash || slash - text >= (ssize_t)sizeof(number))
-		return refuse(problem, "--rate must be N/DURATION, such as 10/1m, or %s, not " QUOTED,
-			      "'unlimited'", text);
+		return refuse(given->problem, "--rate must be N/DURATION, such as 10/min, or %s" QUOTED,
+			      "'" UNLIMITED "', not ", text);
 	snprintf(number, sizeof(number), "%.*s", (int)(slash - text), text);
 	period = slash + 1;
-	/* 10/s is 10/1s. */
-	if (*period && strlen(period) <= 2 && !period[strspn(period, "smhd")]) {
-		snprintf(one_unit, sizeof(one_unit), "1%.2s", period);
+	/* 10/min is 10/1min. */
+	if (is_unit(period)) {
+		snprintf(one_unit, sizeof(one_unit), "1%.16s", period);
 		period = one_unit;
 	}
-	if (parse_count("the N of --rate", number, 1, KSEM_LIMIT_MAX, &config->rate, problem))
+	if (parse_count("the N of --rate", number, 1, KSEM_LIMIT_MAX, &config->rate, given->problem))
 		return -1;
-	return parse_span("the DURATION of --rate", period, false, &config->rate_period_ns, problem);
+	return parse_span("the DURATION of --rate", period, false, &config->rate_period_ns,
+			  given->problem);
 }
 
-static int queue_or_time_option(int key, const char *value, struct ksem_config *config,
-				struct problem *problem)
+static int take_switch(const struct given *given)
 {
-	switch (key) {
-	case OPT_ORDER:
-		config->set |= KSEM_CONFIG_ORDER;
-		return parse_order(value, &config->order, problem);
-	case OPT_PER_USER:
-		config->set |= KSEM_CONFIG_PER_USER;
-		return parse_bound("--per-user, unless 'unlimited',", value, 1, KSEM_LIMIT_MAX,
-				   &config->per_user, problem);
-	case OPT_RANK:
-		config->set |= KSEM_CONFIG_RANK;
-		return parse_integer("--rank", value, INT_MIN, INT_MAX, &config->rank, problem);
-	case OPT_MAX_HOLD:
-		config->set |= KSEM_CONFIG_MAX_HOLD;
-		config->max_hold_ns = 0;
-		if (is_unlimited(value))
-			return 0;
-		return parse_span("--max-hold, unless 'unlimited',", value, false,
-				  &config->max_hold_ns, problem);
-	case OPT_GRACE:
-		config->set |= KSEM_CONFIG_GRACE;
-		return parse_span("--grace", value, true, &config->grace_ns, problem);
-	case OPT_RATE:
-		config->set |= KSEM_CONFIG_RATE;
-		return parse_rate(value, config, problem);
-	case OPT_BURST:
-		config->set |= KSEM_CONFIG_BURST;
-		return parse_count("--burst", value, 1, KSEM_LIMIT_MAX, &config->burst, problem);
-	default:
-		config->set |= KSEM_CONFIG_INHERIT;
-		config->inherit = key == OPT_INHERIT;
-		return 0;
-	}
-}
-
-static int sem_option(int key, const char *value, void *result, struct problem *problem)
-{
-	struct sem_spec *spec = result;
-	struct ksem_config *config = &spec->config;
-
-	switch (key) {
-	case OPT_LIMIT:
-		config->set |= KSEM_CONFIG_LIMIT;
-		return parse_count("--limit", value, 0, KSEM_LIMIT_MAX, &config->limit, problem);
-	case OPT_SLOTS:
-		config->set |= KSEM_CONFIG_SLOTS;
-		config->slots = value;
-		break;
-	case OPT_PER_SLOT:
-		config->set |= KSEM_CONFIG_PER_SLOT;
-		return parse_count("--per-slot", value, 0, KSEM_LIMIT_MAX, &config->per_slot,
-				   problem);
-	case OPT_MODE:
-		config->set |= KSEM_CONFIG_MODE;
-		return parse_mode(value, &config->mode, problem);
-	case OPT_MAX_WAITERS:
-		config->set |= KSEM_CONFIG_MAX_WAITERS;
-		return parse_bound("--max-waiters, unless 'unlimited',", value, 0,
-				   KSEM_UNLIMITED - 1, &config->max_waiters, problem);
-	case OPT_INITIAL:
-		config->set |= KSEM_CONFIG_INITIAL;
-		return parse_count("--initial", value, 0, KSEM_LIMIT_MAX, &config->initial, problem);
-	case OPT_OWNER:
-		spec->owner = value;
-		break;
-	case OPT_GROUP:
-		spec->group = value;
-		break;
-	case OPT_UNOWNED:
-		spec->unowned = true;
-		break;
-	case OPT_WAIT:
-		spec->wait = true;
-		break;
-	case 'w':
-		spec->wait = true;
-		return parse_duration("--timeout", value, &spec->timeout_ns, problem);
-	default:
-		return queue_or_time_option(key, value, config, problem);
-	}
+	*(unsigned int *)given->field = !!strncmp(given->what, "--no-", 5);
 	return 0;
 }
 
-static const struct option sem_longs[] = {
-	{ "limit", required_argument, NULL, OPT_LIMIT },
-	{ "slots", required_argument, NULL, OPT_SLOTS },
-	{ "per-slot", required_argument, NULL, OPT_PER_SLOT },
-	{ "mode", required_argument, NULL, OPT_MODE },
-	{ "owner", required_argument, NULL, OPT_OWNER },
-	{ "group", required_argument, NULL, OPT_GROUP },
-	{ "max-waiters", required_argument, NULL, OPT_MAX_WAITERS },
-	{ "unowned", no_argument, NULL, OPT_UNOWNED },
-	{ "initial", required_argument, NULL, OPT_INITIAL },
-	NEXT_RELEASE,
-	{ "order", required_argument, NULL, OPT_ORDER },
-	{ "per-user", required_argument, NULL, OPT_PER_USER },
-	{ "rank", required_argument, NULL, OPT_RANK },
-	{ "max-hold", required_argument, NULL, OPT_MAX_HOLD },
-	{ "grace", required_argument, NULL, OPT_GRACE },
-	{ "rate", required_argument, NULL, OPT_RATE },
-	{ "burst", required_argument, NULL, OPT_BURST },
-	{ "inherit", no_argument, NULL, OPT_INHERIT },
-	{ "no-inherit", no_argument, NULL, OPT_NO_INHERIT },
-	PRIVATE_OPTION,
+static char *show_slots(const struct ksem_config *config)
+{
+	return format_text("'%s'", config->slots);
+}
+
+static char *show_mode(const struct ksem_config *config)
+{
+	return format_text("%04o", config->mode);
+}
+
+static char *show_owner(const struct ksem_config *config)
+{
+	return format_text("%s", user_name(config->owner));
+}
+
+static char *show_group(const struct ksem_config *config)
+{
+	return format_text("%s", group_name(config->group));
+}
+
+static char *show_order(const struct ksem_config *config)
+{
+	return format_text("%s", config->order < ARRAY_SIZE(order_names) ?
+				 order_names[config->order] : "unknown");
+}
+
+static char *show_rate(const struct ksem_config *config)
+{
+	char period[DURATION_SIZE];
+
+	if (!config->rate)
+		return format_text(UNLIMITED);
+	return format_text("%u/%s", config->rate, duration_text(config->rate_period_ns, period));
+}
+
+static char *show_burst(const struct ksem_config *config)
+{
+	return config->burst == config->rate ? format_text("the rate's N") :
+					       format_text("%u", config->burst);
+}
+
+/* Where an option's value goes, and where a semaphore's own is read from. */
+#define INTO(bit_name, member, function) \
+	.bit = KSEM_CONFIG_##bit_name, .take = (function), .offset = offsetof(struct sem_spec, member)
+#define READ(kind_name, type, member)							\
+	.kind = SETTING_##kind_name, .offset = offsetof(struct ksem_config, member),	\
+	.size = sizeof(((type *)0)->member), .source = offsetof(type, member)
+#define INFO(kind_name, member)	READ(kind_name, struct ksem_info, member)
+#define STAT(kind_name, member)	READ(kind_name, struct ksem_stat, member), .in_stat = true
+
+/* New ones go at the end; see parse_args(). */
+const struct setting settings[] = {
+	{ { "limit", 0, "N", "permits in all; 0 pauses",
+	    INTO(LIMIT, config.limit, take_count), .max = KSEM_LIMIT_MAX },
+	  INFO(COUNT, limit), .excludes = KSEM_CONFIG_SLOTS },
+	{ { "slots", 0, "A,B,..", "all the devices of a pool, instead of a limit; 0-3 is four",
+	    .bit = KSEM_CONFIG_SLOTS, .take = take_slots },
+	  INFO(TEXT, slots), .show = show_slots, .for_holders = true },
+	{ { "labels", 0, "A,B,..", "as --slots, but each label exactly as it is written",
+	    .bit = KSEM_CONFIG_SLOTS, .take = take_slots },
+	  .kind = SETTING_NONE },
+	{ { "per-slot", 0, "N", "permits for each slot", .otherwise = "1",
+	    INTO(PER_SLOT, config.per_slot, take_count), .max = KSEM_LIMIT_MAX },
+	  INFO(COUNT, per_slot), .needs = KSEM_CONFIG_SLOTS, .column = "permits for each slot" },
+	{ { "mode", 0, "OCTAL", "r lets a user see who holds, w acquire", .otherwise = "0660",
+	    INTO(MODE, config.mode, take_mode) },
+	  STAT(TEXT, mode), .show = show_mode },
+	{ { "owner", 0, "USER", "who may change, revoke and remove", INTO(OWNER, owner, take_text) },
+	  STAT(TEXT, owner), .show = show_owner },
+	{ { "group", 0, "GROUP", "the group that the mode refers to", INTO(GROUP, group, take_text) },
+	  STAT(TEXT, group), .show = show_group },
+	{ { "max-waiters", 0, "N", "the longest queue, or 'unlimited'", .otherwise = UNLIMITED,
+	    INTO(MAX_WAITERS, config.max_waiters, take_bound), .max = KSEM_UNLIMITED - 1 },
+	  INFO(COUNT, max_waiters), .column = "the longest queue, if bounded" },
+	{ { "unowned", 0, NULL, "any process may release, and nothing returns at exit",
+	    .bit = CONFIG_UNOWNED, FLAG(struct sem_spec, unowned) },
+	  .kind = SETTING_NONE },
+	{ { "initial", 0, "N", "with --unowned, the permits free at the start, if not all",
+	    INTO(INITIAL, config.initial, take_count), .max = KSEM_LIMIT_MAX },
+	  .kind = SETTING_NONE },
+	{ { "order", 0, "fifo|fair|any", "next is the first, who holds least, or what fits",
+	    .otherwise = "fifo", INTO(ORDER, config.order, take_order) },
+	  INFO(TEXT, order), .show = show_order, .special = true, .column = "fifo, fair or any" },
+	{ { "per-user", 0, "N", "the most for one user, or 'unlimited'", .otherwise = UNLIMITED,
+	    INTO(PER_USER, config.per_user, take_bound), .min = 1, .max = KSEM_LIMIT_MAX },
+	  INFO(COUNT, per_user), .for_holders = true, .special = true,
+	  .column = "the most for one user, if bounded" },
+	{ { "rank", 0, "N", "of several names, the lowest is taken first", .otherwise = "0",
+	    INTO(RANK, config.rank, take_integer), .min = INT_MIN, .max = INT_MAX },
+	  STAT(INTEGER, rank), .special = true, .column = "its turn among several names" },
+	{ { "max-hold", 0, "DURATION", "send TERM after this long, or 'unlimited'",
+	    .otherwise = UNLIMITED, INTO(MAX_HOLD, config.max_hold_ns, take_span), .min = 1 },
+	  INFO(SPAN, max_hold_ns), .for_holders = true, .special = true,
+	  .column = "seconds that a hold may last" },
+	{ { "grace", 0, "DURATION", "then send KILL after this long", .otherwise = "10s",
+	    INTO(GRACE, config.grace_ns, take_span) },
+	  INFO(SPAN, grace_ns), .needs = KSEM_CONFIG_MAX_HOLD, .special = true,
+	  .column = "seconds from TERM to KILL" },
+	{ { "rate", 0, "N/DURATION", "at most N in any such time, or 'unlimited'",
+	    .otherwise = UNLIMITED, INTO(RATE, config, take_rate) },
+	  INFO(COUNT, rate), .show = show_rate, .special = true,
+	  .column = "the most permits in any RATE_PERIOD" },
+	{ { "burst", 0, "N", "the most that the rate grants at once, if not its N",
+	    INTO(BURST, config.burst, take_count), .min = 1, .max = KSEM_LIMIT_MAX },
+	  INFO(COUNT, burst), .show = show_burst, .needs = KSEM_CONFIG_RATE, .special = true,
+	  .column = "the most permits at once under the rate" },
+	{ { "inherit", 0, NULL, "holders run at a real-time waiter's priority",
+	    INTO(INHERIT, config.inherit, take_switch) },
+	  INFO(BOOLEAN, inherit), .for_holders = true, .special = true,
+	  .column = "whether holders inherit priority" },
+	{ { "no-inherit", 0, NULL, "they do not", INTO(INHERIT, config.inherit, take_switch) },
+	  .kind = SETTING_NONE },
 	{ }
 };
 
-const char *option_for_owned(const struct ksem_config *config)
+static void *field_of(const struct setting *setting, const struct ksem_config *config)
 {
-	if (config->order == KSEM_ORDER_FAIR)
-		return "--order fair";
-	if (config->per_user != KSEM_UNLIMITED)
-		return "--per-user";
-	if (config->max_hold_ns)
-		return "--max-hold";
-	return config->inherit ? "--inherit" : NULL;
+	return (char *)config + setting->offset;
 }
 
-int check_burst(unsigned int burst, unsigned int rate, uint64_t period_ns, struct problem *problem)
+static const struct setting *setting_of(unsigned int bit)
 {
-	if ((period_ns + rate - 1) / rate <= SAVING_MAX_NS / burst)
-		return 0;
-	return refuse(problem, "--burst %u takes over 100 years to save up at its --rate", burst);
+	const struct setting *setting = settings;
+
+	while (setting->option.bit != bit)
+		setting++;
+	return setting;
 }
 
-/* @known: the settings that this command decides, by giving them or by their defaults. */
-static int check_time(struct ksem_config *config, unsigned int known, struct problem *problem)
+const struct ksem_config *default_config(void)
 {
-	if ((config->set & KSEM_CONFIG_GRACE) && (known & KSEM_CONFIG_MAX_HOLD) &&
-	    !config->max_hold_ns)
-		return refuse(problem, "--grace needs --max-hold DURATION");
-	if (!(config->set & KSEM_CONFIG_BURST)) {
-		config->burst = config->rate;
-		return 0;
+	static struct sem_spec spec;
+
+	if (spec.config.slots)
+		return &spec.config;
+	spec.config.slots = "";
+	for_each_setting(each) {
+		const struct opt *option = &each->option;
+
+		if (option->otherwise)
+			option->take(&(struct given){ option, option->name, option->otherwise,
+						      (char *)&spec + option->offset, NULL, NULL });
 	}
-	if (config->rate)
-		return check_burst(config->burst, config->rate, config->rate_period_ns, problem);
-	return known & KSEM_CONFIG_RATE ? refuse(problem, "--burst needs --rate N/DURATION") : 0;
+	return &spec.config;
 }
 
-/* A list with spaces in it, or a shell's {0..3}, arrives as several words. */
-static int refuse_extra_word(struct args *args, const struct sem_spec *spec)
+static bool in_use(const struct setting *setting, const struct ksem_config *config)
 {
-	if (!(spec->config.set & KSEM_CONFIG_SLOTS))
-		return refuse(&args->problem, "unexpected argument " QUOTED, args->words[1]);
-	/* The first operand may be a label too. */
-	args->subject = NULL;
-	return refuse(&args->problem,
-		      "--slots ends at the space after " QUOTED ", which leaves %d words for NAME; %s",
-		      spec->config.slots, args->count,
-		      "write the labels as one word, as in --slots 0,1,2");
+	if (setting->option.bit == KSEM_CONFIG_SLOTS)
+		return *config->slots;
+	return memcmp(field_of(setting, config), field_of(setting, default_config()), setting->size);
 }
 
-static int parse_sem(struct args *args, const char *shorts, const struct option *more,
-		     struct sem_spec *spec)
+bool setting_applies(const struct setting *setting, const struct ksem_config *config)
 {
-	const struct syntax syntax = {
-		.shorts = shorts,
-		.longs = sem_longs,
-		.shared = more,
-		.option = sem_option,
-		.operands = { "NAME" },
-		.optional = INT_MAX,
-	};
-	struct ksem_config *config = &spec->config;
-	struct problem *problem = &args->problem;
+	if (setting->excludes)
+		return !in_use(setting_of(setting->excludes), config);
+	return !setting->needs || in_use(setting_of(setting->needs), config);
+}
 
-	*spec = (struct sem_spec){ .config = default_config, .timeout_ns = NO_TIMEOUT };
-	if (parse_args(args, &syntax, spec))
-		return -1;
-	if (args->count > 1)
-		return refuse_extra_word(args, spec);
-	if (parse_name(args->words[0], problem) ||
-	    parse_labels(config->slots, &spec->nr_slots, problem))
-		return -1;
-	spec->name = args->words[0];
-	spec->private = args->private;
+struct ksem_config config_of(const struct ksem_stat *stat, const struct ksem_info *info)
+{
+	struct ksem_config config = *default_config();
 
-	if (config->set & KSEM_CONFIG_LIMIT) {
-		if (spec->nr_slots)
-			return refuse(problem, "--slots fixes the limit; leave out --limit");
-		if (config->set & KSEM_CONFIG_PER_SLOT)
-			return refuse(problem, "--per-slot goes with --slots, not with --limit");
-	} else if ((config->set & KSEM_CONFIG_SLOTS) && !spec->nr_slots) {
-		return refuse(problem, "--slots is empty; give labels, or add --limit N");
+	/* A setting comes after the one that it needs. */
+	for_each_setting(each) {
+		const char *source = each->in_stat ? (const char *)stat : (const char *)info;
+
+		if (source && setting_applies(each, &config))
+			memcpy(field_of(each, &config), source + each->source, each->size);
 	}
-	if ((uint64_t)spec->nr_slots * config->per_slot > KSEM_LIMIT_MAX)
-		return refuse(problem, "%u labels of %u permits each pass the largest limit, %d",
-			      spec->nr_slots, config->per_slot, KSEM_LIMIT_MAX);
+	config.rate_period_ns = info ? info->rate_period_ns : 0;
+	return config;
+}
+
+struct ksem_config config_after(struct ksem_config config, const struct ksem_config *change)
+{
+	config.set = change->set;
+	if (change->set & KSEM_CONFIG_RATE) {
+		config.rate_period_ns = change->rate_period_ns;
+		config.burst = change->rate;
+	}
+	for_each_setting(each)
+		if (change->set & each->option.bit)
+			memcpy(field_of(each, &config), field_of(each, change), each->size);
+	return config;
+}
+
+int resolve_owners(struct sem_spec *spec)
+{
+	spec->config.owner = geteuid();
+	spec->config.group = getegid();
+	if (spec->owner && resolve_user(spec->name, spec->owner, &spec->config.owner))
+		return EXIT_FAILURE;
+	return spec->group ? resolve_group(spec->name, spec->group, &spec->config.group) : 0;
+}
+
+char *setting_text(const struct setting *setting, const struct ksem_config *config)
+{
+	const void *field = field_of(setting, config);
+	char span[DURATION_SIZE];
+
+	if (setting->show)
+		return setting->show(config);
+	switch (setting->kind) {
+	case SETTING_INTEGER:
+		return format_text("%d", *(const int *)field);
+	case SETTING_BOOLEAN:
+		return format_text("%s", *(const unsigned int *)field ? "yes" : "no");
+	case SETTING_SPAN:
+		if (!*(const uint64_t *)field && setting->option.min)
+			return format_text(UNLIMITED);
+		return format_text("%s", duration_text(*(const uint64_t *)field, span));
+	default:
+		if (*(const unsigned int *)field == KSEM_UNLIMITED)
+			return format_text(UNLIMITED);
+		return format_text("%u", *(const unsigned int *)field);
+	}
+}
+
+static int check_setting(const struct setting *setting, const struct ksem_config *config,
+			 unsigned int known, bool unowned, struct problem *problem)
+{
+	if (unowned && setting->for_holders && in_use(setting, config))
+		return refuse(problem, "an unowned semaphore has no holders, so no --%s",
+			      setting->option.name);
+	if (!(known & (setting->needs | setting->excludes)) || setting_applies(setting, config))
+		return 0;
+	if (setting->excludes)
+		return refuse(problem, "slots fix the limit, so leave out --limit; %s",
+			      "--per-slot 0 pauses, and --slots '' --limit N drops the slots");
+	return refuse(problem, "--%s needs --%s %s", setting->option.name,
+		      setting_of(setting->needs)->option.name, setting_of(setting->needs)->option.value);
+}
+
+int check_settings(const struct ksem_config *config, unsigned int known, bool unowned,
+		   struct problem *problem)
+{
+	unsigned int slots = count_labels(config->slots);
+
+	for_each_setting(each)
+		if ((config->set & each->option.bit) &&
+		    check_setting(each, config, known, unowned, problem))
+			return -1;
+	if (unowned && config->order == KSEM_ORDER_FAIR)
+		return refuse(problem, "an unowned semaphore has no holders, so no --order fair");
+	if ((uint64_t)slots * config->per_slot > KSEM_LIMIT_MAX)
+		return refuse(problem, "%u slots of %u permits each pass the largest limit, %d", slots,
+			      config->per_slot, KSEM_LIMIT_MAX);
+	if (config->rate &&
+	    (config->rate_period_ns + config->rate - 1) / config->rate > SAVING_MAX_NS / config->burst)
+		return refuse(problem, "--burst %u takes over 100 years to save up at its --rate",
+			      config->burst);
 	return 0;
 }
 
-int parse_create(struct args *args, struct sem_spec *spec)
+static bool differs(const struct setting *setting, const struct ksem_config *has,
+		    const struct ksem_config *wanted)
 {
-	struct ksem_config *config = &spec->config;
-	struct problem *problem = &args->problem;
+	char *a, *b;
+	bool result;
 
-	if (parse_sem(args, NULL, NULL, spec) || check_time(config, ~0U, problem))
-		return -1;
-	if (!(config->set & SIZE_SETTINGS))
-		return refuse(problem, "the size is missing; give --limit N or --slots A,B,..");
-	if (spec->private && spec->owner)
-		return refuse(problem, "a --private semaphore is the caller's; leave out --owner");
-	if (spec->unowned && spec->nr_slots)
-		return refuse(problem, "an --unowned semaphore has no --slots; give --limit N");
-	if (spec->unowned && option_for_owned(config))
-		return refuse(problem, "an --unowned semaphore has no holders, so no %s",
-			      option_for_owned(config));
-	if ((config->set & KSEM_CONFIG_INITIAL) && !spec->unowned)
-		return refuse(problem, "--initial needs --unowned");
-	if (config->initial > config->limit)
-		return refuse(problem, "--initial %u is more than --limit %u", config->initial,
-			      config->limit);
-	if (!spec->nr_slots)
-		config->set &= ~KSEM_CONFIG_SLOTS;
-	return 0;
+	if (setting->kind == SETTING_NONE || !setting_applies(setting, wanted))
+		return false;
+	/* Two users may have one name. */
+	if (setting->in_stat || !setting->show)
+		return memcmp(field_of(setting, has), field_of(setting, wanted), setting->size);
+	a = setting->show(has);
+	b = setting->show(wanted);
+	result = strcmp(a, b);
+	free(a);
+	free(b);
+	return result;
 }
 
-int parse_set(struct args *args, struct sem_spec *spec)
+unsigned int compare_settings(const struct ksem_stat *stat, const struct ksem_info *info,
+			      const struct ksem_config *wanted)
 {
-	static const struct option longs[] = {
-		NEXT_RELEASE,
-		{ "wait", no_argument, NULL, OPT_WAIT },
-		{ "timeout", required_argument, NULL, 'w' },
-		{ }
-	};
+	struct ksem_config has = config_of(stat, info);
+	unsigned int bits = 0;
 
-	if (parse_sem(args, SHORTS("w:"), longs, spec) ||
-	    check_time(&spec->config, spec->config.set, &args->problem))
-		return -1;
-	if (spec->unowned || (spec->config.set & KSEM_CONFIG_INITIAL))
-		return refuse(&args->problem, "only 'ksem create' takes --unowned and --initial");
-	if (!spec->config.set && !spec->owner && !spec->group && !spec->wait)
-		return refuse(&args->problem, "nothing to change; give a setting such as --limit N");
-	return 0;
+	for_each_setting(each)
+		if ((info || each->in_stat) && differs(each, &has, wanted))
+			bits |= each->option.bit;
+	return bits;
+}
+
+char *describe_options(const struct ksem_config *config)
+{
+	char *text = must(strdup(""));
+
+	for_each_setting(each) {
+		char *before = text, *value;
+
+		if (!each->special || !differs(each, default_config(), config))
+			continue;
+		value = setting_text(each, config);
+		text = format_text("%s%s%s=%s", before, *before ? "," : "", each->option.name, value);
+		free(value);
+		free(before);
+	}
+	return text;
 }

@@ -1,38 +1,75 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The arguments of "create" and "set". */
+/* The table of a semaphore's settings, which drives their parsing, help, checking and showing. */
 #ifndef CMD_PARSE_SETTINGS_H
 #define CMD_PARSE_SETTINGS_H
 
 #include "parse/args.h"
 
-/* The settings that need a module with KSEM_FEATURE_V2. */
-#define QUEUE_AND_TIME	(KSEM_CONFIG_ORDER | KSEM_CONFIG_PER_USER | KSEM_CONFIG_RANK |		\
-			 KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE | KSEM_CONFIG_RATE |		\
-			 KSEM_CONFIG_BURST | KSEM_CONFIG_INHERIT)
+/* A bit for --unowned, which the module takes as a flag of opening. */
+#define CONFIG_UNOWNED	(1U << 31)
+#define CONFIG_FIXED	(KSEM_CONFIG_RANK | KSEM_CONFIG_INITIAL | CONFIG_UNOWNED)
 
-#define NO_TIMEOUT	UINT64_MAX
-
+/* What "create" or "set" was given. */
 struct sem_spec {
 	const char *name;
-	/* All but owner and group. What was not given has its default, and is not in .set. */
+	/* What was not given has its default, and is not in .set. */
 	struct ksem_config config;
 	const char *owner, *group;	/* as typed, or NULL */
-	unsigned int nr_slots;
 	bool unowned;
-	bool private;
-	bool wait;			/* "set" only, with timeout_ns */
-	uint64_t timeout_ns;
+	const char *typed_slots;	/* or NULL */
+	const char *after_slots;	/* the word that followed them, or NULL */
+	bool literal;			/* they came from --labels */
+	char *expanded;			/* config.slots, if it is not what was typed; to free() */
 };
 
-extern const struct ksem_config default_config;
+enum setting_kind {
+	SETTING_NONE,		/* it cannot be read back from a semaphore */
+	SETTING_TEXT,
+	SETTING_COUNT,
+	SETTING_INTEGER,
+	SETTING_SPAN,
+	SETTING_BOOLEAN,
+};
 
-const char *order_name(unsigned int order);
-/* The first option in @config that an unowned semaphore cannot have, or NULL. */
-const char *option_for_owned(const struct ksem_config *config);
-/* Fails if @burst permits take too long to save up at @rate in each @period_ns. */
-int check_burst(unsigned int burst, unsigned int rate, uint64_t period_ns, struct problem *problem);
+struct setting {
+	struct opt option;		/* its .bit is a KSEM_CONFIG_* */
+	enum setting_kind kind;
+	size_t offset, size;		/* in struct ksem_config */
+	size_t source;			/* its offset in struct ksem_info, or in ksem_stat */
+	bool in_stat;
+	/* Its value as text, to free(); if NULL, that follows from .kind. */
+	char *(*show)(const struct ksem_config *config);
+	unsigned int needs, excludes;	/* it applies only with, or only without, that setting */
+	bool for_holders;		/* an unowned semaphore cannot have it */
+	bool special;			/* of the queue or of time; most semaphores do without */
+	const char *column;		/* the help of its column in "list", if that is generated */
+};
 
-int parse_create(struct args *args, struct sem_spec *spec);
-int parse_set(struct args *args, struct sem_spec *spec);
+/* Ends in { }. The result of its options is a struct sem_spec. */
+extern const struct setting settings[];
+
+#define for_each_setting(each) \
+	for (const struct setting *each = settings; each->option.name; each++)
+
+const struct ksem_config *default_config(void);
+/* What a semaphore has now. Without @info, the settings that are not in @stat have defaults. */
+struct ksem_config config_of(const struct ksem_stat *stat, const struct ksem_info *info);
+/* What @config would become by ksem_set() with @change. */
+struct ksem_config config_after(struct ksem_config config, const struct ksem_config *change);
+/* Fills in config.owner and config.group, by default with the caller's. Reports its failure. */
+int resolve_owners(struct sem_spec *spec);
+
+/* Whether @setting means anything beside the rest of @config. */
+bool setting_applies(const struct setting *setting, const struct ksem_config *config);
+/* As it would be typed, to free(). */
+char *setting_text(const struct setting *setting, const struct ksem_config *config);
+/* Do the settings in @config->set suit each other, and those of the rest that are @known? */
+int check_settings(const struct ksem_config *config, unsigned int known, bool unowned,
+		   struct problem *problem);
+/* The bits of the settings in which a semaphore is not as @wanted, of those that can be read. */
+unsigned int compare_settings(const struct ksem_stat *stat, const struct ksem_info *info,
+			      const struct ksem_config *wanted);
+/* The special settings that are in use, such as "order=fair", to free(). */
+char *describe_options(const struct ksem_config *config);
 
 #endif

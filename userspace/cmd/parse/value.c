@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -6,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "parse/value.h"
 
 #define DIGITS		"0123456789"
-#define NAME_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "._@+-"
+#define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define NAME_BYTES	LETTERS DIGITS "._@+-"
 
 int refuse(struct problem *problem, const char *format, ...)
 {
@@ -75,40 +78,104 @@ int parse_integer(const char *what, const char *text, int min, int max, int *int
 		      max, text);
 }
 
-/* In nanoseconds; 0 if @text is no unit. */
-static uint64_t read_unit(const char *text)
-{
-	static const struct {
-		char name[3];
-		unsigned int ms;
-	} units[] = {
-		{ "", 1000 }, { "ms", 1 }, { "s", 1000 }, { "m", 60 * 1000 },
-		{ "h", 60 * 60 * 1000 }, { "d", 24 * 60 * 60 * 1000 },
-	};
+/* Longest first. Every name but the letter may have a plural s. */
+static const struct unit {
+	const char *names[3];
+	uint64_t ns;
+} units[] = {
+	{ { "d", "day" }, 86400 * NS_PER_SECOND },
+	{ { "h", "hr", "hour" }, 3600 * NS_PER_SECOND },
+	{ { "m", "min", "minute" }, 60 * NS_PER_SECOND },
+	{ { "s", "sec", "second" }, NS_PER_SECOND },
+	{ { "ms", "msec", "millisecond" }, NS_PER_SECOND / 1000 },
+};
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (!strcmp(text, units[i].name))
-			return units[i].ms * (NS_PER_SECOND / 1000);
+/* In nanoseconds; 0 if the @length letters at @text are no unit. */
+static uint64_t read_unit(const char *text, size_t length)
+{
+	/* To systemd that is a month. */
+	if (length == 1 && *text == 'M')
+		return 0;
+	for (const struct unit *unit = units; unit < units + ARRAY_SIZE(units); unit++) {
+		for (size_t i = 0; i < ARRAY_SIZE(unit->names) && unit->names[i]; i++) {
+			size_t size = strlen(unit->names[i]);
+			bool plural = i && length == size + 1 && tolower(text[size]) == 's';
+
+			if ((length == size || plural) && !strncasecmp(text, unit->names[i], size))
+				return unit->ns;
+		}
+	}
 	return 0;
+}
+
+bool is_unit(const char *text)
+{
+	return !text[strspn(text, LETTERS)] && read_unit(text, strlen(text));
+}
+
+/* Reads one number and its unit, which is below *@unit, and moves past them. */
+static bool read_part(const char **text, uint64_t *unit, uint64_t *ns)
+{
+	const uint64_t most = SECONDS_MAX * NS_PER_SECOND, before = *unit;
+	const char *number = *text, *fraction, *name;
+	size_t whole = strspn(number, DIGITS), places, letters;
+	uint64_t count, part = 0;
+
+	fraction = number + whole + (number[whole] == '.');
+	places = strspn(fraction, DIGITS);
+	name = fraction + places + strspn(fraction + places, " ");
+	letters = strspn(name, LETTERS);
+	*text = name + letters + strspn(name + letters, " ");
+	/* A number alone is in seconds, but the 30 of 1h30 could be minutes. */
+	*unit = before == UINT64_MAX && !*name ? NS_PER_SECOND : read_unit(name, letters);
+	if (!*unit || *unit >= before || whole + places == 0)
+		return false;
+	while (places--)
+		part = (part + (fraction[places] - '0') * *unit) / 10;
+	if (!read_digits(number, whole, 10, &count) || count > most / *unit)
+		*ns = most;
+	else
+		*ns = MIN(most, *ns + count * *unit + part);
+	return true;
 }
 
 int parse_duration(const char *what, const char *text, uint64_t *ns, struct problem *problem)
 {
-	const uint64_t most = SECONDS_MAX * NS_PER_SECOND;
-	size_t whole = strspn(text, DIGITS);
-	const char *fraction = text + whole + (text[whole] == '.');
-	size_t places = strspn(fraction, DIGITS);
-	uint64_t unit = read_unit(fraction + places), count, part = 0;
+	uint64_t unit = UINT64_MAX;
+	const char *rest = text;
 
-	if (!unit || whole + places == 0)
-		return refuse(problem, "%s must be a number with ms, s, m, h or d, %s, not " QUOTED,
-			      what, "such as 30s or 1.5h", text);
-	while (places--)
-		part = (part + (fraction[places] - '0') * unit) / 10;
-	*ns = most;
-	if (read_digits(text, whole, 10, &count) && count <= (most - part) / unit)
-		*ns = count * unit + part;
+	*ns = 0;
+	do {
+		if (!read_part(&rest, &unit, ns))
+			return refuse(problem, "%s must be in d, h, m, s or ms, %s, not " QUOTED, what,
+				      "such as 30s, 1.5h or 1h30m", text);
+	} while (*rest);
 	return 0;
+}
+
+int parse_span(const char *what, const char *text, bool zero_too, uint64_t *ns,
+	       struct problem *problem)
+{
+	if (parse_duration(what, text, ns, problem))
+		return -1;
+	if ((*ns || zero_too) && *ns <= KSEM_DURATION_MAX_NS)
+		return 0;
+	return refuse(problem, "%s must be %sat most 366d, not " QUOTED, what,
+		      zero_too ? "" : "above 0 and ", text);
+}
+
+const char *duration_text(uint64_t ns, char text[DURATION_SIZE])
+{
+	const struct unit *unit = units, *least = units + ARRAY_SIZE(units) - 1;
+
+	while (unit < least && ns % unit->ns)
+		unit++;
+	if (ns % unit->ns)
+		snprintf(text, DURATION_SIZE, "%" PRIu64 ".%06" PRIu64 "ms", ns / unit->ns,
+			 ns % unit->ns);
+	else
+		snprintf(text, DURATION_SIZE, "%" PRIu64 "%s", ns / unit->ns, ns ? *unit->names : "s");
+	return text;
 }
 
 int parse_mode(const char *text, mode_t *mode, struct problem *problem)
@@ -220,48 +287,54 @@ static int read_label(const char *what, const char *text, struct label *label,
 	*label = (struct label){ text, length };
 	for (size_t i = 0; i < length; i++)
 		if ((unsigned char)text[i] <= ' ' || text[i] == '\177')
-			return refuse(problem, "label '%.*s' has a space or a control character",
-				      label->length, text);
+			return refuse(problem, "label '%.*s' has a space or a control character; %s",
+				      label->length, text, "only commas separate labels");
 	return 0;
 }
 
 static int read_labels(const char *what, const char *text, unsigned int max, const char *advice,
-		       unsigned int *count, struct problem *problem)
+		       struct problem *problem)
 {
 	struct label labels[KSEM_SLOTS_MAX];
+	unsigned int count = 0;
 
-	*count = 0;
 	do {
-		if (*count == max)
+		if (count == max)
 			return max == 1 ? refuse(problem, "%s takes one label", what) :
 					  refuse(problem, "%s has more than %u labels", what, max);
-		if (read_label(what, text, &labels[*count], problem))
+		if (read_label(what, text, &labels[count], problem))
 			return -1;
-		text += labels[(*count)++].length;
+		text += labels[count++].length;
 	} while (*text++);
 
-	qsort(labels, *count, sizeof(*labels), compare_labels);
-	for (unsigned int i = 1; i < *count; i++)
+	qsort(labels, count, sizeof(*labels), compare_labels);
+	for (unsigned int i = 1; i < count; i++)
 		if (!compare_labels(&labels[i - 1], &labels[i]))
 			return refuse(problem, "label '%.*s' is given twice; %s", labels[i].length,
 				      labels[i].text, advice);
 	return 0;
 }
 
-int parse_labels(const char *text, unsigned int *count, struct problem *problem)
+int parse_labels(const char *text, struct problem *problem)
 {
-	*count = 0;
 	if (!*text)
 		return 0;
-	return read_labels("--slots", text, KSEM_SLOTS_MAX, "--per-slot lets jobs share a label",
-			   count, problem);
+	return read_labels("--slots", text, KSEM_SLOTS_MAX, "--per-slot lets jobs share a slot",
+			   problem);
+}
+
+unsigned int count_labels(const char *list)
+{
+	unsigned int count = !!*list;
+
+	for (list = strchr(list, ','); list; list = strchr(list + 1, ','))
+		count++;
+	return count;
 }
 
 int parse_choice(const char *what, const char *text, unsigned int max, struct problem *problem)
 {
-	unsigned int count;
-
 	if (!*text)
 		return refuse(problem, "%s is empty; give a label", what);
-	return read_labels(what, text, max, "NAME:N asks for several permits", &count, problem);
+	return read_labels(what, text, max, "NAME:N asks for several permits", problem);
 }

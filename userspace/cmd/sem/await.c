@@ -8,7 +8,7 @@
 
 int await_start(struct ksem *sem)
 {
-	/* An event only says that it is time to look again, so lost ones do no harm. */
+	/* An event only says that it is time to ask again, so lost ones do no harm. */
 	int watch = ksem_watch(sem, KSEM_WATCH_SIZE_MIN);
 
 	if (watch < 0)
@@ -42,7 +42,7 @@ int await_state(struct ksem *sem, int watch, uint64_t timeout_ns, int (*reached)
 	uint64_t start = now_ns();
 	int answer;
 
-	/* The watch is older than each look, so any change after a look ends the sleep. */
+	/* The watch is older than each answer, so any change after an answer ends the sleep. */
 	while (!(answer = reached(sem))) {
 		uint64_t spent = timeout_ns == NO_TIMEOUT ? 0 : now_ns() - start;
 

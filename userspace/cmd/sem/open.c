@@ -5,39 +5,30 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "sem/open.h"
 
+/* Others may remove a name, or take it, between any two calls. */
+#define ATTEMPTS	100
 #define SUFFIX_SIZE	sizeof("@4294967295")
 /* The same for every user, so that a line that works for one works for all. */
 #define NAME_MAX_BYTES	(KSEM_NAME_SIZE - SUFFIX_SIZE)
 
-/* Names are shared by the whole machine, and every rootless container has a user 0. */
-static uid_t uid_outside(void)
-{
-	FILE *map = fopen("/proc/self/uid_map", "re");
-	uid_t uid = geteuid(), inside, outside, count;
-
-	if (!map)
-		return uid;
-	while (fscanf(map, "%u %u %u", &inside, &outside, &count) == 3) {
-		if (uid - inside < count) {
-			uid += outside - inside;
-			break;
-		}
-	}
-	fclose(map);
-	return uid;
-}
-
+/* The uid is the host's: names are the whole machine's, and every container has a user 0. */
 static const char *suffix(void)
 {
 	static char text[SUFFIX_SIZE];
 
-	if (!*text)
-		snprintf(text, sizeof(text), "@%u", uid_outside());
+	if (!*text) {
+		struct ksem_features *module = ksem_get_features();
+
+		/* Without the module, the open that follows says why. */
+		snprintf(text, sizeof(text), "@%u", module ? module->uid : geteuid());
+		ksem_free(module);
+	}
 	return text;
 }
 
@@ -98,17 +89,21 @@ struct ksem *open_named(const struct args *args, const char *name, unsigned int 
 	return name ? open_or_explain(name, flags) : NULL;
 }
 
-void imply_mode(const struct args *args, struct ksem_config *config)
+int check_pid_option(struct args *args, struct ksem *sem, pid_t pid)
 {
-	if ((config->set & KSEM_CONFIG_MODE) || !(args->private || args->shared))
-		return;
-	config->set |= KSEM_CONFIG_MODE;
-	config->mode = args->private ? PRIVATE_MODE : SHARED_MODE;
+	bool unowned = kind_of(sem) & KSEM_KIND_UNOWNED;
+
+	if (unowned != !!pid)
+		return 0;
+	args->subject = ksem_name(sem);
+	refuse(&args->problem, unowned ? "it is unowned, so leave out --pid" :
+	       "its permits belong to a process; give --pid PID, in a shell --pid $$");
+	return misuse(args);
 }
 
 bool is_system(const struct ksem_stat *stat)
 {
-	return !stat->owner;
+	return !stat->owner || (stat->kind & KSEM_KIND_SYSTEM);
 }
 
 /* Its owner chooses the labels that a job is handed, and can keep it waiting for ever. */
@@ -174,4 +169,24 @@ struct ksem *open_for_use(const struct args *args, const char *name, const unsig
 		return sem;
 	ksem_close(sem);
 	return NULL;
+}
+
+int create_or(const struct sem_spec *spec,
+	      int (*exists)(struct ksem *sem, const struct sem_spec *spec), bool *created)
+{
+	unsigned int flags = KSEM_OPEN_CREATE | (spec->unowned ? KSEM_OPEN_UNOWNED : 0);
+
+	for (int i = 0; i < ATTEMPTS; i++) {
+		struct ksem *sem = ksem_open_with(spec->name, flags, &spec->config);
+		int status;
+
+		if (!sem)
+			return explain_settings(spec, errno);
+		*created = ksem_created(sem);
+		status = *created ? EXIT_SUCCESS : exists(sem, spec);
+		ksem_close(sem);
+		if (status != AGAIN)
+			return status;
+	}
+	return say("%s: another process keeps making it anew; stop that process", spec->name);
 }

@@ -6,11 +6,9 @@
 #ifndef CMD_SEM_OPEN_H
 #define CMD_SEM_OPEN_H
 
-#include "parse/args.h"
+#include "parse/spec.h"
 
-#define PRIVATE_MODE	0600
-/* Others may acquire, and cannot read who else does, or their notes. */
-#define SHARED_MODE	0622
+#define AGAIN	(-1)
 
 /* The semaphore that the valid @name stands for. The result lasts. */
 const char *resolve_name(const struct args *args, const char *name);
@@ -24,9 +22,12 @@ struct ksem *open_named(const struct args *args, const char *name, unsigned int 
  * and refuses one that has another.
  */
 struct ksem *open_for_use(const struct args *args, const char *name, const unsigned int *limit);
+/* Creates the semaphore, or else calls @exists, which returns the exit status or AGAIN. */
+int create_or(const struct sem_spec *spec,
+	      int (*exists)(struct ksem *sem, const struct sem_spec *spec), bool *created);
 
-/* Gives @config the mode that --private or --shared implies, unless it has one. */
-void imply_mode(const struct args *args, struct ksem_config *config);
+/* Permits need a @pid unless @sem is unowned. Returns 0, or the status of misuse(). */
+int check_pid_option(struct args *args, struct ksem *sem, pid_t pid);
 /* Whether root or a driver has set the semaphore up, whoever owns it. */
 bool is_system(const struct ksem_stat *stat);
 /* Reports a semaphore that --private names but that root has given to another user. */

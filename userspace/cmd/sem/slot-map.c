@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,15 +79,8 @@ int slot_map_take(struct slot_map *map, struct ksem *sem, const struct ksem_info
 		return -1;
 	for (const char *labels = info->slots; *labels;)
 		next_slot(map, &labels)->dropped = false;
-	for (struct ksem_entry **hold = map->holds; *hold; hold++) {
-		/* A module without KSEM_FEATURE_V2 does not count permits by label. */
-		if (*(*hold)->slots && !*(*hold)->slot_permits) {
-			slot_map_free(map);
-			errno = EOPNOTSUPP;
-			return -1;
-		}
+	for (struct ksem_entry **hold = map->holds; *hold; hold++)
 		add_hold(map, *hold, info->nr_slots);
-	}
 	return 0;
 }
 

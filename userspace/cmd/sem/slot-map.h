@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A semaphore's holds, arranged by label. */
+/* A semaphore's holds, arranged by slot. */
 #ifndef CMD_SEM_SLOT_MAP_H
 #define CMD_SEM_SLOT_MAP_H
 
@@ -7,7 +7,7 @@
 
 #include <ksem.h>
 
-/* What one hold has of one label. */
+/* What one hold has of one slot. */
 struct slot_use {
 	const struct ksem_entry *hold;
 	unsigned int permits;
@@ -15,7 +15,7 @@ struct slot_use {
 };
 
 struct slot {
-	char *label;			/* "" for permits that are older than the labels */
+	char *label;			/* "" for permits that are older than the slots */
 	bool dropped;
 	unsigned int held;
 	struct slot_use *uses, **last_use;

@@ -34,7 +34,7 @@ static int survey_all(struct survey *survey, bool only_private)
 	return 0;
 }
 
-static struct ksem_info *look_at(const struct args *args, const char *name)
+static struct ksem_info *read_info(const struct args *args, const char *name)
 {
 	struct ksem *sem = open_named(args, name, KSEM_OPEN_LOOK);
 	struct ksem_info *info = sem ? ksem_get_info(sem) : NULL;
@@ -54,7 +54,7 @@ static int survey_named(struct survey *survey, const struct args *args)
 	for (int i = 0; i < args->count; i++) {
 		if (i && !strcmp(names[i - 1], names[i]))
 			continue;
-		survey->infos[survey->count] = look_at(args, names[i]);
+		survey->infos[survey->count] = read_info(args, names[i]);
 		if (survey->infos[survey->count])
 			survey->count++;
 		else

@@ -9,15 +9,15 @@ struct survey {
 	struct ksem_info **infos;	/* in name order */
 	size_t count;
 	bool named;
-	int status;			/* EXIT_FAILURE if a name could not be looked at */
+	int status;			/* EXIT_FAILURE if a name could not be read */
 };
 
-/* Looks at those that @args names, or with none at all. -1 if there is nothing to print. */
+/* Reads those that @args names, or with none at all. -1 if there is nothing to print. */
 int survey_take(struct survey *survey, const struct args *args);
 /* ksem_who() or ksem_holders() of one of them; NULL if it has no entries or has gone. */
 struct ksem_entry **survey_entries(struct survey *survey, const struct ksem_info *info,
 				   struct ksem_entry **(*query)(struct ksem *sem));
-/* Reports that a second look at @info failed, unless it has only gone out of sight. */
+/* Reports that a second query about @info failed, unless it has only gone or become unreadable. */
 void survey_failed(struct survey *survey, const struct ksem_info *info, int error);
 void survey_free(struct survey *survey);
 

@@ -2,15 +2,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "commands/apply-sem.h"
-#include "commands/create.h"
-#include "commands/remove.h"
-#include "commands/set.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/text.h"
 #include "output/users.h"
-#include "sem/compare.h"
+#include "sem/apply.h"
+#include "sem/open.h"
 
 /* A semaphore that was there already. */
 struct found {
@@ -21,45 +18,50 @@ struct found {
 	bool dry_run;
 };
 
-static void print_change(const struct difference *difference, void *name)
+static void print_changes(const struct found *found, unsigned int bits)
 {
-	if (difference->setting == KSEM_CONFIG_RANK)
-		return;
-	printf("%s: %s ", (const char *)name, difference->option);
-	put_printable(difference->has, stdout);
-	fputs(" -> ", stdout);
-	put_printable(difference->wanted, stdout);
-	putchar('\n');
+	struct ksem_config has = config_of(found->stat, found->info);
+
+	for_each_setting(each) {
+		char *from, *to;
+
+		if (each->kind == SETTING_NONE || !(bits & each->option.bit))
+			continue;
+		from = setting_text(each, &has);
+		to = setting_text(each, &found->spec->config);
+		printf("%s: %s ", found->spec->name, each->option.name);
+		put_printable(from, stdout);
+		fputs(" -> ", stdout);
+		put_printable(to, stdout);
+		putchar('\n');
+		free(from);
+		free(to);
+	}
 }
 
-/* What the line omits is set too, so that the file says what is. */
-static unsigned int settings_to_send(const struct found *found)
+/*
+ * What the line omits is set too, so that the file says what is. A special setting that is
+ * neither in use nor wanted is left out, since the module may have been built without it.
+ */
+static unsigned int settings_to_send(const struct found *found, unsigned int differing)
 {
-	const struct sem_spec *spec = found->spec;
-	const struct ksem_config *config = &spec->config;
-	unsigned int set = QUEUE_AND_TIME;
+	const struct ksem_config *config = &found->spec->config;
+	unsigned int set = KSEM_CONFIG_PERMANENT, named = config->set | differing;
 
-	/* Only those in use, so that a file that names none also suits an older module. */
-	if (found->info)
-		set &= config->set | compare_settings(found->stat, found->info, config, NULL, NULL);
-	set &= ~(KSEM_CONFIG_RANK | KSEM_CONFIG_GRACE | KSEM_CONFIG_BURST);
-	if (config->max_hold_ns)
-		set |= KSEM_CONFIG_GRACE;
-	if (config->rate)
-		set |= KSEM_CONFIG_BURST;
-
-	set |= KSEM_CONFIG_MAX_WAITERS | KSEM_CONFIG_MODE | KSEM_CONFIG_OWNER | KSEM_CONFIG_GROUP |
-	       KSEM_CONFIG_PERMANENT;
-	set |= spec->nr_slots ? KSEM_CONFIG_PER_SLOT : KSEM_CONFIG_LIMIT;
-	return spec->unowned ? set : set | KSEM_CONFIG_SLOTS;
+	for_each_setting(each)
+		if (setting_applies(each, config) && each->kind != SETTING_NONE &&
+		    (!each->special || each->needs || (named & each->option.bit) || !found->info))
+			set |= each->option.bit;
+	return set & ~CONFIG_FIXED & ~(found->spec->unowned ? KSEM_CONFIG_SLOTS : 0);
 }
 
 static int update(const struct found *found)
 {
 	const struct sem_spec *spec = found->spec;
 	struct ksem_config config = spec->config;
+	unsigned int differing = compare_settings(found->stat, found->info, &config);
 
-	config.set = settings_to_send(found);
+	config.set = settings_to_send(found, differing);
 	if (!found->dry_run && ksem_set(found->sem, &config)) {
 		if (errno == EIDRM)
 			return AGAIN;
@@ -68,7 +70,7 @@ static int update(const struct found *found)
 	}
 	if (found->stat->kind & KSEM_KIND_TEMPORARY)
 		printf("%s: temporary -> permanent\n", spec->name);
-	compare_settings(found->stat, found->info, &config, print_change, (void *)spec->name);
+	print_changes(found, differing & ~CONFIG_FIXED);
 	if (!found->info)
 		printf("%s: set what its mode hides\n", spec->name);
 	return EXIT_SUCCESS;
@@ -124,8 +126,8 @@ static int reconcile(struct ksem *sem, const struct sem_spec *spec, bool dry_run
 	const struct ksem_stat *stat = found.stat;
 	int status;
 
-	/* Only root can have gated it, so a gated one is no squatter's. */
-	if (stat->owner && stat->owner != spec->config.owner && !(stat->kind & KSEM_KIND_GATED))
+	/* One that root has set up or gated is no squatter's, whoever owns it now. */
+	if (!is_system(stat) && stat->owner != spec->config.owner && !(stat->kind & KSEM_KIND_GATED))
 		status = evict(&found);
 	else if (!!(stat->kind & KSEM_KIND_UNOWNED) != spec->unowned)
 		status = remake(&found, "--unowned", false);
@@ -166,7 +168,5 @@ int apply_semaphore(struct sem_spec *spec, bool dry_run)
 	status = dry_run ? rehearse(spec, &created) : create_or(spec, reconcile_now, &created);
 	if (created)
 		printf("%s: create\n", spec->name);
-	if (!status)
-		warn_of_labels(spec);
 	return status;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The semaphores of a ksem.conf. */
-#ifndef CMD_COMMANDS_APPLY_SEM_H
-#define CMD_COMMANDS_APPLY_SEM_H
+#ifndef CMD_SEM_APPLY_H
+#define CMD_SEM_APPLY_H
 
 #include "parse/settings.h"
 

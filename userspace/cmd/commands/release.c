@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ksem release: permits of another process, or of an unowned semaphore. */
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "command.h"
+#include "job/process.h"
+#include "output/explain.h"
+#include "output/say.h"
+#include "parse/request.h"
+#include "sem/open.h"
+
+struct release {
+	int pid, pidfd;
+	const char *label;	/* or NULL */
+	bool all;
+	unsigned int permits;	/* 0 if no :N was given */
+	struct ksem *sem;
+};
+
+static const struct opt options[] = {
+	{ "pid", 0, "PID", "who holds them; not for an unowned semaphore",
+	  INTEGER(struct release, pid, 1, INT_MAX) },
+	{ "slot", 0, "LABEL", "only permits of this slot", TEXT(struct release, label) },
+	{ "all", 0, NULL, "all that PID holds, even on several slots", FLAG(struct release, all) },
+	PRIVATE_ROW("NAME is the caller's own"),
+	/* So that a script can give "acquire" and "release" the same options. */
+	SHARED_ROW("changes nothing here"),
+	{ }
+};
+
+static const struct syntax syntax = { .options = options, .operands = { "NAME" } };
+
+static int parse_release(struct args *args, struct release *release, struct request *request)
+{
+	struct problem *problem = &args->problem;
+
+	if (parse_args(args, &syntax, release) || parse_request(args->words[0], request, problem))
+		return -1;
+	if (request->count > 1)
+		return refuse(problem, "name one semaphore at a time");
+	release->permits = request->wants->permits;
+	if (release->all && (release->label || release->permits || !release->pid))
+		return refuse(problem, "--all goes with --pid PID, and with neither --slot nor :N");
+	if (release->label && (!release->pid || strchr(release->label, ',')))
+		return refuse(problem, "--slot takes one label, which --pid PID holds");
+	return release->label ? parse_choice("--slot", release->label, 1, problem) : 0;
+}
+
+/* Without read permission, only the counts can show that there is nothing to choose. */
+static int check_hidden_choice(const struct release *release)
+{
+	struct ksem_info *info = ksem_get_info(release->sem);
+	bool choice = !info || (info->nr_slots && info->held > 1);
+
+	ksem_free(info);
+	if (!choice)
+		return EXIT_SUCCESS;
+	return say("%s: its mode hides which slots process %d holds; name one with --slot LABEL, or say --all",
+		   ksem_name(release->sem), release->pid);
+}
+
+/* To guess among several slots could free a device that the process still uses. */
+static int check_choice(const struct release *release)
+{
+	struct ksem_entry **holds = ksem_holders(release->sem);
+	int status = holds ? EXIT_SUCCESS : check_hidden_choice(release);
+
+	for (size_t i = 0; holds && holds[i] && !status; i++)
+		if (holds[i]->pid == release->pid && strchr(holds[i]->slots, ',') &&
+		    release->permits < holds[i]->permits)
+			status = say("%s: process %d holds the slots %.400s; name one with --slot LABEL, or say --all",
+				     ksem_name(release->sem), release->pid, holds[i]->slots);
+	ksem_free(holds);
+	return status;
+}
+
+static int explain_release(const struct release *release, unsigned int permits, int error)
+{
+	const char *on = release->label ? " of the slot " : "", *label = release->label ?: "";
+	const char *name = ksem_name(release->sem);
+
+	if (error == EOVERFLOW)
+		return say("%s: releasing %u would pass its limit; see 'ksem list %s'", name, permits,
+			   name);
+	if (error == ESRCH || (error == EPERM && signal_process(release->pidfd, 0)))
+		return explain_process(name, release->pid, error);
+	if (error != EPERM)
+		return explain(name, error);
+	if (permits > 1)
+		return say("%s: process %d holds fewer than %u permits%s%s; see 'ksem who %s'", name,
+			   release->pid, permits, on, label, name);
+	return say("%s: process %d holds no permits%s%s; see 'ksem who %s'", name, release->pid, on,
+		   label, name);
+}
+
+static int give_back(const struct release *release)
+{
+	unsigned int permits = release->pid ? release->permits : release->permits ?: 1;
+	struct ksem_options how = {
+		.flags = (release->pid ? KSEM_PIDFD : 0) | (permits ? 0 : KSEM_ALL),
+		.pidfd = release->pidfd,
+	};
+
+	if (release->pid && !release->all && !release->label && check_choice(release))
+		return EXIT_FAILURE;
+	if (ksem_release_with(release->sem, permits, release->label, &how) < 0)
+		return explain_release(release, permits, errno);
+	return EXIT_SUCCESS;
+}
+
+static int release_permits(struct args *args)
+{
+	struct release release = { };
+	struct request request;
+	int status;
+
+	if (parse_release(args, &release, &request))
+		return misuse(args);
+	release.sem = open_named(args, request.wants->name, KSEM_OPEN_USE);
+	if (!release.sem)
+		return EXIT_FAILURE;
+	status = check_pid_option(args, release.sem, release.pid);
+	if (!status && release.pid)
+		release.pidfd = open_process(ksem_name(release.sem), release.pid);
+	if (!status)
+		status = release.pidfd < 0 ? EXIT_FAILURE : give_back(&release);
+	ksem_close(release.sem);
+	return status;
+}
+
+const struct command release_command = {
+	.name = "release",
+	.synopsis = "--pid PID [OPTION..] NAME[:N]",
+	.summary = "Give back a process's permits",
+	.syntax = &syntax,
+	.notes = "Without :N, all that PID holds; of an unowned semaphore, 1. A process that holds\n"
+		 "several slots needs --slot or --all.\n",
+	.example = "ksem release --pid $$ --slot \"$port\" boards\n",
+	.run = release_permits,
+};
