@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 
 #include "dev/dev.h"
-#include "options/share.h"
+#include "options/job.h"
 
 static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 {
@@ -17,9 +17,14 @@ static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 
 static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	if (cmd != KSEM_IOC_ADOPT)
+	switch (cmd) {
+	case KSEM_IOC_ADOPT:
+		return arg ? -EINVAL : ksem_share_adopt(file->private_data);
+	case KSEM_IOC_SUPERVISE:
+		return arg ? -EINVAL : ksem_job_supervise(file->private_data);
+	default:
 		return -ENOTTY;
-	return arg ? -EINVAL : ksem_share_adopt(file->private_data);
+	}
 }
 
 static int ksem_keep_release(struct inode *inode, struct file *file)

@@ -3,6 +3,7 @@
 #include <linux/jiffies.h>
 
 #include "dev/dev.h"
+#include "options/job.h"
 #include "options/time_limit.h"
 
 /* The answer has at most this many bytes for each reference that a semaphore may have. */
@@ -61,6 +62,7 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 			   const struct ksem_waiter *waiter)
 {
 	struct ksem_holder *holder = hold->holder;
+	pid_t supervisor = pid_vnr(ksem_job_supervisor(hold));
 	struct ksem_rec_who_v2 who = {
 		.base = {
 			.flags = hold->flags | (holder->driver ? KSEM_WHO_DRIVER : 0) |
@@ -69,9 +71,10 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 			.id = hold->id,
 			.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
 			.permits = hold->permits,
-			.pid = holder->dead ? 0 : pid_vnr(holder->pid),
+			.pid = holder->dead ? supervisor : pid_vnr(holder->pid),
 		},
 		.expires_ns = ksem_time_limit_left(hold),
+		.supervisor = supervisor,
 	};
 
 	/* Any number of waiters can share one long list of labels, and the lock is held. */

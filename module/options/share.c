@@ -242,11 +242,13 @@ void ksem_share_close(struct ksem_share *share, const struct ksem_slot *slot)
 	if (!--share->sharers) {
 		if (holder->opt.share == share)
 			holder->opt.share = NULL;
-		ksem_hold_end(&share->hold, KSEM_REASON_CLOSE);
+		/* A supervisor closes its descriptor because the job has exited. */
+		ksem_hold_end(&share->hold, share->supervisor ? KSEM_REASON_EXIT : KSEM_REASON_CLOSE);
 		hlist_del(&share->node);
 		holder->pins--;
 		kvfree(share->hold.opt.uses.use);
 		put_pid(share->session);
+		put_pid(share->supervisor);
 		kfree(share);
 		ksem_holder_tidy(holder);
 	}

@@ -12,13 +12,14 @@
  * @node: in ksem_holder_options.shares
  * @sharers: how many
  * @session: the session whose processes may join them, or NULL; a reference
+ * @supervisor: the process whose descendants are the hold's job, or NULL; a reference
  */
 struct ksem_share {
 	struct ksem_hold hold;
 	struct ksem_sem *sem;
 	struct hlist_node node;
 	unsigned int sharers;
-	struct pid *session;
+	struct pid *session, *supervisor;
 };
 
 struct ksem_share *ksem_share_new(void);

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "core/core.h"
+#include "options/job.h"
 #include "options/time_limit.h"
 
 /* Terms with the current task's rights and no times yet, or NULL. */
@@ -94,18 +95,40 @@ ktime_t __ksem_time_limit_due(struct ksem_options *options)
 	return KSEM_FOREVER;
 }
 
-/* As kill(2) by whoever set the terms, which may well be refused. */
-static void ksem_time_limit_signal(const struct ksem_hold *hold, int signal)
+/* As kill(2) by whoever set the terms of @hold, which may well be refused. False if so. */
+bool ksem_time_limit_signal(const struct ksem_hold *hold, struct pid *pid, int signal)
 {
 	const struct ksem_time_limit *limit = hold->opt.time_limit;
-	struct pid *pid = hold->holder->pid;
 	const struct cred *old;
+	int err;
 
 	if (!pid_nr_ns(pid, limit->pid_ns))
-		return;
+		return false;
 	old = override_creds(limit->cred);
-	kill_pid(pid, signal, 0);
+	err = kill_pid(pid, signal, 0);
 	revert_creds(old);
+	return !err;
+}
+
+static void ksem_time_limit_expire(struct ksem_options *options, struct ksem_hold *hold, ktime_t now)
+{
+	if (ksem_job_supervisor(hold))
+		ksem_job_expire(hold, SIGTERM);
+	else
+		ksem_time_limit_signal(hold, hold->holder->pid, SIGTERM);
+	hold->opt.expired = true;
+	options->nr_expiries++;
+	if (ksem_events_wanted())
+		ksem_event_expire(hold);
+	ksem_expiry_add(options, hold, now + hold->opt.time_limit->grace_ns);
+}
+
+static void ksem_time_limit_kill(struct ksem_options *options, struct ksem_hold *hold, ktime_t now)
+{
+	/* A process of a job may fork just before it is killed. */
+	if (ksem_job_supervisor(hold) && ksem_job_expire(hold, SIGKILL))
+		ksem_expiry_add(options, hold, now + NSEC_PER_SEC);
+	ksem_time_limit_signal(hold, hold->holder->pid, SIGKILL);
 }
 
 /* Only the worker may call this: a task can signal its own process whatever its credentials. */
@@ -119,14 +142,10 @@ void ksem_time_limit_enforce(struct ksem_options *options)
 	while ((next = timerqueue_getnext(&options->expiries)) && next->expires <= now) {
 		hold = container_of(next, struct ksem_hold, opt.expiry);
 		timerqueue_del(&options->expiries, next);
-		ksem_time_limit_signal(hold, hold->opt.expired ? SIGKILL : SIGTERM);
-		if (!hold->opt.expired) {
-			hold->opt.expired = true;
-			options->nr_expiries++;
-			if (ksem_events_wanted())
-				ksem_event_expire(hold);
-			ksem_expiry_add(options, hold, now + hold->opt.time_limit->grace_ns);
-		}
+		if (hold->opt.expired)
+			ksem_time_limit_kill(options, hold, now);
+		else
+			ksem_time_limit_expire(options, hold, now);
 		cond_resched();
 	}
 }

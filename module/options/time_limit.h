@@ -27,6 +27,7 @@ void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold)
 void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold);
 void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
 			  struct ksem_hold *from);
+bool ksem_time_limit_signal(const struct ksem_hold *hold, struct pid *pid, int signal);
 u64 ksem_time_limit_left(const struct ksem_hold *hold);
 void ksem_time_limit_enforce(struct ksem_options *options);
 ktime_t __ksem_time_limit_due(struct ksem_options *options);

@@ -47,6 +47,7 @@ static const struct pin ioctl_numbers[] = {
 	CONSTANT(KSEM_IOC_CANCEL, 0x0000bc31),
 	CONSTANT(KSEM_IOC_WATCH, 0x4008bc05),
 	CONSTANT(KSEM_IOC_ADOPT, 0x0000bc32),
+	CONSTANT(KSEM_IOC_SUPERVISE, 0x0000bc33),
 	CONSTANT(KSEM_IOC_FEATURES_V2, 0x8038bc00),
 	CONSTANT(KSEM_IOC_OPEN_V2, 0x40b8bc01),
 	CONSTANT(KSEM_IOC_PRIORITY, 0x4010bc1d),
@@ -360,13 +361,15 @@ static const struct pin kernel_structures[] = {
 	FIELD(ksem_rec_info_v2, expiries, 168, 8),
 	FIELD(ksem_rec_info_v2, waits, 176, 80),
 
-	STRUCT(ksem_rec_who_v2, 72),
+	STRUCT(ksem_rec_who_v2, 80),
 	FIELD(ksem_rec_who_v2, base, 0, 48),
 	FIELD(ksem_rec_who_v2, priority, 48, 4),
 	FIELD(ksem_rec_who_v2, wants, 52, 4),
 	FIELD(ksem_rec_who_v2, with, 56, 4),
 	FIELD(ksem_rec_who_v2, slot_permits, 60, 4),
 	FIELD(ksem_rec_who_v2, expires_ns, 64, 8),
+	FIELD(ksem_rec_who_v2, supervisor, 72, 4),
+	FIELD(ksem_rec_who_v2, reserved, 76, 4),
 
 	STRUCT(ksem_ioc_watch, 8),
 	FIELD(ksem_ioc_watch, flags, 0, 4),
@@ -495,7 +498,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_info, expiries, BY_WIDTH(144, 128), 8),
 	FIELD(ksem_info, waits, BY_WIDTH(152, 136), 80),
 
-	STRUCT(ksem_entry, BY_WIDTH(96, 68)),
+	STRUCT(ksem_entry, BY_WIDTH(104, 72)),
 	FIELD(ksem_entry, id, 0, 8),
 	FIELD(ksem_entry, age_ns, 8, 8),
 	FIELD(ksem_entry, flags, 16, 4),
@@ -510,6 +513,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_entry, with, BY_WIDTH(72, 52), BY_WIDTH(8, 4)),
 	FIELD(ksem_entry, priority, BY_WIDTH(80, 56), 4),
 	FIELD(ksem_entry, expires_ns, BY_WIDTH(88, 60), 8),
+	FIELD(ksem_entry, supervisor, BY_WIDTH(96, 68), 4),
 
 	STRUCT(ksem_gate, BY_WIDTH(64, 44)),
 	FIELD(ksem_gate, name, 0, BY_WIDTH(8, 4)),

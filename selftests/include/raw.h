@@ -319,6 +319,7 @@ struct who {
 	char slots[2 * KSEM_LABEL_SIZE];
 	int priority;
 	uint64_t expires_ns;
+	pid_t supervisor;
 	char wants[2 * KSEM_LABEL_SIZE];
 	char with[KSEM_LABEL_SIZE];
 	char slot_permits[KSEM_LABEL_SIZE];
@@ -331,6 +332,7 @@ static inline void copy_who_v2(struct who *who, const struct ksem_rec_who_v2 *re
 		return;
 	who->priority = record->priority;
 	who->expires_ns = record->expires_ns;
+	who->supervisor = record->supervisor;
 	snprintf(who->wants, sizeof(who->wants), "%s", record_text(record, wants));
 	snprintf(who->with, sizeof(who->with), "%s", record_text(record, with));
 	snprintf(who->slot_permits, sizeof(who->slot_permits), "%s",

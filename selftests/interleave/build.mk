@@ -7,7 +7,7 @@ INTERLEAVE ?= build/selftests/interleave
 INTERLEAVE_TOP ?= .
 
 INTERLEAVE_MODULE := $(wildcard module/core/*.c module/policy/*.c) module/driver_api.c \
-	$(filter-out %/event.c %/inherit_fork.c %/watch.c,$(wildcard module/options/*.c)) \
+	$(filter-out %/event.c %/inherit_fork.c %/job.c %/watch.c,$(wildcard module/options/*.c)) \
 	$(patsubst %,module/dev/%.c,acquire args ask handle manage request_fd)
 INTERLEAVE_LIBRARY := $(patsubst %,userspace/lib/%.c,acquire cache deadline handle manage)
 INTERLEAVE_SHIM := $(addprefix selftests/interleave/,shim/sync.c shim/system.c rules.c)

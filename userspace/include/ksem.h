@@ -400,6 +400,16 @@ int ksem_keep(struct ksem *sem, uint64_t id);
 int ksem_adopt(int keep_fd);
 
 /**
+ * ksem_supervise() - declare a kept hold to be for all of the caller's descendants
+ * @keep_fd: from ksem_keep(), here or in an ancestor
+ *
+ * The hold's time limit then goes to the caller, which must end them.
+ *
+ * Return: 0, or -1. EBUSY means that the hold has a supervisor.
+ */
+int ksem_supervise(int keep_fd);
+
+/**
  * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
  * @sem: the handle
  * @gate: the node's name under /dev/ksem-gate
@@ -531,6 +541,7 @@ struct ksem_info {
  * @with: the label of the slot that a waiter must get, or ""
  * @priority: a waiter's priority
  * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left
+ * @supervisor: the process that called ksem_supervise() for it, or 0
  */
 struct ksem_entry {
 	uint64_t id;
@@ -543,6 +554,7 @@ struct ksem_entry {
 	const char *slot_permits, *wants, *with;
 	int priority;
 	uint64_t expires_ns;
+	pid_t supervisor;
 };
 
 /**

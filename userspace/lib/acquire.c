@@ -165,6 +165,11 @@ int ksem_adopt(int keep_fd)
 	return ioctl(keep_fd, KSEM_IOC_ADOPT, 0UL);
 }
 
+int ksem_supervise(int keep_fd)
+{
+	return ioctl(keep_fd, KSEM_IOC_SUPERVISE, 0UL);
+}
+
 struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits)
 {
 	if (ksem_acquire(sem, permits))

@@ -87,6 +87,7 @@ static void unpack_entry(void *item, const void *record)
 		.with = text(rec, rec->with),
 		.priority = rec->priority,
 		.expires_ns = rec->expires_ns,
+		.supervisor = rec->supervisor,
 	};
 }
 

@@ -361,3 +361,14 @@ void system_halt(void)
 		kfree(all_tasks[i]);
 	}
 }
+
+/* No scenario has a supervisor. */
+struct pid *ksem_job_supervisor(const struct ksem_hold *hold)
+{
+	return NULL;
+}
+
+bool ksem_job_expire(const struct ksem_hold *hold, int signal)
+{
+	abort();
+}

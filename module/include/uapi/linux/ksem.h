@@ -532,6 +532,8 @@ struct ksem_rec_who {
  * @with: text: the label that a waiter must get, or ""
  * @slot_permits: text: the permits on each of @base.slots, comma-joined decimals
  * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left; 0 once it has run out
+ * @supervisor: the process from KSEM_IOC_SUPERVISE; 0 if there is none in sight
+ * @reserved: zero
  */
 struct ksem_rec_who_v2 {
 	struct ksem_rec_who base;
@@ -540,6 +542,8 @@ struct ksem_rec_who_v2 {
 	__u32 with;
 	__u32 slot_permits;
 	__aligned_u64 expires_ns;
+	__s32 supervisor;
+	__u32 reserved;
 };
 
 #define KSEM_WATCH_ALL		(1U << 0)	/* every semaphore that the caller may look at */
@@ -737,5 +741,6 @@ struct ksem_rec_gate_v2 {
 
 /* On the descriptor that KSEM_IOC_KEEP returns */
 #define KSEM_IOC_ADOPT		_IO(KSEM_IOC_TYPE, 0x32)
+#define KSEM_IOC_SUPERVISE	_IO(KSEM_IOC_TYPE, 0x33)
 
 #endif /* _UAPI_LINUX_KSEM_H */

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A hold that a supervisor has declared to be for all its descendants. */
+#include "labels.h"
+
+static int raw_supervise(int keep)
+{
+	return raw_ioctl(keep, KSEM_IOC_SUPERVISE, 0UL);
+}
+
+static int next_signal(const sigset_t *signals)
+{
+	siginfo_t info;
+
+	return sigwaitinfo(signals, &info) > 0 && info.si_code == SI_KERNEL ? info.si_signo : -1;
+}
+
+/* Reports that it supervises, and after child_release() the two signals of a time limit. */
+static struct child supervisor(int keep)
+{
+	struct child child;
+
+	CHILD(&child) {
+		sigset_t signals;
+
+		sigemptyset(&signals);
+		sigaddset(&signals, SIGTERM);
+		sigaddset(&signals, SIGALRM);
+		sigprocmask(SIG_BLOCK, &signals, NULL);
+		child_report(&child, raw_supervise(keep));
+		child_pause(&child);
+		child_report(&child, next_signal(&signals) + next_signal(&signals));
+		child_pause(&child);
+	}
+	return child;
+}
+
+CASE(a_hold_has_one_supervisor_which_stands_in_for_a_dead_holder)
+{
+	int sem = raw_create(name, 1), keep;
+	struct child holder = child_holding(sem, 1), first;
+
+	keep = raw_keep(sem, raw_who(sem, 0).id);
+	EXPECT_EQ(0, raw_who(sem, 0).supervisor);
+	first = supervisor(keep);
+	ASSERT_EQ(0, child_result(&first));
+	EXPECT_EQ(-EBUSY, raw_supervise(keep));
+	EXPECT_EQ(first.pid, raw_who(sem, 0).supervisor);
+	EXPECT_EQ(holder.pid, raw_who(sem, 0).pid);
+	child_kill(&holder);
+	EXPECT_EQ(first.pid, raw_who(sem, 0).pid);
+	child_kill(&first);
+	EXPECT_EQ(0, raw_who(sem, 0).pid);
+	EXPECT_EQ(0, raw_who(sem, 0).supervisor);
+
+	EXPECT_EQ(-EINVAL, raw_ioctl(keep, KSEM_IOC_SUPERVISE, 1UL));
+	EXPECT_EQ(-ENOTTY, raw_supervise(sem));
+	EXPECT_EQ(0, raw_supervise(keep));
+	ASSERT_EQ(0, raw_revoke(sem, raw_who(sem, 0).id));
+	EXPECT_EQ(-ENOENT, raw_supervise(keep));
+	close(keep);
+}
+
+CASE(a_supervisor_hears_of_a_limit_that_could_not_signal_it)
+{
+	int sem = raw_create(name, 2), keep;
+	struct child owner, child;
+
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_OWNER, .base.owner = ALICE));
+	ASSERT_EQ(0, raw_down(sem, 1));
+	keep = raw_keep(sem, 0);
+	child = supervisor(keep);
+	ASSERT_EQ(0, child_result(&child));
+	CHILD(&owner) {
+		become_user(ALICE, NO_GROUP);
+		child_report(&owner, set_options(sem, KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE,
+						 .max_hold_ns = 1, .grace_ns = 1));
+	}
+	ASSERT_EQ(0, child_result(&owner));
+	/* The hold gets its terms with this grant. */
+	ASSERT_EQ(0, raw_down(sem, 1));
+	EXPECT_EQ(SIGTERM + SIGALRM, child_release(&child));
+	child_kill(&child);
+	close(keep);
+}
+
+TEST_HARNESS_MAIN
