@@ -5,8 +5,13 @@
  *
  * A boost is given under the semaphore's lock, but taken away only after it is dropped: the
  * boosted thread is often the one that releases, and must first get its hand-off out.
+ *
+ * Anyone may set a thread's priority to what it has, and Linux checks that before it takes the
+ * scheduler's lock. Such a call can land after the boost has ended, and give the thread for good
+ * what it has no right to. So the thread is checked again once those calls must have finished.
  */
 #include <linux/hashtable.h>
+#include <linux/rcupdate.h>
 #include <linux/rtmutex.h>
 #include <linux/sched/rt.h>
 #include <linux/sched/task.h>
@@ -21,6 +26,9 @@
  * @task: a reference
  * @boosts: its ksem_boosts
  * @lent: the SCHED_FIFO priority that it was given, or 0 if it runs as it would anyway
+ * @highest: the highest that it has been given
+ * @recheck: in a list of those to check again, or empty
+ * @relapses: how many such checks in a row found it above its rights
  * @own: while @lent, its own settings, but for its nice value, which a boost leaves alone
  * @timer_slack_ns: while @lent, its own, which the scheduler resets
  */
@@ -28,7 +36,9 @@ struct ksem_boosted {
 	struct hlist_node node;
 	struct task_struct *task;
 	struct hlist_head boosts;
-	u32 lent;
+	u32 lent, highest;
+	struct list_head recheck;
+	u32 relapses;
 	struct sched_attr own;
 	u64 timer_slack_ns;
 };
@@ -49,6 +59,10 @@ struct ksem_boost {
 /* Guards the table and all in it. An rt_mutex, as its holder may be lowering itself. */
 static DEFINE_RT_MUTEX(ksem_boost_lock);
 static DEFINE_HASHTABLE(ksem_boosted_threads, 8);
+static LIST_HEAD(ksem_rechecks);
+
+/* A thread that takes a priority back this often is doing so on purpose, and is killed. */
+#define KSEM_RELAPSES_MAX	3
 
 static bool ksem_task_may_choose(struct task_struct *task, u32 priority)
 {
@@ -68,7 +82,7 @@ static bool ksem_boosted_runs_as_lent(const struct ksem_boosted *thread)
 	struct task_struct *task = thread->task;
 	u32 priority = READ_ONCE(task->rt_priority);
 
-	if (priority > thread->lent || priority <= thread->own.sched_priority)
+	if (priority > thread->highest || priority <= thread->own.sched_priority)
 		return false;
 	return (priority == thread->lent && READ_ONCE(task->policy) == SCHED_FIFO) ||
 	       !ksem_task_may_choose(task, priority);
@@ -101,8 +115,8 @@ u32 __ksem_own_rt_priority(void)
 	return priority;
 }
 
-/* Run @thread at the highest of its boosts, or as it would without them. */
-static void ksem_boosted_apply(struct ksem_boosted *thread)
+/* Run @thread at the highest of its boosts, or as it would without them. True if that is lower. */
+static bool ksem_boosted_apply(struct ksem_boosted *thread)
 {
 	struct sched_attr attr = {
 		.size = sizeof(attr),
@@ -111,11 +125,14 @@ static void ksem_boosted_apply(struct ksem_boosted *thread)
 	};
 	struct task_struct *task = thread->task;
 	struct ksem_boost *boost;
+	u32 had = 0;
 
 	hlist_for_each_entry(boost, &thread->boosts, node)
 		attr.sched_priority = max(attr.sched_priority, boost->priority);
 
-	if (!ksem_boosted_runs_as_lent(thread)) {
+	if (ksem_boosted_runs_as_lent(thread)) {
+		had = READ_ONCE(task->rt_priority);
+	} else {
 		thread->lent = 0;
 		thread->timer_slack_ns = READ_ONCE(task->timer_slack_ns) ?: thread->timer_slack_ns;
 		thread->own = (struct sched_attr){
@@ -130,16 +147,58 @@ static void ksem_boosted_apply(struct ksem_boosted *thread)
 
 	ksem_fork_probe_mark(task);
 	if (attr.sched_priority > thread->own.sched_priority) {
-		if (attr.sched_priority != thread->lent && !sched_setattr_nocheck(task, &attr))
+		if ((attr.sched_priority != thread->lent || attr.sched_priority < had) &&
+		    !sched_setattr_nocheck(task, &attr))
 			thread->lent = attr.sched_priority;
-	} else if (thread->lent) {
+		thread->highest = max(thread->highest, thread->lent);
+	} else if (had) {
 		thread->lent = 0;
 		/* It may be reniced meanwhile. */
 		thread->own.sched_nice = data_race(task_nice(task));
 		if (!sched_setattr_nocheck(task, &thread->own) && !thread->own.sched_priority)
-			task->timer_slack_ns = thread->timer_slack_ns;
+			WRITE_ONCE(task->timer_slack_ns, thread->timer_slack_ns);
 	}
+	return had > attr.sched_priority;
 }
+
+static void ksem_boosted_tidy(struct ksem_boosted *thread)
+{
+	if (!hlist_empty(&thread->boosts) || !list_empty(&thread->recheck))
+		return;
+	hash_del(&thread->node);
+	put_task_struct(thread->task);
+	kfree(thread);
+}
+
+static void ksem_boosted_recheck(struct ksem_boosted *thread)
+{
+	list_del_init(&thread->recheck);
+	thread->relapses = ksem_boosted_apply(thread) ? thread->relapses + 1 : 0;
+	if (thread->relapses >= KSEM_RELAPSES_MAX)
+		send_sig(SIGKILL, thread->task, 1);
+	else if (thread->relapses)
+		list_add(&thread->recheck, &ksem_rechecks);
+	ksem_boosted_tidy(thread);
+}
+
+static void ksem_recheck_all(struct work_struct *work)
+{
+	LIST_HEAD(due);
+
+	rt_mutex_lock(&ksem_boost_lock);
+	while (!list_empty(&ksem_rechecks)) {
+		list_splice_init(&ksem_rechecks, &due);
+		rt_mutex_unlock(&ksem_boost_lock);
+		/* A call may be preempted between its check and its change, but does not sleep. */
+		synchronize_rcu_tasks();
+		rt_mutex_lock(&ksem_boost_lock);
+		while (!list_empty(&due))
+			ksem_boosted_recheck(list_first_entry(&due, struct ksem_boosted, recheck));
+	}
+	rt_mutex_unlock(&ksem_boost_lock);
+}
+
+static DECLARE_WORK(ksem_rechecker, ksem_recheck_all);
 
 static struct ksem_boosted *ksem_boosted_get(struct task_struct *task)
 {
@@ -150,6 +209,7 @@ static struct ksem_boosted *ksem_boosted_get(struct task_struct *task)
 	thread = kzalloc(sizeof(*thread), GFP_KERNEL);
 	if (thread) {
 		thread->task = get_task_struct(task);
+		INIT_LIST_HEAD(&thread->recheck);
 		hash_add(ksem_boosted_threads, &thread->node, (unsigned long)task);
 	}
 	return thread;
@@ -228,11 +288,11 @@ static void ksem_boost_free(struct ksem_boost *boost)
 	rt_mutex_lock(&ksem_boost_lock);
 	hlist_del(&boost->node);
 	ksem_boosted_apply(thread);
-	if (hlist_empty(&thread->boosts)) {
-		hash_del(&thread->node);
-		put_task_struct(thread->task);
-		kfree(thread);
+	if (!ksem_task_may_choose(thread->task, thread->highest)) {
+		list_move(&thread->recheck, &ksem_rechecks);
+		queue_work(system_long_wq, &ksem_rechecker);
 	}
+	ksem_boosted_tidy(thread);
 	rt_mutex_unlock(&ksem_boost_lock);
 	kfree(boost);
 }
@@ -259,5 +319,6 @@ void __ksem_inherit_unlock(struct ksem_options *options)
 /* Every semaphore has been freed. */
 void ksem_inherit_exit(void)
 {
+	flush_work(&ksem_rechecker);
 	ksem_fork_probe_exit();
 }

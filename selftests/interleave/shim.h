@@ -42,6 +42,12 @@ static inline int shim_no_probe(void) { return 0; }
 static inline void shim_no_probe_left(void) { }
 static inline void shim_no_mark(const struct task_struct *task) { }
 
+/* Every task may choose any priority, so none is checked again. */
+#define DECLARE_WORK(name, function) struct work_struct name = { function }
+#define flush_work(work) ((void)0)
+#define synchronize_rcu_tasks() ((void)0)
+#define send_sig(signal, task, privileged) ((void)0)
+
 /* The library has these names too. */
 #define ksem_end_wait module_end_wait
 #define ksem_release module_release

@@ -126,6 +126,37 @@ INHERIT_CASE(a_holder_cannot_keep_a_boost_by_lowering_it)
 	EXPECT_EQ(SCHED_OTHER, sched_getscheduler(holder.pid));
 }
 
+/* It may be killed for trying, and then has no priority either. */
+INHERIT_CASE(a_holder_cannot_keep_a_boost_by_setting_it_as_it_ends)
+{
+	int sem = create_inheriting(name);
+	struct child holder, setter;
+
+	CHILD(&holder) {
+		become_user(ALICE, NO_GROUP);
+		child_report(&holder, raw_down(sem, 1));
+		child_pause(&holder);
+	}
+	ASSERT_EQ(0, child_result(&holder));
+	urgent_waiter(sem, 50);
+	CHILD(&setter) {
+		stay_on(sysconf(_SC_NPROCESSORS_ONLN) - 1);
+		become_user(ALICE, NO_GROUP);
+		child_report(&setter, 0);
+		for (;;)
+			sched_setscheduler(holder.pid, SCHED_FIFO | SCHED_RESET_ON_FORK,
+					   &(struct sched_param){ 50 });
+	}
+	ASSERT_EQ(0, child_result(&setter));
+	stay_on(0);
+	for (int i = 0; i < 2000 && (!i || !priority_of(holder.pid)); i++) {
+		ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 1));
+		ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_INHERIT, .inherit = 0));
+	}
+	TH_LOG("the race was %s", priority_of(holder.pid) ? "won" : "not won");
+	EXPECT_TRUE(WAIT_FOR(!priority_of(holder.pid) || task_state(holder.pid) == 'Z'));
+}
+
 INHERIT_CASE(a_child_forked_meanwhile_has_no_boost)
 {
 	int sem = create_inheriting(name);
