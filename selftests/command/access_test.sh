@@ -56,6 +56,19 @@ test_the_quota_is_named() {
 	contains "$err" "$S.2: over the owner's quota of 1 semaphores"
 }
 
+test_the_bound_on_handles_is_named() {
+	local parameter=/sys/module/ksem/parameters/max_refs most
+
+	ok as "$ALICE" ksem create "$S" --limit 9
+	for _ in 1 2 3; do hold --shared "$S"; done
+	read -r most <$parameter
+	echo 2 >$parameter
+	capture as "$ALICE" ksem run "$S" true
+	echo "$most" >$parameter
+	equal "$status" 125
+	contains "$err" "$S: it has as many" $parameter
+}
+
 test_host_and_container_share_one_limit() {
 	local holder
 

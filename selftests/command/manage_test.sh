@@ -171,6 +171,15 @@ test_set_waits_for_a_dropped_slot() {
 	shows "$S" slots,held '0,3 1'
 }
 
+test_too_many_dropped_slots_are_named() {
+	ok ksem create "$S" --slots 1-4096
+	hold "$S:4096"
+	ok ksem set "$S" --slots a
+	hold "$S"
+	refuses 1 'still held on slots that were dropped' ksem set "$S" --slots b
+	shows "$S" slots a
+}
+
 test_set_waits_for_each_bound() {
 	ok ksem create "$S" --slots a,b --per-slot 3
 	hold --slot a "$S:2"
