@@ -166,7 +166,7 @@ test_a_change_of_rank_waits_until_it_is_idle() {
 
 test_what_a_command_line_refuses_is_taken_as_written() {
 	local label number=0 labels=(4 0:3 '/dev/ttyUSB*' '=0,1' '$GPUS' '[0,1]' '“0,1”' $'0,\xc2\xa01'
-		-rpi-2 1-3 '0;1;2' 0-3,2 0-5000 3-0 '0-3,$X' '0-3 --per-slot 1048576')
+		-rpi-2 1-3 '0;1;2' '0-3,2' 0-5000 3-0 '0-3,$X' '0-3 --per-slot 1048576')
 
 	for label in "${labels[@]}"; do
 		echo "create $S.$((++number + 10)) --slots $label"

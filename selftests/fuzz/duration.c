@@ -5,8 +5,9 @@
 
 #define NUMBER		"([0-9]+\\.?[0-9]*|\\.[0-9]+) *"
 #define PART(names)	"(" NUMBER "(" names ") *)?"
-#define PARTS		PART("d|days?") PART("h|hrs?|hours?") PART("m|mins?|minutes?") \
-			PART("s|secs?|seconds?") PART("ms|msecs?|milliseconds?")
+
+static const char pattern[] = "^(" NUMBER "|" PART("d|days?") PART("h|hrs?|hours?")
+	PART("m|mins?|minutes?") PART("s|secs?|seconds?") PART("ms|msecs?|milliseconds?") ")$";
 
 static long double seconds_in(const char *unit)
 {
@@ -39,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (char *byte = text; *byte; byte++)
 		*byte = tolower((unsigned char)*byte);
-	assert(accepted == (*text && !month && matches("^(" NUMBER "|" PARTS ")$", text)));
+	assert(accepted == (*text && !month && matches(pattern, text)));
 	if (accepted) {
 		long double error = add_parts(text) * 1e9L - ns;
 

@@ -93,7 +93,8 @@ enum {
 	WAITERS, LOST,
 };
 
-#define KEY(key, type)	[key] = { .name = #key, .kind = COLUMN_##type }
+#define KEY(key, type) \
+	[key] = { .name = #key, .kind = COLUMN_##type }
 
 static const struct column columns[] = {
 	KEY(EVENT, TEXT), KEY(TIME, NUMBER), KEY(NAME, TEXT), KEY(ID, NUMBER), KEY(PID, NUMBER),

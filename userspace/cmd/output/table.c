@@ -237,7 +237,7 @@ static char *cut_object(char *json)
 		in_string ^= *in == '"';
 		if (*in == '\\')
 			*out++ = *in++;
-		if (in_string || !strchr(" \n", *in))
+		if (in_string || !strchr("\n ", *in))
 			*out++ = *in;
 	}
 	strcpy(out, "\n");
