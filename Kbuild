@@ -4,6 +4,7 @@ ksem_version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.co
 # Each of these parts can be left out, as in: make module CONFIG_KSEM_GATES=n
 CONFIG_KSEM_GATES ?= y
 CONFIG_KSEM_INHERIT ?= y
+CONFIG_KSEM_JOBSERVER ?= y
 CONFIG_KSEM_WATCH ?= y
 # Where a 64-bit exchange takes a lock, it cannot be shared with a process.
 CONFIG_KSEM_CACHE ?= $(if $(CONFIG_GENERIC_ATOMIC64),n,y)
@@ -19,12 +20,14 @@ ksem-y += $(call ksem-in,dev,acquire args ask handle keep_fd manage query record
 
 ksem-$(CONFIG_KSEM_CACHE) += module/options/cache.o
 ksem-$(CONFIG_KSEM_INHERIT) += $(call ksem-in,options,inherit inherit_fork)
+ksem-$(CONFIG_KSEM_JOBSERVER) += $(call ksem-in,jobserver,fifo reader tokens turns) \
+	module/dev/jobserver_fd.o
 ksem-$(CONFIG_KSEM_WATCH) += $(call ksem-in,options,event watch) module/dev/watch_fd.o
 ksem-$(CONFIG_KSEM_GATES) += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/module/gate/*.c))) \
 	module/dev/gates.o
 
 ccflags-y += -I$(src)/module/include -I$(src)/module -DKSEM_VERSION='"$(ksem_version)"'
-ccflags-y += $(foreach part,CACHE GATES INHERIT WATCH, \
+ccflags-y += $(foreach part,CACHE GATES INHERIT JOBSERVER WATCH, \
 	$(if $(filter y,$(CONFIG_KSEM_$(part))),-DCONFIG_KSEM_$(part)=1))
 
 include $(src)/module/compat/features.mk

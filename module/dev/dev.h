@@ -143,6 +143,12 @@ long ksem_ioctl_watch(const struct ksem_call *call);
 static inline long ksem_ioctl_watch(const struct ksem_call *call) { return -EOPNOTSUPP; }
 #endif
 
+#ifdef CONFIG_KSEM_JOBSERVER
+long ksem_ioctl_jobserver(const struct ksem_call *call);
+#else
+static inline long ksem_ioctl_jobserver(const struct ksem_call *call) { return -EOPNOTSUPP; }
+#endif
+
 #ifdef CONFIG_KSEM_GATES
 long ksem_ioctl_gate_add(const struct ksem_call *call);
 long ksem_ioctl_gate_remove(const struct ksem_call *call);

@@ -103,6 +103,7 @@ static const struct ksem_ioctl {
 	KSEM_IOCTL(REQUEST,	KSEM_OPEN_USE,	ksem_ioctl_request),
 	KSEM_IOCTL(KEEP,	KSEM_OPEN_USE,	ksem_ioctl_keep),
 	KSEM_IOCTL(CACHE,	KSEM_OPEN_USE,	ksem_ioctl_cache),
+	KSEM_IOCTL(JOBSERVER,	KSEM_OPEN_USE,	ksem_ioctl_jobserver),
 	KSEM_IOCTL(INFO,	KSEM_BOUND,	ksem_ioctl_info),
 	KSEM_IOCTL(WHO,		KSEM_OPEN_LOOK,	ksem_ioctl_who),
 	KSEM_IOCTL(STAT,	KSEM_BOUND,	ksem_ioctl_stat),

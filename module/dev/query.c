@@ -18,6 +18,8 @@ static u64 ksem_query_features(void)
 		features |= KSEM_FEATURE_CACHE;
 	if (IS_ENABLED(CONFIG_KSEM_WATCH))
 		features |= KSEM_FEATURE_WATCH;
+	if (IS_ENABLED(CONFIG_KSEM_JOBSERVER))
+		features |= KSEM_FEATURE_JOBSERVER;
 	return features;
 }
 

@@ -26,8 +26,8 @@ CASE(features_report_the_limits_and_the_parameters)
 {
 	struct ksem_ioc_features answer = features();
 
-	EXPECT_EQ(2 * KSEM_FEATURE_ADOPT - 1 - (can_inherit() ? 0 : KSEM_FEATURE_INHERIT),
-		  answer.features);
+	EXPECT_EQ(2 * KSEM_FEATURE_ADOPT - 1 - (can_inherit() ? 0 : KSEM_FEATURE_INHERIT) +
+		  KSEM_FEATURE_JOBSERVER, answer.features);
 	EXPECT_EQ(KSEM_LIMIT_MAX, answer.limit_max);
 	EXPECT_EQ(KSEM_SLOTS_MAX, answer.slots_max);
 	EXPECT_EQ(read_number(PARAMETERS "user_semaphores"), answer.user_semaphores);

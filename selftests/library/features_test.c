@@ -34,6 +34,11 @@ LIB_TEST(inheritance)
 	EXPECT_EQ(0, ksem_set(self->a, SETTINGS(.set = KSEM_CONFIG_INHERIT, .inherit = 0)));
 }
 
+LIB_TEST(jobserver)
+{
+	EXPECT_EQ(expected(KSEM_FEATURE_JOBSERVER), error_of(ksem_jobserver(self->a, 0, NULL)));
+}
+
 LIB_TEST(gates)
 {
 	int want = expected(KSEM_FEATURE_GATES);

@@ -410,6 +410,16 @@ int ksem_adopt(int keep_fd);
 int ksem_supervise(int keep_fd);
 
 /**
+ * ksem_jobserver() - make a jobserver for GNU make and its kin, whose tokens are permits
+ * @sem: the handle, of a semaphore that has no slots and is not unowned
+ * @priority: of the requests for tokens, as in struct ksem_options
+ * @note: to list with them, or NULL
+ *
+ * Return: a close-on-exec descriptor of a FIFO, open for reading and writing; or -1.
+ */
+int ksem_jobserver(struct ksem *sem, int priority, const char *note);
+
+/**
  * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
  * @sem: the handle
  * @gate: the node's name under /dev/ksem-gate

@@ -49,6 +49,7 @@
 #define KSEM_FEATURE_IN_PLACE	(1U << 15)
 #define KSEM_FEATURE_GATE_OPTIONS (1U << 16)	/* a gate's wait, label and sharing */
 #define KSEM_FEATURE_ADOPT	(1U << 17)
+#define KSEM_FEATURE_JOBSERVER	(1U << 20)
 
 /**
  * struct ksem_ioc_features - what this module can do
@@ -356,6 +357,22 @@ struct ksem_ioc_keep {
 	__u32 reserved;
 };
 
+/**
+ * struct ksem_ioc_jobserver - a FIFO for build tools, whose bytes are permits
+ * @flags: zero
+ * @priority: of its requests
+ * @note: pointer to text to list with them; needs no NUL
+ * @note_len: bytes at @note, less than KSEM_NOTE_SIZE
+ * @reserved: zero
+ */
+struct ksem_ioc_jobserver {
+	__u32 flags;
+	__s32 priority;
+	__aligned_u64 note;
+	__u32 note_len;
+	__u32 reserved;
+};
+
 /*
  * The word in which a process caches permits: three counters, each with a bit
  * above it that must stay clear. A step that would set one of those bits needs
@@ -497,6 +514,7 @@ struct ksem_rec_info_v2 {
 #define KSEM_WHO_STOPPED	(1U << 5)	/* the process is stopped */
 #define KSEM_WHO_DISTINCT	(1U << 6)	/* it waits with KSEM_WANT_DISTINCT */
 #define KSEM_WHO_MAX_HOLD	(1U << 7)	/* it has a time limit */
+#define KSEM_WHO_JOBSERVER	(1U << 8)	/* asked for by reading a jobserver */
 
 /**
  * struct ksem_rec_who - a record of KSEM_IOC_WHO
@@ -728,6 +746,7 @@ struct ksem_rec_gate_v2 {
 #define KSEM_IOC_KEEP		_IOW(KSEM_IOC_TYPE, 0x1e, struct ksem_ioc_keep)
 #define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
 #define KSEM_IOC_END_WAIT	_IOW(KSEM_IOC_TYPE, 0x20, struct ksem_ioc_revoke)
+#define KSEM_IOC_JOBSERVER	_IOW(KSEM_IOC_TYPE, 0x28, struct ksem_ioc_jobserver)
 #define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
