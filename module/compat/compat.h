@@ -92,6 +92,18 @@ static inline void ksem_dont_cache_acl(struct inode *inode)
 }
 #endif
 
+/*
+ * A read-only file that is being opened has moved to the inode @to. The VFS counts it on @from,
+ * before the driver's open or, until Linux 6.1, after it; and will uncount it on @to.
+ */
+static inline void ksem_move_reader(struct inode *from, struct inode *to)
+{
+#if defined(CONFIG_IMA) || defined(CONFIG_FILE_LOCKING)
+	atomic_inc(&to->i_readcount);
+	atomic_dec_if_positive(&from->i_readcount);
+#endif
+}
+
 /* Only while @file is being opened. Later kernels declare the path const. */
 static inline struct path *ksem_file_path(struct file *file)
 {

@@ -2,8 +2,8 @@
 /*
  * A cover: the file system of one node that is mounted over a device to gate it.
  *
- * Its open gets admitted and then runs the kernel's own open for a device node on the same file,
- * which is the driver's from then on. With no gate for the real node, every open goes through.
+ * Every question about its inode, and every change to it, goes to the real node. An open gets
+ * admitted, and its file is the real node's from then on. With no gate, every open goes through.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -14,6 +14,7 @@
 #include <linux/mount.h>
 #include <linux/namei.h>
 #include <linux/posix_acl_xattr.h>
+#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/xattr.h>
 
@@ -22,9 +23,7 @@
 
 static const struct path *ksem_real_path(const struct inode *inode)
 {
-	const struct ksem_cover *cover = inode->i_sb->s_fs_info;
-
-	return &cover->real;
+	return ksem_cover_real(inode->i_sb);
 }
 
 /* The VFS checks a few things, such as who may set an ACL, before it asks the file system. */
@@ -150,8 +149,7 @@ static const struct inode_operations ksem_cover_iops = {
 /* The one inode of @sb, a device node with the real one's number; or NULL. */
 static struct inode *ksem_cover_inode_new(struct super_block *sb)
 {
-	const struct ksem_cover *cover = sb->s_fs_info;
-	const struct inode *real = d_inode(cover->real.dentry);
+	const struct inode *real = d_inode(ksem_cover_real(sb)->dentry);
 	struct inode *inode;
 
 	sb->s_xattr = ksem_cover_xattrs;
@@ -170,38 +168,19 @@ static struct inode *ksem_cover_inode_new(struct super_block *sb)
 
 #define KSEM_PTMX	MKDEV(TTYAUX_MAJOR, 2)
 
-static int ksem_cover_admit(struct ksem_gate *gate, struct file *file)
-{
-	struct ksem_open *open = ksem_admit(gate, file);
-	int err;
-
-	if (IS_ERR(open))
-		return PTR_ERR(open);
-	err = ksem_hook_file(file, open);
-	if (err)
-		ksem_open_free(open);
-	/* As a controlling terminal, the port could be reopened as /dev/tty, past the gate. */
-	file->f_flags |= O_NOCTTY;
-	return err;
-}
-
 static int ksem_cover_open(struct inode *inode, struct file *file)
 {
-	const struct ksem_cover *cover = inode->i_sb->s_fs_info;
-	struct ksem_gate *gate = ksem_gate_get(d_inode(cover->real.dentry));
+	const struct path *real = ksem_real_path(inode);
+	struct ksem_counted counted = {};
 	int err;
 
-	if (gate) {
-		err = ksem_cover_admit(gate, file);
-		ksem_gate_put(gate);
-		if (err)
-			return err;
-	} else if (ksem_target_unplugged(&cover->real)) {
-		/* Its gate may have moved on to a new node with the same number. */
-		return -ENODEV;
-	}
-	replace_fops(file, cover->fops);
-	return cover->fops->open(inode, file);
+	err = ksem_admit(real, file, &counted);
+	if (err)
+		return err;
+	/* As a controlling terminal, the port could be reopened as /dev/tty, past the gate. */
+	if (counted.share)
+		file->f_flags |= O_NOCTTY;
+	return ksem_hook_open(file, real, &counted);
 }
 
 static const struct file_operations ksem_cover_fops = {
@@ -218,7 +197,7 @@ int ksem_cover_check(const struct path *real)
 {
 	const struct inode *inode = d_inode(real->dentry);
 
-	if ((!S_ISCHR(inode->i_mode) && !S_ISBLK(inode->i_mode)) || ksem_target_unplugged(real))
+	if ((!S_ISCHR(inode->i_mode) && !S_ISBLK(inode->i_mode)) || ksem_node_unplugged(real))
 		return -ENODEV;
 	if (real->mnt->mnt_flags & MNT_NODEV || inode->i_sb->s_iflags & SB_I_NODEV)
 		return -EACCES;
@@ -233,9 +212,8 @@ int ksem_cover_check(const struct path *real)
 const struct path *ksem_cover_unwrap(const struct path *path)
 {
 	const struct super_block *sb = path->dentry->d_sb;
-	const struct ksem_cover *cover = sb->s_fs_info;
 
-	return sb->s_type == &ksem_cover_fs ? &cover->real : path;
+	return sb->s_type == &ksem_cover_fs ? ksem_cover_real(sb) : path;
 }
 
 /* Does the name of @real lead to a cover of it, in the mount namespace that @real is from? */
@@ -260,7 +238,7 @@ static const struct fs_parameter_spec ksem_cover_parameters[] = {
 
 static int ksem_cover_parse_param(struct fs_context *fc, struct fs_parameter *param)
 {
-	struct ksem_cover *cover = fc->s_fs_info;
+	struct path *real = fc->s_fs_info;
 	struct fs_parse_result result;
 	struct file *file;
 	int err;
@@ -268,24 +246,48 @@ static int ksem_cover_parse_param(struct fs_context *fc, struct fs_parameter *pa
 	err = fs_parse(fc, ksem_cover_parameters, param, &result);
 	if (err < 0)
 		return err;
-	if (cover->real.dentry)
+	if (real->dentry)
 		return invalfc(fc, "fd is given twice");
 	file = fget_raw(result.uint_32);
 	if (!file)
 		return -EBADF;
-	err = file_inode(file)->i_sb->s_type == &ksem_cover_fs ? -EBUSY :
-								 ksem_cover_check(&file->f_path);
+	err = ksem_cover_check(ksem_cover_unwrap(&file->f_path));
 	if (!err) {
-		cover->real = file->f_path;
-		path_get(&cover->real);
+		*real = *ksem_cover_unwrap(&file->f_path);
+		path_get(real);
 	}
 	fput(file);
 	return err;
 }
 
+/*
+ * SELinux checks the cover's own label as well as the real node's. Label the file system as the
+ * real node's is, so that a change of label through the cover reaches both, and copy the label.
+ */
+static int ksem_cover_copy_label(struct super_block *sb)
+{
+	const struct path *real = ksem_cover_real(sb);
+	char *label;
+	int ret;
+
+	if (!security_ismaclabel(XATTR_SELINUX_SUFFIX))
+		return 0;
+	ret = security_sb_clone_mnt_opts(real->dentry->d_sb, sb, 0, NULL);
+	if (ret)
+		return ret;
+	label = kmalloc(PAGE_SIZE, GFP_KERNEL);
+	if (!label)
+		return -ENOMEM;
+	ret = ksem_mapped(real, vfs_getxattr, real->dentry, XATTR_NAME_SELINUX, label, PAGE_SIZE);
+	if (ret > 0)
+		ret = security_inode_notifysecctx(d_inode(sb->s_root), label, ret);
+	kfree(label);
+	/* Nothing has a label until a policy is loaded. */
+	return ret == -ENODATA || ret == -EOPNOTSUPP ? 0 : ret;
+}
+
 static int ksem_cover_fill_super(struct super_block *sb, struct fs_context *fc)
 {
-	struct ksem_cover *cover = sb->s_fs_info;
 	struct inode *inode;
 
 	sb->s_magic = KSEM_COVER_MAGIC;
@@ -298,26 +300,25 @@ static int ksem_cover_fill_super(struct super_block *sb, struct fs_context *fc)
 	inode = ksem_cover_inode_new(sb);
 	if (!inode)
 		return -ENOMEM;
-	cover->fops = inode->i_fop;
 	inode->i_fop = &ksem_cover_fops;
 	sb->s_root = d_make_root(inode);
-	return sb->s_root ? 0 : -ENOMEM;
+	return sb->s_root ? ksem_cover_copy_label(sb) : -ENOMEM;
 }
 
 static int ksem_cover_get_tree(struct fs_context *fc)
 {
-	const struct ksem_cover *cover = fc->s_fs_info;
+	const struct path *real = fc->s_fs_info;
 
-	if (!cover->real.dentry)
+	if (!real->dentry)
 		return invalfc(fc, "fd is missing");
 	return get_tree_nodev(fc, ksem_cover_fill_super);
 }
 
-static void ksem_cover_free(struct ksem_cover *cover)
+static void ksem_cover_free(struct path *real)
 {
-	if (cover)
-		path_put(&cover->real);
-	kfree(cover);
+	if (real)
+		path_put(real);
+	kfree(real);
 }
 
 static void ksem_cover_free_context(struct fs_context *fc)
@@ -334,22 +335,24 @@ static const struct fs_context_operations ksem_cover_context_ops = {
 static int ksem_cover_init_fs_context(struct fs_context *fc)
 {
 	fc->ops = &ksem_cover_context_ops;
-	fc->s_fs_info = kzalloc(sizeof(struct ksem_cover), GFP_KERNEL_ACCOUNT);
+	fc->s_fs_info = kzalloc(sizeof(struct path), GFP_KERNEL_ACCOUNT);
 	return fc->s_fs_info ? 0 : -ENOMEM;
 }
 
 static void ksem_cover_kill_sb(struct super_block *sb)
 {
-	struct ksem_cover *cover = sb->s_fs_info;
+	struct path *real = sb->s_fs_info;
 
 	kill_anon_super(sb);
-	ksem_cover_free(cover);
+	ksem_cover_free(real);
 }
 
 /* Without FS_USERNS_MOUNT, so only an administrator can make one. */
 struct file_system_type ksem_cover_fs = {
 	.name = KSEM_COVER_TYPE,
 	.owner = THIS_MODULE,
+	/* As for NFS, this lets SELinux accept a superblock whose options were cloned. */
+	.fs_flags = FS_BINARY_MOUNTDATA,
 	.init_fs_context = ksem_cover_init_fs_context,
 	.parameters = ksem_cover_parameters,
 	.kill_sb = ksem_cover_kill_sb,

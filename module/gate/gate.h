@@ -12,14 +12,16 @@ struct path;
 /**
  * struct ksem_gate_terms - how a gate's opens wait and are counted
  * @block: KSEM_GATE_BLOCK_*
- * @options: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ * @options: as in struct ksem_ioc_gate_v2
  * @wait_ns: the longest wait, or 0
- * @slot: the device's label, or ""
+ * @slot: the label of the device's slot, or ""
+ * @pass: as in struct ksem_ioc_gate_v3
  */
 struct ksem_gate_terms {
 	u32 block, options;
 	u64 wait_ns;
 	char slot[KSEM_LABEL_SIZE];
+	char pass[KSEM_GATE_PASS_SIZE];
 };
 
 /**
@@ -31,7 +33,7 @@ struct ksem_gate_terms {
 struct ksem_gate_config {
 	const char *name;
 	const struct path *target;
-	struct ksem_gate_terms terms;
+	const struct ksem_gate_terms *terms;
 };
 
 /**
@@ -57,7 +59,7 @@ struct ksem_gate_info {
 int ksem_gate_init(void);
 void ksem_gate_exit(void);
 int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config);
-int ksem_gate_remove_named(const char *name);
+int ksem_gate_remove(const char *name);
 /* Calls @each for every gate under a lock, so that must neither allocate nor fault. */
 void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data);
 

@@ -4,43 +4,15 @@
 #include <linux/mount.h>
 #include <linux/slab.h>
 
-#include "core/core.h"
 #include "gate/internal.h"
 #include "options/labels.h"
 
 #define KSEM_GATES_MAX	(1 << 20)
 
+/* Guards the two below, and where each gate leads. Only an administrator adds to them. */
 static DEFINE_MUTEX(ksem_gates_lock);
 static DEFINE_XARRAY_ALLOC(ksem_gates);
 static DEFINE_HASHTABLE(ksem_gates_by_inode, 6);
-
-/* A new gate for the node @covered. Give it a route before unlocking. */
-static struct ksem_gate *ksem_table_add(const char *name, const struct inode *covered)
-{
-	struct ksem_gate *gate = kzalloc(sizeof(*gate), GFP_KERNEL);
-	int err;
-
-	lockdep_assert_held(&ksem_gates_lock);
-	if (!gate)
-		return ERR_PTR(-ENOMEM);
-	refcount_set(&gate->refs, 1);
-	memcpy(gate->name, name, KSEM_NAME_SIZE);
-	err = xa_alloc(&ksem_gates, &gate->index, gate, XA_LIMIT(0, KSEM_GATES_MAX - 1), GFP_KERNEL);
-	if (err < 0) {
-		kfree(gate);
-		return ERR_PTR(err);
-	}
-	hash_add(ksem_gates_by_inode, &gate->by_inode, (unsigned long)covered);
-	return gate;
-}
-
-static void ksem_table_delete(struct ksem_gate *gate)
-{
-	lockdep_assert_held(&ksem_gates_lock);
-	hash_del(&gate->by_inode);
-	xa_erase(&ksem_gates, gate->index);
-	ksem_gate_put(gate);
-}
 
 static struct ksem_gate *ksem_table_by_name(const char *name)
 {
@@ -54,28 +26,64 @@ static struct ksem_gate *ksem_table_by_name(const char *name)
 	return NULL;
 }
 
-/* The gate of the node @real, or NULL. */
 static struct ksem_gate *ksem_table_by_inode(const struct inode *real)
 {
 	struct ksem_gate *gate;
 
 	lockdep_assert_held(&ksem_gates_lock);
 	hash_for_each_possible(ksem_gates_by_inode, gate, by_inode, (unsigned long)real)
-		if (d_inode(gate->route.target.dentry) == real)
+		if (d_inode(gate->route->real.dentry) == real)
 			return gate;
 	return NULL;
 }
 
-struct ksem_gate *ksem_gate_get(const struct inode *real)
+/* A new gate for the node @real. Give it a route before unlocking. */
+static struct ksem_gate *ksem_table_add(const char *name, const struct inode *real)
+{
+	struct ksem_gate *gate = kzalloc(sizeof(*gate), GFP_KERNEL);
+	int err;
+
+	lockdep_assert_held(&ksem_gates_lock);
+	if (!gate)
+		return ERR_PTR(-ENOMEM);
+	refcount_set(&gate->refs, 1);
+	memcpy(gate->name, name, KSEM_NAME_SIZE);
+	err = xa_alloc(&ksem_gates, &gate->index, gate, XA_LIMIT(0, KSEM_GATES_MAX - 1), GFP_KERNEL);
+	if (err) {
+		kfree(gate);
+		return ERR_PTR(err);
+	}
+	hash_add(ksem_gates_by_inode, &gate->by_inode, (unsigned long)real);
+	return gate;
+}
+
+/* Get the gate of the node @real and its @route, or return NULL. */
+struct ksem_gate *ksem_gate_find(const struct inode *real, struct ksem_route **route)
 {
 	struct ksem_gate *gate;
 
 	mutex_lock(&ksem_gates_lock);
 	gate = ksem_table_by_inode(real);
-	if (gate)
+	if (gate) {
 		refcount_inc(&gate->refs);
+		refcount_inc(&gate->route->refs);
+		*route = gate->route;
+	}
 	mutex_unlock(&ksem_gates_lock);
 	return gate;
+}
+
+/* Get the route that @gate has now, or return NULL if it is removed. */
+struct ksem_route *ksem_gate_route(struct ksem_gate *gate)
+{
+	struct ksem_route *route;
+
+	mutex_lock(&ksem_gates_lock);
+	route = gate->route;
+	if (route)
+		refcount_inc(&route->refs);
+	mutex_unlock(&ksem_gates_lock);
+	return route;
 }
 
 void ksem_gate_put(struct ksem_gate *gate)
@@ -84,26 +92,51 @@ void ksem_gate_put(struct ksem_gate *gate)
 		kfree(gate);
 }
 
-/* Copy where @gate leads now, for ksem_route_put(). */
-int ksem_gate_route(struct ksem_gate *gate, struct ksem_route *route)
-{
-	int err = -ENODEV;
-
-	mutex_lock(&ksem_gates_lock);
-	if (gate->route.sem && !ksem_target_unplugged(&gate->route.target)) {
-		*route = gate->route;
-		ksem_sem_get(route->sem);
-		path_get(&route->target);
-		err = 0;
-	}
-	mutex_unlock(&ksem_gates_lock);
-	return err;
-}
-
 void ksem_route_put(struct ksem_route *route)
 {
-	path_put(&route->target);
+	if (!refcount_dec_and_test(&route->refs))
+		return;
+	path_put(&route->real);
 	ksem_sem_put(route->sem);
+	kfree(route->device);
+	kfree(route);
+}
+
+static char *ksem_path_text(const struct path *path)
+{
+	char *text, *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
+
+	if (!buffer)
+		return ERR_PTR(-ENOMEM);
+	text = d_path(path, buffer, PATH_MAX);
+	if (!IS_ERR(text))
+		text = kstrdup(text, GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
+	kfree(buffer);
+	return text;
+}
+
+static struct ksem_route *ksem_route_new(struct ksem_sem *sem, const struct ksem_gate_config *config)
+{
+	const struct path *real = ksem_cover_unwrap(config->target);
+	int err = ksem_cover_check(real);
+	struct ksem_route *route;
+	char *device;
+
+	device = err ? ERR_PTR(err) : ksem_path_text(real);
+	if (IS_ERR(device))
+		return ERR_CAST(device);
+	route = kzalloc(sizeof(*route), GFP_KERNEL);
+	if (!route) {
+		kfree(device);
+		return ERR_PTR(-ENOMEM);
+	}
+	refcount_set(&route->refs, 1);
+	route->sem = ksem_sem_get(sem);
+	route->real = *real;
+	path_get(real);
+	route->device = device;
+	route->terms = *config->terms;
+	return route;
 }
 
 /* Count a gate against @sem, which must have @label unless that is "". For ksem_gate_unclaim(). */
@@ -120,7 +153,6 @@ static int ksem_gate_claim(struct ksem_sem *sem, const char *label)
 	else if (group)
 		err = ksem_group_look_up(group, ksem_sem_slots(sem));
 	if (!err) {
-		ksem_sem_get(sem);
 		sem->nr_gates++;
 		ksem_cache_recall_all(sem);
 	}
@@ -135,127 +167,131 @@ static void ksem_gate_unclaim(struct ksem_sem *sem, const struct ksem_gate *chan
 	ksem_lock(sem);
 	sem->nr_gates--;
 	if (changed)
-		ksem_admit_restart(sem, changed);
+		ksem_opener_restart_all(sem, changed);
 	ksem_unlock(sem);
-	ksem_sem_put(sem);
 }
 
-/* Lead @gate to @sem, which has been claimed for it, or to nothing. */
-static void ksem_gate_switch(struct ksem_gate *gate, struct ksem_sem *sem,
-			     const struct ksem_gate_terms *terms)
+/* Give @gate the @route, whose semaphore has been claimed for it, or none. */
+static void ksem_gate_switch(struct ksem_gate *gate, struct ksem_route *route)
 {
-	struct ksem_route *route = &gate->route;
-	bool changed = sem != route->sem || strcmp(terms->slot, route->terms.slot);
-	struct ksem_sem *old = route->sem;
+	struct ksem_route *old = gate->route;
+	bool changed = !old || !route || route->sem != old->sem ||
+		       strcmp(route->terms.slot, old->terms.slot);
 
 	lockdep_assert_held(&ksem_gates_lock);
-	route->sem = sem;
-	route->terms = *terms;
-	WRITE_ONCE(route->version, route->version + changed);
-	if (old)
-		ksem_gate_unclaim(old, changed ? gate : NULL);
+	WRITE_ONCE(gate->version, gate->version + changed);
+	gate->route = route;
+	if (route) {
+		route->version = gate->version;
+		refcount_inc(&route->refs);
+	}
+	if (old) {
+		ksem_gate_unclaim(old->sem, changed ? gate : NULL);
+		ksem_route_put(old);
+	}
 }
 
-static void ksem_gate_remove(struct ksem_gate *gate)
+/* The caller gets the table's reference, for ksem_gate_retire(). */
+static void ksem_table_delete(struct ksem_gate *gate)
 {
-	ksem_gate_switch(gate, NULL, &gate->route.terms);
-	path_put(&gate->route.target);
-	kfree(gate->target_name);
-	ksem_table_delete(gate);
+	hash_del(&gate->by_inode);
+	xa_erase(&ksem_gates, gate->index);
+	ksem_gate_switch(gate, NULL);
 }
 
-static char *ksem_gate_target_name(const struct path *target)
+/* Not under the lock, since this may wait for a driver. */
+static void ksem_gate_retire(struct ksem_gate *gate)
 {
-	char *name, *buffer = kmalloc(PATH_MAX, GFP_KERNEL);
-
-	if (!buffer)
-		return ERR_PTR(-ENOMEM);
-	name = d_path(target, buffer, PATH_MAX);
-	if (!IS_ERR(name))
-		name = kstrdup(name, GFP_KERNEL) ?: ERR_PTR(-ENOMEM);
-	kfree(buffer);
-	return name;
+	ksem_early_settle(gate);
+	ksem_gate_put(gate);
 }
 
-/* @old if it leads to @real, or else a new gate. A gate has one node for life. */
-static struct ksem_gate *ksem_gate_for(struct ksem_gate *old, const char *name, struct inode *real)
+/* Get the gate @name, with @route. A gate has one node for life, so another may be @replaced. */
+static struct ksem_gate *ksem_table_set(const char *name, struct ksem_route *route,
+					struct ksem_gate **replaced)
 {
-	struct ksem_gate *gate = ksem_table_by_inode(real);
+	const struct inode *real = d_inode(route->real.dentry);
+	struct ksem_gate *gate = ksem_table_by_inode(real), *old = ksem_table_by_name(name);
 
-	if (!gate)
-		return ksem_table_add(name, real);
-	return gate == old ? old : ERR_PTR(-EEXIST);
+	if (gate && gate != old)
+		return ERR_PTR(-EEXIST);
+	gate = gate ?: ksem_table_add(name, real);
+	if (IS_ERR(gate))
+		return gate;
+	ksem_gate_switch(gate, route);
+	if (old && old != gate) {
+		ksem_table_delete(old);
+		*replaced = old;
+	}
+	ksem_lock(route->sem);
+	route->sem->temporary = false;
+	ksem_unlock(route->sem);
+	refcount_inc(&gate->refs);
+	return gate;
 }
 
-/* On success, the gate has taken the claim on @sem. */
-static int ksem_gate_add_locked(struct ksem_sem *sem, const struct ksem_gate_config *config)
+static int ksem_gate_add_route(const char *name, struct ksem_route *route)
 {
-	const struct path *target = ksem_cover_unwrap(config->target);
-	struct ksem_gate *gate, *old = ksem_table_by_name(config->name);
-	struct inode *real = d_inode(target->dentry);
-	char *target_name;
+	struct ksem_gate *gate, *replaced = NULL;
 	int err;
 
-	err = ksem_cover_check(target);
-	if (err)
-		return err;
-	target_name = ksem_gate_target_name(target);
-	if (IS_ERR(target_name))
-		return PTR_ERR(target_name);
+	mutex_lock(&ksem_gates_lock);
+	gate = ksem_table_set(name, route, &replaced);
+	mutex_unlock(&ksem_gates_lock);
+	if (IS_ERR(gate))
+		return PTR_ERR(gate);
+	if (replaced)
+		ksem_gate_retire(replaced);
 
-	gate = ksem_gate_for(old, config->name, real);
-	if (!IS_ERR(gate)) {
-		path_put(&gate->route.target);
-		gate->route.target = *target;
-		path_get(target);
-		swap(gate->target_name, target_name);
-		ksem_gate_switch(gate, sem, &config->terms);
-		if (old && old != gate)
-			ksem_gate_remove(old);
-	}
-	kfree(target_name);
-	return PTR_ERR_OR_ZERO(gate);
+	/* That is no reason to let later opens pass too. Adding the gate again counts the rest. */
+	err = ksem_early_count(gate, route);
+	if (err)
+		pr_warn("ksem: gate %s: not all files that are open already are counted: error %d\n",
+			name, err);
+	ksem_gate_put(gate);
+	return 0;
 }
 
 int ksem_gate_add(struct ksem_sem *sem, const struct ksem_gate_config *config)
 {
-	int err = ksem_gate_claim(sem, config->terms.slot);
+	int err = ksem_gate_claim(sem, config->terms->slot);
+	struct ksem_route *route;
 
 	if (err)
 		return err;
-	mutex_lock(&ksem_gates_lock);
-	err = ksem_gate_add_locked(sem, config);
+	route = ksem_route_new(sem, config);
+	err = PTR_ERR_OR_ZERO(route);
 	if (!err) {
-		ksem_lock(sem);
-		sem->temporary = false;
-		ksem_unlock(sem);
+		err = ksem_gate_add_route(config->name, route);
+		ksem_route_put(route);
 	}
-	mutex_unlock(&ksem_gates_lock);
 	if (err)
 		ksem_gate_unclaim(sem, NULL);
 	return err;
 }
 
-int ksem_gate_remove_named(const char *name)
+int ksem_gate_remove(const char *name)
 {
 	struct ksem_gate *gate;
 
 	mutex_lock(&ksem_gates_lock);
 	gate = ksem_table_by_name(name);
 	if (gate)
-		ksem_gate_remove(gate);
+		ksem_table_delete(gate);
 	mutex_unlock(&ksem_gates_lock);
-	return gate ? 0 : -ENOENT;
+	if (!gate)
+		return -ENOENT;
+	ksem_gate_retire(gate);
+	return 0;
 }
 
-static u32 ksem_gate_state(const struct ksem_gate *gate)
+static u32 ksem_gate_state(const struct path *real)
 {
-	const struct path *target = &gate->route.target;
-	u32 flags = S_ISBLK(d_inode(target->dentry)->i_mode) ? KSEM_GATE_BLOCK_DEVICE : 0;
+	u32 flags = S_ISBLK(d_inode(real->dentry)->i_mode) ? KSEM_GATE_BLOCK_DEVICE : 0;
 
-	if (ksem_target_unplugged(target))
+	if (ksem_node_unplugged(real))
 		return flags | KSEM_GATE_UNPLUGGED;
-	return flags | (ksem_is_covered(target) ? KSEM_GATE_COVERING : 0);
+	return flags | (ksem_is_covered(real) ? KSEM_GATE_COVERING : 0);
 }
 
 void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data), void *data)
@@ -265,14 +301,14 @@ void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data),
 
 	mutex_lock(&ksem_gates_lock);
 	xa_for_each(&ksem_gates, index, gate) {
-		const struct ksem_route *route = &gate->route;
+		const struct ksem_route *route = gate->route;
 		struct ksem_gate_info info = {
 			.name = gate->name,
 			.semaphore = route->sem->name,
-			.device = gate->target_name,
+			.device = route->device,
 			.terms = &route->terms,
-			.state = ksem_gate_state(gate),
-			.rdev = d_inode(route->target.dentry)->i_rdev,
+			.state = ksem_gate_state(&route->real),
+			.rdev = d_inode(route->real.dentry)->i_rdev,
 			.opens = atomic_read(&gate->opens),
 		};
 
@@ -283,19 +319,31 @@ void ksem_gate_list(void (*each)(const struct ksem_gate_info *info, void *data),
 
 int __init ksem_gate_init(void)
 {
-	return register_filesystem(&ksem_cover_fs);
+	int err = ksem_early_init();
+
+	if (err)
+		return err;
+	err = register_filesystem(&ksem_cover_fs);
+	if (err)
+		ksem_early_exit();
+	return err;
 }
 
-/* No cover is left, as each pins the module. */
+/* No cover or early file is left, as each pins the module. */
 void ksem_gate_exit(void)
 {
 	struct ksem_gate *gate;
 	unsigned long index;
 
 	unregister_filesystem(&ksem_cover_fs);
+	ksem_early_exit();
 	mutex_lock(&ksem_gates_lock);
-	xa_for_each(&ksem_gates, index, gate)
-		ksem_gate_remove(gate);
+	xa_for_each(&ksem_gates, index, gate) {
+		ksem_table_delete(gate);
+		ksem_gate_put(gate);
+	}
 	mutex_unlock(&ksem_gates_lock);
 	xa_destroy(&ksem_gates);
+	/* A task that has dropped the last cover in ksem_hook_release() may not have left it yet. */
+	synchronize_rcu_tasks();
 }

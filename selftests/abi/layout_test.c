@@ -61,6 +61,7 @@ static const struct pin ioctl_numbers[] = {
 	CONSTANT(KSEM_IOC_WHO_V2, 0xc020bc18),
 	CONSTANT(KSEM_IOC_SET_V2, 0x4070bc19),
 	CONSTANT(KSEM_IOC_GATE_ADD_V2, 0x4068bc1c),
+	CONSTANT(KSEM_IOC_GATE_ADD_V3, 0x4078bc1c),
 };
 
 static const struct pin kernel_constants[] = {
@@ -168,6 +169,9 @@ static const struct pin kernel_constants[] = {
 	CONSTANT(KSEM_GATE_SHARE_SESSION, 0x4),
 	CONSTANT(KSEM_GATE_COVERING, 0x8),
 	CONSTANT(KSEM_GATE_BLOCK_DEVICE, 0x10),
+	CONSTANT(KSEM_GATE_ONE_SLOT, 0x20),
+	CONSTANT(KSEM_GATE_PASS, 0x40),
+	CONSTANT(KSEM_GATE_PASS_SIZE, 512),
 	CONSTANT(KSEM_COVER_MAGIC, 0x6b736563),
 };
 
@@ -410,6 +414,17 @@ static const struct pin kernel_structures[] = {
 	FIELD(ksem_ioc_gate_v2, slot_len, 96, 4),
 	FIELD(ksem_ioc_gate_v2, options, 100, 4),
 
+	STRUCT(ksem_ioc_gate_v3, 120),
+	FIELD(ksem_ioc_gate_v3, base, 0, 104),
+	FIELD(ksem_ioc_gate_v3, pass, 104, 8),
+	FIELD(ksem_ioc_gate_v3, pass_len, 112, 4),
+	FIELD(ksem_ioc_gate_v3, reserved, 116, 4),
+
+	STRUCT(ksem_rec_gate_v3, 64),
+	FIELD(ksem_rec_gate_v3, base, 0, 56),
+	FIELD(ksem_rec_gate_v3, pass, 56, 4),
+	FIELD(ksem_rec_gate_v3, reserved, 60, 4),
+
 	STRUCT(ksem_rec_gate_v2, 56),
 	FIELD(ksem_rec_gate_v2, base, 0, 40),
 	FIELD(ksem_rec_gate_v2, wait_ns, 40, 8),
@@ -525,7 +540,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_entry, expires_ns, BY_WIDTH(88, 60), 8),
 	FIELD(ksem_entry, supervisor, BY_WIDTH(96, 68), 4),
 
-	STRUCT(ksem_gate, BY_WIDTH(64, 44)),
+	STRUCT(ksem_gate, BY_WIDTH(72, 48)),
 	FIELD(ksem_gate, name, 0, BY_WIDTH(8, 4)),
 	FIELD(ksem_gate, semaphore, BY_WIDTH(8, 4), BY_WIDTH(8, 4)),
 	FIELD(ksem_gate, device, BY_WIDTH(16, 8), BY_WIDTH(8, 4)),
@@ -536,6 +551,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_gate, opens, BY_WIDTH(40, 28), 4),
 	FIELD(ksem_gate, slot, BY_WIDTH(48, 32), BY_WIDTH(8, 4)),
 	FIELD(ksem_gate, wait_ns, BY_WIDTH(56, 36), 8),
+	FIELD(ksem_gate, pass, BY_WIDTH(64, 44), BY_WIDTH(8, 4)),
 
 	STRUCT(ksem_features, 24),
 	FIELD(ksem_features, features, 0, 8),
@@ -544,11 +560,12 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_features, user_semaphores, 16, 4),
 	FIELD(ksem_features, user_label_bytes, 20, 4),
 
-	STRUCT(ksem_gate_options, BY_WIDTH(24, 20)),
+	STRUCT(ksem_gate_options, BY_WIDTH(32, 24)),
 	FIELD(ksem_gate_options, flags, 0, 4),
 	FIELD(ksem_gate_options, block, 4, 4),
 	FIELD(ksem_gate_options, wait_ns, 8, 8),
 	FIELD(ksem_gate_options, slot, 16, BY_WIDTH(8, 4)),
+	FIELD(ksem_gate_options, pass, BY_WIDTH(24, 20), BY_WIDTH(8, 4)),
 
 	STRUCT(ksem_event, BY_WIDTH(96, 76)),
 	FIELD(ksem_event, event, 0, 4),

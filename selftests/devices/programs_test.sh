@@ -12,12 +12,7 @@
 
 QUICK=(scsi_generic fuse_mount loop_device tun_interface serial_port)
 
-# driver MODULE [PARAMETER..]
-driver() {
-	ok modprobe -d "$KSEM_KERNEL_DIR/root" "$@"
-}
-
-# compare DEVICE SCRIPT [GATE_OPTION..]: SCRIPT has the device in $1. Sets $out to its output.
+# compare DEVICE SCRIPT: SCRIPT has the device in $1. Sets $out to its output.
 compare() {
 	local device=$1 script=$2 user=${user:-$ALICE} bare holder
 
@@ -29,8 +24,8 @@ compare() {
 	[ -n "$bare" ] || fail 'the program printed nothing'
 
 	ok ksem create "$S" --limit 1
-	ok ksem gate add "$S" "$S" "$device" "${@:3}"
-	start become "$user" sh -c 'exec sleep infinity 3<"$1"' - "$device"
+	ok ksem gate add "$S" "$S" "$device"
+	start become "$user" setsid sh -c 'exec sleep infinity 3<"$1"' - "$device"
 	holder=$job
 	admitted "$holder"
 	start become "$user" bash -ec "$script" - "$device"
@@ -45,7 +40,7 @@ compare() {
 }
 
 test_video_capture() {
-	driver vivid n_devs=1 node_types=0x1
+	driver vivid n_devs=4 node_types=1,1,1,1
 	compare /dev/video0 'v4l2-ctl -d "$1" --info --list-formats
 		v4l2-ctl -d "$1" -c osd_text_mode=2 -v width=320,height=180 --silent \
 			--stream-mmap --stream-count=2 --stream-to=frames 2>/dev/null
@@ -80,7 +75,7 @@ test_scsi_generic() {
 	compare /dev/sg0 'for file in data zeros; do
 			sg_dd if=$file of="$1" bs=512 count=16 2>/dev/null
 			sg_dd if="$1" of=- bs=512 count=16 2>/dev/null | sha256sum
-		done' --block always
+		done'
 	equal "$out" "$(sha256sum <data; sha256sum <zeros)"
 }
 
@@ -88,7 +83,7 @@ test_sound() {
 	driver snd-dummy
 	ok chmod 666 /dev/snd/controlC0
 	compare /dev/snd/pcmC0D0p 'head -c 800 /dev/zero | aplay -D hw:0 -v 2>&1 |
-		grep -E "Playing|format|rate|buffer_size"' --block always
+		grep -E "Playing|format|rate|buffer_size"'
 	contains "$out" 'Playing raw data' 8000
 }
 
@@ -111,7 +106,7 @@ test_serial_port() {
 		python3 -c "import serial, sys
 with serial.Serial(sys.argv[1], 9600, timeout=60) as port:
 	port.write(b\"echoed\")
-	print(port.read(6))" "$1"' --block always
+	print(port.read(6))" "$1"'
 	chown 0 /dev/ttyS1
 	contains "$out" 'speed 9600 baud' $'/dev/ttyS1\n1\n' "b'echoed'"
 }

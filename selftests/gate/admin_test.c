@@ -128,7 +128,6 @@ RIG_TEST(admin, an_open_file_pins_the_real_node_without_its_gate)
 {
 	int fd;
 
-	ASSERT_EQ(0, gate_remove(rig->name));
 	ASSERT_EQ(0, private_mounts() ?: mount("none", "/tmp", "tmpfs", 0, NULL));
 	ASSERT_EQ(0, mknod("/tmp/node", S_IFCHR | 0600, device_number(WITNESS_OTHER)));
 	ASSERT_EQ(0, rig_point(rig, "/tmp/node", KSEM_GATE_BLOCK_AUTO));

@@ -98,15 +98,8 @@ test_the_owner_has_no_say() {
 	listed device $WITNESS
 }
 
-# A second node of the witness, which only this test uses.
-own_node() {
-	node=/dev/$S
-	mknod -m 666 "$node" c "$(stat -c %Hr $WITNESS)" "$(stat -c %Lr $WITNESS)"
-	trap 'end_jobs; ksem gate remove "$S" 2>/dev/null; rm -f "$node"' EXIT
-}
-
 test_options() {
-	own_node
+	own_node $WITNESS
 	witness_reset 2
 	ok ksem create "$S" --slots a,b
 	for _ in 1 2; do
@@ -128,7 +121,7 @@ test_a_late_or_replugged_device_is_gated_through_udev() {
 
 	rule=$(sed -n 's|^TEST!="/run/systemd/system", RUN+="@BINDIR@/\(.*\) $devnode"|\1|p' \
 		"$KSEM_TOP/userspace/system/90-ksem.rules.in")
-	printf '%s\n' "create $S --limit 1" "gate add $S $S $WITNESS-plug --in-place" >conf
+	printf '%s\n' "create $S --limit 1" "gate add $S $S $WITNESS-plug" >conf
 	echo 0 >$PARAMETERS/plugged
 	expect 0 ksem apply conf
 	contains "$err" 'is absent'
@@ -142,6 +135,65 @@ test_a_late_or_replugged_device_is_gated_through_udev() {
 	done
 	echo 1 >$PARAMETERS/plugged
 	expect 1 ksem gate plug --test $WITNESS conf
+}
+
+# with_conf COMMAND..: with the file "conf" as /etc/ksem.conf.
+with_conf() {
+	unshare -m sh -ec 'mount -t tmpfs none /etc; cp conf /etc/ksem.conf; exec "$@"' - "$@"
+}
+
+test_stored_lines_cover_the_path_with_and_without_in_place() {
+	printf '%s\n' "create $S --limit 0 --mode 0666" "gate add $S $S $WITNESS --block never" \
+		"gate add $S-2 $S $WITNESS-other --in-place --block never" >conf
+	ok ksem apply conf
+	refuses 1 'temporarily unavailable' cat $WITNESS
+	refuses 1 'temporarily unavailable' cat $WITNESS-other
+	prints '' ksem apply conf
+}
+
+test_options_come_from_the_class_unless_given() {
+	own_node /dev/ttyS0
+	ok ksem create "$S" --slots a,b
+	ok ksem gate add "$S" "$S" "$node" --slot a
+	listed class,block,share,other_slots,pass 'serial always session take systemd-udevd/,udevd/'
+	ok ksem gate add "$S" "$S" "$node" --slot a --block auto --share process --other-slots deny \
+		--pass top,cron/
+	listed block,share,other_slots,pass 'auto process deny systemd-udevd/,udevd/,top,cron/'
+	mknod gpu c 195 0
+	ok ksem gate add "$S" "$S" gpu --slot a
+	listed class,block,share,other_slots 'gpu always process deny'
+	refuses 2 'without its directory' ksem gate add "$S" "$S" gpu --pass bin/top
+	refuses 2 'only a comma' ksem gate add "$S" "$S" gpu --pass 'a, b'
+	refuses 2 'needs the device' ksem gate add "$S" "$S" gpu --other-slots deny
+}
+
+test_a_node_made_with_mknod_gets_its_gate_and_the_list_tells() {
+	local plug
+
+	node=/dev/$S.d/node
+	trap 'end_jobs; ksem gate remove "$S" 2>/dev/null; rm -r "/dev/$S.d"' EXIT
+	printf '%s\n' "create $S --limit 1" "gate add $S $S $node" "gate add $S-2 $S $WITNESS" >conf
+	ok ksem create "$S" --limit 1
+	prints "$S absent no"$'\n'"$S-2 missing no" with_conf ksem gate list -rno gate,state,in_force
+
+	start exec ksem gate plug --wait conf
+	plug=$job
+	await grep -q added "$plug.log"
+	mkdir "/dev/$S.d"
+	mknod "$node" c 1 5
+	finish "$plug" 0
+	ok ksem gate add "$S-2" "$S" $WITNESS-other
+	prints "$S present yes"$'\n'"$S-2 changed no" with_conf ksem gate list -rno gate,state,in_force
+	ok with_conf ksem metrics
+	contains "$out" "ksem_gate_in_force{gate=\"$S\",name=\"$S\",device=\"$node\"} 1" \
+		"device=\"$WITNESS-other\"} 0"
+}
+
+test_a_gate_that_could_not_count_is_refused() {
+	ok ksem create "$S" --limit 1
+	refuses 1 'did you mean /dev/ttyS0?' ksem gate add "$S" "$S" ttyS0
+	refuses 1 'add it on the host' unshare -mpf --mount-proc ksem gate add "$S" "$S" $WITNESS
+	shows "$S" gated no
 }
 
 test_a_device_path_stays_text() {

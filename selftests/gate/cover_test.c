@@ -5,6 +5,7 @@
 #include <linux/posix_acl_xattr.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
@@ -216,6 +217,91 @@ RIG_TEST(cover, a_container_that_binds_the_node_is_gated)
 	}
 	EXPECT_EQ(-EAGAIN, child_result(&contained));
 	EXPECT_EQ(-EPERM, child_result(&contained));
+}
+
+static int watch(const char *path)
+{
+	int fd = inotify_init1(IN_NONBLOCK);
+
+	return inotify_add_watch(fd, path, IN_OPEN | IN_CLOSE) < 0 ? -1 : fd;
+}
+
+/* The masks of the events so far, a byte each and the latest last */
+static uint64_t events_of(int fd)
+{
+	char buffer[4096] __attribute__((aligned(8)));
+	ssize_t size = read(fd, buffer, sizeof(buffer));
+	struct inotify_event *event;
+	uint64_t masks = 0;
+
+	for (ssize_t at = 0; at < size; at += sizeof(*event) + event->len) {
+		event = (void *)(buffer + at);
+		masks = masks << 8 | event->mask;
+	}
+	return masks;
+}
+
+RIG_TEST(cover, watches_from_before_and_after_the_gate_see_each_open_once)
+{
+	int watches[] = { watch(real), watch(rig->path), watch("/dev") };
+
+	ASSERT_EQ(0, visit(rig->path, O_RDWR) ?: visit(rig->path, O_RDONLY));
+	for (size_t i = 0; i < ARRAY_SIZE(watches); i++)
+		EXPECT_EQ(IN_OPEN << 24 | IN_CLOSE_WRITE << 16 | IN_OPEN << 8 | IN_CLOSE_NOWRITE,
+			  events_of(watches[i]));
+}
+
+RIG_TEST(cover, a_lock_from_before_the_gate_is_the_same_lock)
+{
+	ASSERT_EQ(0, witness_reset(2) ?: flock(open_path(real, O_RDONLY), LOCK_EX));
+	EXPECT_EQ(-EAGAIN, or_errno(flock(open_path(rig->path, O_RDWR), LOCK_EX | LOCK_NB)));
+}
+
+RIG_TEST(cover, a_read_only_mount_of_it_stays_read_only_and_counted)
+{
+	int fd, before = watch(real);
+
+	ASSERT_EQ(0, unshare(CLONE_NEWNS) ?: mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	ASSERT_EQ(0, mount(NULL, rig->path, NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL));
+	fd = open_path(rig->path, O_RDONLY);
+	EXPECT_EQ(-EROFS, or_errno(fchmod(fd, 0600)));
+	EXPECT_EQ(1, raw_held(rig->sem));
+	close(fd);
+	EXPECT_EQ(0, raw_held(rig->sem));
+	EXPECT_EQ(IN_OPEN << 8 | IN_CLOSE_NOWRITE, events_of(before));
+}
+
+RIG_TEST(cover, every_mount_namespace_gets_it_and_loses_it)
+{
+	struct child bystander, admin;
+
+	ASSERT_EQ(0, gate_remove(rig->name));
+	CHILD(&bystander) {
+		child_report(&bystander, unshare(CLONE_NEWNS) ?:
+					 mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+		for (;;) {
+			child_pause(&bystander);
+			child_report(&bystander, visit(rig->path, O_RDWR | O_NONBLOCK));
+		}
+	}
+	ASSERT_EQ(0, child_result(&bystander) ?: raw_resize(rig->sem, 0));
+	CHILD(&admin) {
+		child_report(&admin, unshare(CLONE_NEWNS) ?:
+				     mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ?:
+				     rig_options(rig, OPTIONS()));
+		child_report(&admin, visit(rig->path, O_RDWR | O_NONBLOCK));
+	}
+	ASSERT_EQ(0, child_result(&admin));
+	EXPECT_EQ(-EAGAIN, child_result(&admin));
+	child_wait(&admin);
+	EXPECT_EQ(-EAGAIN, visit(rig->path, O_RDWR | O_NONBLOCK));
+	EXPECT_EQ(-EAGAIN, child_release(&bystander));
+	EXPECT_EQ(KSEM_GATE_IN_PLACE | KSEM_GATE_COVERING, flags_of(rig->name));
+
+	ASSERT_EQ(0, gate_remove(rig->name));
+	snprintf(real, sizeof(real), "/proc/%d/root", bystander.pid);
+	ASSERT_EQ(0, chdir(real));
+	EXPECT_FALSE(is_covered(rig->path + 1));
 }
 
 RIG_TEST(cover, what_cannot_be_covered_stays_as_it_was)

@@ -97,24 +97,11 @@ RIG_TEST(hold, the_nearest_ancestor_is_joined)
 	ASSERT_EQ(middle.pid, raw_who(rig->sem, 0).pid);
 }
 
-RIG_TEST(hold, another_users_ancestor_is_not_joined)
+RIG_TEST(hold, a_descendant_joins_as_whichever_user)
 {
 	ASSERT_EQ(0, raw_down(rig->sem, 1));
-	ASSERT_EQ(-EAGAIN, visit_as(ALICE, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
-}
-
-RIG_TEST(hold, only_the_real_uid_counts)
-{
-	struct child child;
-
-	ASSERT_EQ(0, raw_down(rig->sem, 1));
-	CHILD(&child) {
-		child_report(&child, seteuid(ALICE) ?: visit(rig->path, O_RDWR | O_NONBLOCK));
-		child_report(&child, setresuid(-1, 0, -1) ?: setresuid(ALICE, 0, 0) ?:
-				     visit(rig->path, O_RDWR | O_NONBLOCK));
-	}
-	ASSERT_EQ(0, child_result(&child));
-	ASSERT_EQ(-EAGAIN, child_result(&child));
+	ASSERT_EQ(0, visit_as(ALICE, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
+	ASSERT_EQ(1, raw_info(rig->sem).grants);
 }
 
 RIG_TEST(hold, a_siblings_hold_is_not_joined)
@@ -267,6 +254,39 @@ RIG_TEST(hold, a_descriptor_outlives_an_explicit_holder)
 RIG_TEST(hold, a_mapping_outlives_an_explicit_holder)
 {
 	outlive(_metadata, rig, MAPPING, true);
+}
+
+/* A reader of /proc can be the last user of a killed process's memory, and so of its mappings. */
+RIG_TEST(hold, a_monitor_that_reads_a_killed_holders_memory_map_keeps_the_permit)
+{
+	ASSERT_EQ(0, witness_set("close_ms", 5));
+	for (int round = 0; round < 10; round++) {
+		struct child holder, monitor, next;
+		char path[64], text[4096];
+
+		CHILD(&holder) {
+			int fd = raw_down(rig->sem, 1) ?: open_path(rig->path, O_RDWR);
+
+			mmap(NULL, 32 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+			child_report(&holder, mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0) == MAP_FAILED);
+			child_pause(&holder);
+		}
+		ASSERT_EQ(0, child_result(&holder));
+		next = child_at_gate(rig, O_RDWR);
+		sprintf(path, "/proc/%d/smaps_rollup", holder.pid);
+		CHILD(&monitor) {
+			int fd = open_path(path, O_RDONLY);
+
+			child_report(&monitor, pread(fd, text, sizeof(text), 0));
+			while (pread(fd, text, sizeof(text), 0) > 0)
+				;
+		}
+		ASSERT_LT(0, child_result(&monitor));
+		child_kill(&holder);
+		ASSERT_EQ(0, child_result(&next));
+		child_kill(&next);
+		child_kill(&monitor);
+	}
 }
 
 static _Atomic pid_t poller;

@@ -16,6 +16,27 @@ gate() {
 	ok ksem gate add "$S" "$S" "${@:2}"
 }
 
+# own_node ORIGINAL: sets $node to a second node of that device, which goes with the test.
+own_node() {
+	node=/dev/$S
+	ok cp -a "$1" "$node"
+	ok chmod 666 "$node"
+	trap 'end_jobs; ksem gate remove "$S" 2>/dev/null; rm -f "$node"' EXIT
+}
+
+# driver MODULE [PARAMETER..]
+driver() {
+	ok modprobe -d "$KSEM_KERNEL_DIR/root" "$@"
+}
+
+# skip_all REASON
+skip_all() {
+	ktap_print_header
+	ktap_set_plan 1
+	ktap_test_skip "$1"
+	ktap_finished
+}
+
 # witness_reset CAPACITY
 witness_reset() {
 	await witness_has users 0

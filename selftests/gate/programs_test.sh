@@ -66,4 +66,21 @@ test_a_daemon_keeps_the_jobs_permit_only_with_the_device() {
 	witness_saw 1
 }
 
+# The guest's files are not its root's to change, so sudo gets a set-user-ID copy and an /etc.
+test_sudo_in_a_job_passes_that_jobs_gate() {
+	witness_reset 1
+	gate 1 $WITNESS --block never
+	ok cp /usr/bin/sudo sudo
+	ok chmod u+s sudo
+	mkdir -m 755 etc etc/pam.d
+	printf '%s\n' root:x:0:0::/:/bin/sh "alice:x:$ALICE:$ALICE::/:/bin/sh" >etc/passwd
+	printf '%s required pam_permit.so\n' auth account session >etc/pam.d/sudo
+	printf '%s\n' 'Defaults !fqdn, !syslog' 'alice ALL=NOPASSWD: ALL' >etc/sudoers
+	echo "127.0.0.1 $HOSTNAME" >etc/hosts
+	prints '0 1' unshare -m sh -ec 'mount --bind etc /etc; exec "$@"' - \
+		setpriv --reuid $ALICE --regid $ALICE --clear-groups ksem run "$S" \
+		./sudo sh -ec 'exec 3<"$1"; echo "$(id -u)" "$("$2" list -rno grants "$3")"' - \
+		"$G" "$(command -v ksem)" "$S"
+}
+
 run_tests "$@"

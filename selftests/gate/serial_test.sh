@@ -9,19 +9,12 @@
 
 PORT=/dev/ttyS1
 
-if [ -z "${KSEM_GUEST:-}" ]; then
-	ktap_print_header
-	ktap_set_plan 1
-	ktap_test_skip "needs the guest's UART"
-	ktap_finished
-fi
+[ -n "${KSEM_GUEST:-}" ] || skip_all "needs the guest's UART"
 
 # On a second node, so that $PORT shows the port's state at any time.
 serial_gate() {
-	node=/dev/$S
-	ok cp -a $PORT "$node"
-	trap 'end_jobs; ksem gate remove "$S"; rm "$node"' EXIT
-	gate 1 "$node" --block always
+	own_node $PORT
+	gate 1 "$node"
 	ok stty -F "$G" raw -echo clocal 9600
 }
 
@@ -100,7 +93,7 @@ test_pyserial_waits_for_picocom() {
 	far_end_got "picocom:$S"
 	prints 57600 stty -F $PORT speed
 
-	start exec /usr/bin/python3 -c 'import serial, subprocess, sys
+	start exec setsid /usr/bin/python3 -c 'import serial, subprocess, sys
 gate, real, text = sys.argv[1:]
 with serial.Serial(gate, 38400, timeout=60) as port:
 	port.write(text.encode())

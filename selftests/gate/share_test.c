@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which opens share a permit; bounded waits and slots. */
+#include <sys/prctl.h>
+
 #include "rig.h"
 
 FIXTURE(share) {
@@ -215,6 +217,123 @@ RIG_TEST(share, a_permit_without_a_slot_is_released_beside_an_open_one)
 	close(fd);
 	EXPECT_TRUE(WAIT_FOR(raw_held(rig->sem) == 1));
 	EXPECT_STREQ("", raw_who(rig->sem, 0).slots);
+}
+
+/* The rig's node is slot a, and WITNESS_OTHER is slot b. */
+static int make_pool(const struct rig *rig, struct ksem_gate_options options)
+{
+	int err;
+
+	options.flags |= KSEM_GATE_ONE_SLOT;
+	options.slot = "a";
+	err = give_labels(rig) ?: rig_options(rig, options);
+	options.slot = "b";
+	return err ?: add_with(rig->name, rig->spare, WITNESS_OTHER, options);
+}
+
+/* It tries a, b and a again, closing each, and then lives on. */
+static struct child child_probing(const struct rig *rig)
+{
+	struct child child;
+
+	CHILD(&child) {
+		child_report(&child, visit(rig->path, O_RDWR));
+		child_report(&child, visit(WITNESS_OTHER, O_RDWR));
+		child_report(&child, visit(rig->path, O_RDWR));
+		child_pause(&child);
+	}
+	return child;
+}
+
+static void expect_finds(struct __test_metadata *_metadata, struct child *child, int a, int b)
+{
+	EXPECT_EQ(a, child_result(child));
+	EXPECT_EQ(b, child_result(child));
+	EXPECT_EQ(a, child_result(child));
+}
+
+RIG_TEST(share, each_prober_gets_one_slot_and_the_next_waits_for_any)
+{
+	struct child first, second, third;
+
+	ASSERT_EQ(0, make_pool(rig, OPTIONS()));
+	first = child_probing(rig);
+	expect_finds(_metadata, &first, 0, -EPERM);
+	second = child_probing(rig);
+	expect_finds(_metadata, &second, -EPERM, 0);
+	third = child_probing(rig);
+	ASSERT_TRUE(wait_for_waiters(rig->sem, 1));
+	child_kill(&second);
+	expect_finds(_metadata, &third, -EPERM, 0);
+	EXPECT_EQ(2, raw_held(rig->sem));
+}
+
+RIG_TEST(share, a_prober_gets_the_slot_that_it_opens_first_if_that_is_free)
+{
+	ASSERT_EQ(0, make_pool(rig, OPTIONS()));
+	EXPECT_EQ(0, visit(WITNESS_OTHER, O_RDWR));
+	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
+}
+
+RIG_TEST(share, a_job_is_denied_other_slots_even_if_they_are_free)
+{
+	struct child child;
+
+	ASSERT_EQ(0, make_pool(rig, OPTIONS()) ?: take_label(rig, "b"));
+	child = child_probing(rig);
+	expect_finds(_metadata, &child, -EPERM, 0);
+	EXPECT_EQ(1, raw_held(rig->sem));
+}
+
+RIG_TEST(share, a_prober_that_may_not_wait_hears_only_eperm)
+{
+	ASSERT_EQ(0, make_pool(rig, OPTIONS(.wait_ns = MSEC)));
+	child_holding(rig->sem, 2);
+	EXPECT_EQ(-EPERM, visit(rig->path, O_RDWR));
+	EXPECT_EQ(-EPERM, visit(rig->path, O_RDWR | O_NONBLOCK));
+	EXPECT_EQ(-EINVAL, rig_options(rig, OPTIONS(.flags = KSEM_GATE_ONE_SLOT)));
+}
+
+/* By a process of @uid with @name, or with @by_child by its child */
+static int visit_named(const struct rig *rig, uid_t uid, const char *name, bool by_child)
+{
+	struct child child;
+
+	CHILD(&child) {
+		become_user(uid, NO_GROUP);
+		prctl(PR_SET_NAME, name);
+		if (by_child && fork())
+			child_pause(&child);
+		if (by_child)
+			prctl(PR_SET_NAME, "helper");
+		child_report(&child, visit(rig->path, O_RDWR | O_NONBLOCK));
+	}
+	return child_result(&child);
+}
+
+RIG_TEST(share, named_programs_pass_uncounted)
+{
+	ASSERT_EQ(0, rig_options(rig, OPTIONS(.flags = KSEM_GATE_PASS,
+					      .pass = "top,nvidia-persistenced,daemon/")));
+	ASSERT_EQ(0, raw_resize(rig->sem, 0));
+	EXPECT_EQ(0, visit_named(rig, ALICE, "top", false));
+	EXPECT_EQ(0, visit_named(rig, ALICE, "nvidia-persistenced", false));
+	EXPECT_EQ(-EAGAIN, visit_named(rig, ALICE, "topper", false));
+	EXPECT_EQ(-EAGAIN, visit_named(rig, ALICE, "to", false));
+	EXPECT_EQ(-EAGAIN, visit_named(rig, 0, "top", true));
+	EXPECT_EQ(0, visit_named(rig, 0, "daemon", true));
+	EXPECT_EQ(-EAGAIN, visit_named(rig, ALICE, "daemon", false));
+	EXPECT_EQ(0, raw_info(rig->sem).grants);
+}
+
+RIG_TEST(share, the_list_of_programs_has_a_bound)
+{
+	char names[KSEM_GATE_PASS_SIZE + 1] = "";
+
+	memset(names, 'x', KSEM_GATE_PASS_SIZE);
+	EXPECT_EQ(-EINVAL, rig_options(rig, OPTIONS(.flags = KSEM_GATE_PASS, .pass = names)));
+	EXPECT_EQ(0, rig_options(rig, OPTIONS(.flags = KSEM_GATE_PASS, .pass = names + 1)));
+	EXPECT_EQ(-EINVAL, rig_options(rig, OPTIONS(.flags = KSEM_GATE_PASS)));
 }
 
 RIG_TEST(share, a_waiting_open_follows_a_change_of_label)

@@ -420,10 +420,10 @@ int ksem_supervise(int keep_fd);
 int ksem_jobserver(struct ksem *sem, int priority, const char *note);
 
 /**
- * ksem_gate_add() - put a semaphore in front of a device, or re-point a gate
+ * ksem_gate_add() - make every open of a device take a permit, or change a gate
  * @sem: the handle
- * @gate: the node's name under /dev/ksem-gate
- * @device: the path of the real character device, which is not opened
+ * @gate: its name
+ * @device: the path of the device's node, which is not opened
  * @block: KSEM_GATE_BLOCK_*
  *
  * Return: 0, or -1.
@@ -432,16 +432,18 @@ int ksem_gate_add(struct ksem *sem, const char *gate, const char *device, unsign
 
 /**
  * struct ksem_gate_options - how a gate admits opens; all zero for the defaults
- * @flags: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ * @flags: KSEM_GATE_SHARE_SESSION, _ONE_SLOT and _PASS; KSEM_GATE_IN_PLACE changes nothing
  * @block: KSEM_GATE_BLOCK_*
  * @wait_ns: the longest that an open waits before EBUSY; 0 for no bound
  * @slot: the label of the device's slot, or NULL for any
+ * @pass: read only with KSEM_GATE_PASS: the programs that are not counted, separated by commas
  */
 struct ksem_gate_options {
 	unsigned int flags;
 	unsigned int block;
 	uint64_t wait_ns;
 	const char *slot;
+	const char *pass;
 };
 
 /**
@@ -450,9 +452,6 @@ struct ksem_gate_options {
  * @gate: its name
  * @device: the path of the real device, which is not opened
  * @options: how, or NULL
- *
- * With KSEM_GATE_IN_PLACE the gate is mounted over @device, which may then be a
- * block device too.
  *
  * Return: 0, or -1.
  */
@@ -569,7 +568,7 @@ struct ksem_entry {
 
 /**
  * struct ksem_gate - a gate
- * @name: its name, and unless it is in place its node under /dev/ksem-gate
+ * @name: its name
  * @semaphore: its semaphore
  * @device: the real node's path when the gate was pointed at it
  * @flags: KSEM_GATE_UNPLUGGED and the flags after it
@@ -579,6 +578,7 @@ struct ksem_entry {
  * @opens: files open through the gate
  * @slot: the device's label, or ""
  * @wait_ns: the longest that an open waits, or 0
+ * @pass: the programs that are not counted, or ""
  */
 struct ksem_gate {
 	const char *name, *semaphore, *device;
@@ -588,6 +588,7 @@ struct ksem_gate {
 	unsigned int opens;
 	const char *slot;
 	uint64_t wait_ns;
+	const char *pass;
 };
 
 /**

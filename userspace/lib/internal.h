@@ -50,8 +50,6 @@ static inline size_t room_for(size_t permits)
 	return permits < KSEM_SLOTS_MAX ? permits : KSEM_SLOTS_MAX;
 }
 
-#define ioctl_v2 ioctl
-
 static inline bool chooses_slots(const struct ksem_ioc_acquire_v2 *how)
 {
 	return how->wants_len || how->with_len || how->want_flags;

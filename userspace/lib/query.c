@@ -93,7 +93,8 @@ static void unpack_entry(void *item, const void *record)
 
 static void unpack_gate(void *item, const void *record)
 {
-	const struct ksem_rec_gate_v2 *rec = record;
+	const struct ksem_rec_gate_v3 *all = record;
+	const struct ksem_rec_gate_v2 *rec = &all->base;
 
 	*(struct ksem_gate *)item = (struct ksem_gate){
 		.name = text(rec, rec->base.name),
@@ -106,6 +107,7 @@ static void unpack_gate(void *item, const void *record)
 		.opens = rec->base.opens,
 		.slot = text(rec, rec->slot),
 		.wait_ns = rec->wait_ns,
+		.pass = text(rec, all->pass),
 	};
 }
 

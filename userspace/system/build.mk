@@ -32,6 +32,7 @@ DATA := build/lib/libksem.so.$(VERSION):$(LIBDIR)/libksem.so.$(VERSION) \
 	$(foreach f,$(wildcard docs/*.*),$f:$(DOCDIR)/$(notdir $f)) \
 	$(foreach f,$(MODULE_FILES),$f:$(DKMS_SOURCE)/$f)
 TEMPLATES := ksem.pc:$(LIBDIR)/pkgconfig/ksem.pc ksem.service:$(UNITDIR)/ksem.service \
+	ksem-plug.service:$(UNITDIR)/ksem-plug.service \
 	ksem-watch.service:$(UNITDIR)/ksem-watch.service \
 	driver.mk:$(DATADIR)/ksem/driver.mk \
 	90-ksem.rules:$(BOOTDIR)/udev/rules.d/90-ksem.rules

@@ -101,7 +101,7 @@ static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
 	struct item *item = semaphore_of(plan, &entry->gate);
 	struct sem_spec *sem = item ? &item->entry.sem : NULL;
-	const char *label = entry->gate.options.slot;
+	const char *label = entry->gate.slot;
 
 	if (sem && sem->unowned)
 		return explain_unowned_gate(&entry->gate);

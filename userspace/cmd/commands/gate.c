@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "commands/gate.h"
+#include "gate/class.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/open.h"
@@ -50,7 +52,7 @@ static int explain_label(const struct gate_spec *spec)
 
 	if (info && *info->slots)
 		say("gate %s: %s has no slot %s; it has %.400s", spec->name, spec->semaphore,
-		    spec->options.slot, info->slots);
+		    spec->slot, info->slots);
 	else
 		say("gate %s: %s has no slots; drop --slot, or 'ksem set %s --slots LABEL,..'",
 		    spec->name, spec->semaphore, spec->semaphore);
@@ -77,13 +79,29 @@ static int explain_taken(const struct gate_spec *spec, const struct stat *device
 	return EXIT_FAILURE;
 }
 
+static int explain_path(const struct gate_spec *spec, int error)
+{
+	char *in_dev = format_text("/dev/%s", spec->device);
+
+	if (error == ENOENT && *spec->device != '/' && !access(in_dev, F_OK))
+		say("gate %s: %s: %s; did you mean %s?", spec->name, spec->device, strerror(error),
+		    in_dev);
+	else
+		say("gate %s: %s: %s; give the path of a device for %s to limit", spec->name,
+		    spec->device, strerror(error), spec->semaphore);
+	free(in_dev);
+	return EXIT_FAILURE;
+}
+
 static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error)
 {
 	struct stat st;
 
 	if (stat(spec->device, &st))
-		return say("gate %s: %s: %s; give the path of a device for %s to limit",
-			   spec->name, spec->device, strerror(errno), spec->semaphore);
+		return explain_path(spec, errno);
+	if (error == EREMOTE)
+		return say("gate %s: from this PID namespace it would not reach the host's programs; add it on the host",
+			   spec->name);
 	if (error == EPERM)
 		return say("gate %s: permission denied: only the host's root may add a gate to %s",
 			   spec->name, spec->semaphore);
@@ -102,7 +120,7 @@ static int explain_add(struct ksem *sem, const struct gate_spec *spec, int error
 	if (check_gate_device(spec))
 		return EXIT_FAILURE;
 	if (!st.st_nlink)
-		return say("gate %s: %s is a mount of a deleted node, such as a removed gate's; 'umount %s'",
+		return say("gate %s: %s is a mount of a deleted node; 'umount %s'",
 			   spec->name, spec->device, spec->device);
 	if (error == EIDRM || error == EOPNOTSUPP)
 		return explain(spec->semaphore, error);
@@ -114,10 +132,12 @@ int add_gate(const struct gate_spec *spec)
 {
 	struct ksem *sem = open_or_explain(spec->semaphore, 0);
 	int status = EXIT_SUCCESS;
+	struct gate_terms terms;
 
 	if (!sem)
 		return EXIT_FAILURE;
-	if (ksem_gate_add_with(sem, spec->name, spec->device, &spec->options))
+	choose_terms(spec, &terms);
+	if (ksem_gate_add_with(sem, spec->name, spec->device, &terms.options))
 		status = explain_add(sem, spec, errno);
 	ksem_close(sem);
 	return status;
@@ -134,12 +154,10 @@ const struct command gate_add_command = {
 	.name = "gate add",
 	.synopsis = "GATE NAME DEVICE [OPTION..]",
 	.summary = "Make every open of DEVICE take a permit of NAME",
-	.options = "  --block auto|always|never  whether an open waits; auto: unless it has O_NONBLOCK\n"
-		   "  -w, --timeout DURATION     fail an open with EBUSY once it has waited so long\n"
-		   "  --share process|session    what counts as one job; a process by default\n"
-		   "  --slot LABEL               the label of NAME that stands for DEVICE\n"
-		   "\n" DURATION_HELP "ksem-gate(1) has the options for each class of device.\n",
-	.example = "ksem gate add port serial /dev/ttyUSB0 --block always --share session\n",
+	.syntax = &gate_add_syntax,
+	.notes = "What is not given is chosen from the class of DEVICE; 'ksem gate list' shows it.\n"
+		 DURATION_HELP,
+	.example = "ksem gate add modem serial /dev/ttyUSB0\n",
 	.run = gate_add,
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "gate/survey.h"
 #include "output/text.h"
 #include "output/users.h"
 #include "sem/survey.h"
@@ -126,6 +127,8 @@ static int metrics(struct args *args)
 	print_heading(USER_HELD, "gauge", "Permits that one user holds.");
 	for (size_t i = 0; i < survey.count; i++)
 		print_users(&survey, survey.infos[i]);
+	if (!args->private)
+		print_gate_metrics();
 	survey_free(&survey);
 	return survey.status;
 }

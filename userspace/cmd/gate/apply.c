@@ -5,6 +5,7 @@
 
 #include "commands/gate.h"
 #include "gate/apply.h"
+#include "gate/class.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/text.h"
@@ -35,9 +36,8 @@ static char *yes_or_no(bool value)
 }
 
 static void print_changes(const struct ksem_gate *gate, const struct gate_spec *spec,
-			  bool same_device)
+			  const struct ksem_gate_options *options, bool same_device)
 {
-	const struct ksem_gate_options *options = &spec->options;
 	struct change changes[] = {
 		{ "semaphore", text_or_none(gate->semaphore), text_or_none(spec->semaphore) },
 		{ "device", text_or_none(gate->flags & KSEM_GATE_UNPLUGGED ? "unplugged" : gate->device),
@@ -48,6 +48,9 @@ static void print_changes(const struct ksem_gate *gate, const struct gate_spec *
 		{ "share", text_or_none(share_name(gate->flags)),
 		  text_or_none(share_name(options->flags)) },
 		{ "slot", text_or_none(gate->slot), text_or_none(options->slot) },
+		{ "other-slots", text_or_none(other_slots_name(gate->flags)),
+		  text_or_none(other_slots_name(options->flags)) },
+		{ "pass", text_or_none(gate->pass), text_or_none(options->pass) },
 	};
 
 	for (struct change *change = changes; change < changes + ARRAY_SIZE(changes); change++) {
@@ -67,10 +70,11 @@ int apply_gate(const struct gate_spec *spec, bool dry_run)
 {
 	struct ksem_gate **gates, **gate;
 	struct stat device = { };
+	struct gate_terms terms;
 	int status;
 
 	if (stat(spec->device, &device) && errno == ENOENT) {
-		say("warning: gate %s: %s is absent; apply again once it is plugged in, unless udev does",
+		say("warning: gate %s: %s is absent; 'ksem gate plug' adds the gate once it is there",
 		    spec->name, spec->device);
 		return EXIT_SUCCESS;
 	}
@@ -80,8 +84,9 @@ int apply_gate(const struct gate_spec *spec, bool dry_run)
 	for (gate = gates; *gate && strcmp((*gate)->name, spec->name); gate++)
 		;
 	status = dry_run ? EXIT_SUCCESS : add_gate(spec);
+	choose_terms(spec, &terms);
 	if (!status && *gate)
-		print_changes(*gate, spec, is_node((*gate)->device, &device));
+		print_changes(*gate, spec, &terms.options, is_node((*gate)->device, &device));
 	else if (!status)
 		printf("gate %s: added\n", spec->name);
 	ksem_free(gates);

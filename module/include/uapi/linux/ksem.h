@@ -655,6 +655,10 @@ struct ksem_ioc_gate {
 #define KSEM_GATE_SHARE_SESSION	(1U << 2)	/* one user's session shares a permit */
 #define KSEM_GATE_COVERING	(1U << 3)	/* listed only: it covers the real node now */
 #define KSEM_GATE_BLOCK_DEVICE	(1U << 4)	/* listed only */
+#define KSEM_GATE_ONE_SLOT	(1U << 5)	/* a process gets one slot; the others give EPERM */
+#define KSEM_GATE_PASS		(1U << 6)	/* some programs are not counted */
+
+#define KSEM_GATE_PASS_SIZE	512		/* of their list, with its NUL */
 
 /* A gate needs mount("ksem", NODE, KSEM_COVER_TYPE, 0, "fd=N"), with N open on NODE. */
 #define KSEM_COVER_TYPE		"ksem"
@@ -666,7 +670,7 @@ struct ksem_ioc_gate {
  * @wait_ns: the longest that an open waits before EBUSY; 0 for no bound
  * @slot: pointer to the label that stands for the device; needs no NUL
  * @slot_len: bytes at @slot; 0 for any label
- * @options: KSEM_GATE_IN_PLACE and KSEM_GATE_SHARE_SESSION
+ * @options: KSEM_GATE_IN_PLACE, and any of KSEM_GATE_SHARE_SESSION, _ONE_SLOT and _PASS
  */
 struct ksem_ioc_gate_v2 {
 	struct ksem_ioc_gate base;
@@ -674,6 +678,21 @@ struct ksem_ioc_gate_v2 {
 	__aligned_u64 slot;
 	__u32 slot_len;
 	__u32 options;
+};
+
+/**
+ * struct ksem_ioc_gate_v3 - a gate that some programs pass
+ * @base: the gate, with KSEM_GATE_PASS exactly if @pass_len is not 0
+ * @pass: pointer to their names, separated by commas; needs no NUL. NAME is any process of that
+ *	name, and NAME/ is one of root's with its descendants.
+ * @pass_len: bytes at @pass
+ * @reserved: zero
+ */
+struct ksem_ioc_gate_v3 {
+	struct ksem_ioc_gate_v2 base;
+	__aligned_u64 pass;
+	__u32 pass_len;
+	__u32 reserved;
 };
 
 /**
@@ -716,6 +735,18 @@ struct ksem_rec_gate_v2 {
 	__u32 reserved;
 };
 
+/**
+ * struct ksem_rec_gate_v3 - a struct ksem_rec_gate from a module with KSEM_FEATURE_ADOPT
+ * @base: the first fields
+ * @pass: text: the programs that are not counted
+ * @reserved: zero
+ */
+struct ksem_rec_gate_v3 {
+	struct ksem_rec_gate_v2 base;
+	__u32 pass;
+	__u32 reserved;
+};
+
 #define KSEM_IOC_TYPE		0xBC
 
 /* On any open file of /dev/ksem */
@@ -753,6 +784,7 @@ struct ksem_rec_gate_v2 {
 #define KSEM_IOC_WHO_V2		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query_v2)
 #define KSEM_IOC_SET_V2		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v2)
 #define KSEM_IOC_GATE_ADD_V2	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v2)
+#define KSEM_IOC_GATE_ADD_V3	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v3)
 
 /* On the descriptor that KSEM_IOC_REQUEST returns */
 #define KSEM_IOC_COLLECT	_IOW(KSEM_IOC_TYPE, 0x30, struct ksem_ioc_grant)
