@@ -33,7 +33,6 @@ test_it_never_looks_empty() {
 		prints $UUID as $ALICE blkid -p -o value -s UUID $DISK
 	done
 	prints ext2 as $ALICE wipefs -i -O TYPE $DISK
-	prints ext2 lsblk -no FSTYPE $DISK
 	# These two open it as any reader does.
 	ok as $ALICE busybox blkid $DISK
 	contains "$out" $UUID
@@ -89,6 +88,7 @@ test_udev_keeps_its_links_fresh_and_never_waits() {
 	ok ksem gate add "$S" "$S" $DISK
 	relabel 6
 	relabel 7 ksem run "$S" sh -c '"$@" && udevadm trigger --settle '$DISK -
+	prints "${UUID//1/7}" lsblk -no UUID $DISK
 	ok ksem gate remove "$S"
 	ok udevadm settle
 	relabel 8

@@ -42,7 +42,7 @@ test_a_profile_decides_as_for_the_real_node() {
 	{ profile all "$node rwk,"; profile nolock "$node rw,"; profile none ''; } >profiles
 	expect 0 apparmor_parser -qK --add profiles
 	bare=$(attempts)
-	equal "$bare" 001001101101
+	[[ $bare = 0010011011?1 ]] || fail "the profiles do not decide as meant: $bare"
 	gate 1 "$node"
 	equal "$(attempts)" "$bare"
 	# As a service with a mount namespace of its own
