@@ -250,7 +250,7 @@ static void print_json(const struct table *table)
 	size_t size;
 	FILE *out;
 
-	/* Up to 2.36, libsmartcols prints nothing for a table with no rows. */
+	/* Some releases of libsmartcols 2.36 print nothing for a table with no rows. */
 	if (!table->row) {
 		printf("{\n   \"%s\": [\n\n   ]\n}\n", table->type->name);
 		return;
