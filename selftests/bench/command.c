@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Whole commands, from their spawn. */
+#include <sched.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "measure.h"
 #include "process.h"
@@ -12,7 +17,7 @@ static char * const environment[] = { "PATH=/usr/bin:/bin", NULL };
 
 struct command {
 	char *path;
-	char *argv[5];
+	char *argv[7];
 };
 
 /* Once, so that a command late in PATH pays no more than one early in it. */
@@ -60,6 +65,110 @@ MEASURE(run)
 		report("run", "ksem", "ns", time_calls(3, spawn_and_wait, &ksem));
 		report("run", "flock", "ns", time_calls(3, spawn_and_wait, &flock));
 	}
+}
+
+#define CROWD_STACK	1024
+
+static int stand_by(UNUSED void *arg)
+{
+	syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+	return syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
+}
+
+/* Processes that share this one's memory, so that a small guest has room for them. */
+static void gather_crowd(void *arg)
+{
+	unsigned int count = *(unsigned int *)arg;
+	char *stack = shared_memory(count * CROWD_STACK);
+	pid_t last = 0;
+
+	while (count--) {
+		stack += CROWD_STACK;
+		last = MUST(clone(stand_by, stack, CLONE_VM | CLONE_FILES | CLONE_FS | SIGCHLD, NULL));
+	}
+	if (!WAIT_FOR(task_state(last) == 'S'))
+		errx(1, "the crowd did not settle");
+}
+
+static void end_crowd(pid_t crowd)
+{
+	MUST(prctl(PR_SET_CHILD_SUBREAPER, 1));
+	end_process(crowd);
+	while (wait(NULL) > 0)
+		;
+}
+
+static double cpu_ns(const struct rusage *usage)
+{
+	return (usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * SEC +
+	       (usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
+}
+
+/* Starts a job whose worker has a session of its own. Returns its ksem once the worker runs. */
+static pid_t start_job(struct ksem *sem)
+{
+	struct command job = ksem_run(ksem_name(sem));
+	sigset_t ready;
+	pid_t pid;
+
+	sigemptyset(&ready);
+	sigaddset(&ready, SIGURG);
+	MUST(sigprocmask(SIG_BLOCK, &ready, NULL));
+	job.argv[3] = "sh";
+	job.argv[4] = "-c";
+	MUST(asprintf(&job.argv[5], "setsid sh -c 'kill -URG %d; exec sleep 1000' & wait", getpid()));
+	pid = spawn(&job);
+	MUST(sigwaitinfo(&ready, NULL));
+	free(job.argv[5]);
+	return pid;
+}
+
+static void end_job(struct ksem *sem, bool by_kill)
+{
+	struct command killer = { find_in_path("ksem"), { "ksem", "kill", "--user=0" } };
+	pid_t job = start_job(sem);
+
+	killer.argv[3] = (char *)ksem_name(sem);
+	if (by_kill)
+		reap(spawn(&killer));
+	else
+		MUST(kill(job, SIGTERM));
+	MUST(waitpid(job, NULL, 0));
+}
+
+/* A job sleeps now and then while it ends, so this is the CPU time of all its processes. */
+static double time_job(struct ksem *sem, bool by_kill)
+{
+	struct rusage before, after;
+
+	MUST(getrusage(RUSAGE_CHILDREN, &before));
+	end_job(sem, by_kill);
+	MUST(getrusage(RUSAGE_CHILDREN, &after));
+	return cpu_ns(&after) - cpu_ns(&before);
+}
+
+static void time_jobs(struct ksem *sem, const char *name)
+{
+	struct command trivial = ksem_run(ksem_name(sem));
+
+	for_each_round(ROUNDS) {
+		report(name, "true", "ns", time_calls(3, spawn_and_wait, &trivial));
+		report(name, "ended by TERM", "ns", time_job(sem, false));
+		report(name, "ended by ksem kill", "ns", time_job(sem, true));
+	}
+}
+
+MEASURE(crowd)
+{
+	struct ksem *sem = scratch_semaphore("crowd", 0, 1);
+	pid_t crowd = start_bystander(gather_crowd, &(unsigned int){ 10 });
+
+	time_jobs(sem, "crowd-10");
+	end_crowd(crowd);
+	crowd = start_bystander(gather_crowd, &(unsigned int){ 10000 });
+	time_jobs(sem, "crowd-10000");
+	end_crowd(crowd);
+	ksem_close(sem);
 }
 
 /* For all the permits of two semaphores that have no label in common. */

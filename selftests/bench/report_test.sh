@@ -64,7 +64,7 @@ expect "a figure has its spread" '| ksem | 49.0 (40.0*60.0) |' rows '^. ksem . 4
 } >"$dir/figures"
 
 expect "one measure can be refreshed alone" '*3,003*' refresh
-expect "its target is replaced" '| run | ?ksem run? / ?flock? | Linux 6.12, instructions | ??missed?? | 1 | 1.500 |' \
+expect "its target is replaced" '| run | ?ksem run? / ?flock? | Linux 6.12, instructions | ??missed?? | 1.25 | 1.500 |' \
 	rows '^. run '
 expect "the other targets stay" '*0.751*' rows 'ioctls / System V'
 expect "the other tables stay" '*49.0*' rows '^. ksem . 49.0 .40'

@@ -37,6 +37,7 @@ CASES = {
     "inversion": {"inversion": ""},
     "gate": {"gate-read": "read", "gate-open": "open and close"},
     "run": {"run": ""},
+    "crowd": {"crowd-10": "among 10", "crowd-10000": "among 10,000"},
     "queueing": {"behind-10": "behind 10", "behind-1000": "behind 1,000"},
     "labels": {"labels-512": "512 labels each", "labels-4096": "4,096 labels each"},
     "open": {"open-10": "among 10", "open-10000": "among 10,000"},

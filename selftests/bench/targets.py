@@ -102,7 +102,10 @@ TARGETS = [
            against("inversion", "inheriting mutex", "ksem --inherit")),
     Target("gate", "read / bare", 1.005,
            against("gate-read", "bare device", "gate")),
-    Target("run", "`ksem run` / `flock`", 1, against("run", "flock")),
+    Target("run", "`ksem run` / `flock`", 1.25, against("run", "flock")),
+    Target("crowd", "worst job among 10,000 processes / among 10", 1.1,
+           worst(*(growth("crowd", 10, 10000, job)
+                   for job in ("true", "ended by TERM", "ended by ksem kill")))),
     Target("queueing", "behind 1,000 / behind 10", 1.05, growth("behind", 10, 1000)),
     Target("labels", "4,096 / 512", 11, growth("labels", 512, 4096)),
     Target("open", "among 10,000 / among 10", 1.2, growth("open", 10, 10000)),

@@ -2,69 +2,74 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # kill, and the end of a job under --max-hold.
-# shellcheck disable=SC2016,SC2154 # the jobs expand their own variables; slurp sets $worker
+# shellcheck disable=SC2016,SC2154 # the jobs expand their own variables; job.sh sets ours
 
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
-
-# launch PREAMBLE RUN_ARGUMENT..: Alice's $script starts a detached $worker, which runs PREAMBLE.
-launch() {
-	rm -f worker
-	start become "$ALICE" ksem run "${@:2}" sh -c \
-		'setsid sh -c "$1; echo \$\$ >worker; exec sleep infinity" & wait' - "$1"
-	script=$job
-	await test -s worker
-	slurp worker worker
-	admitted "$worker"
-}
-
-# follow: a next job that fails if the worker still runs.
-follow() {
-	start exec ksem run "$S" sh -c '! test -e "/proc/$1/exe"' - "$worker"
-	await_counts "$S" 1 1
-}
+# shellcheck source=selftests/command/job.sh
+. "$(dirname "$0")/job.sh"
 
 test_the_next_job_enters_after_the_last_process() {
-	local tree
+	local option
 
-	ok ksem create "$S" --limit 1 --mode 0666
-	for tree in -q --tree; do
-		launch 'trap "" TERM' $tree "$S"
+	pool
+	for option in --quiet --no-fork; do
+		launch "$DETACH_DEAF wait" $option "$S"
 		follow
-		id_of "$S" "$script"
-		ok as "$ALICE" ksem kill --grace 300ms "$S" "$id"
-		finish "$job" 0
+		hold_id
+		ok as "$ALICE" ksem kill --grace 200ms "$S" "$id"
+		finish "$next" 0
 	done
 }
 
+test_a_job_whose_command_has_exited() {
+	pool
+	launch "$DETACH sleep infinity &" "$S"
+	finish "$front" 0
+	hold_id
+	ok as "$ALICE" ksem kill "$S" "$id"
+	ok ksem run -n "$S" sh -c ': </dev/ksem-witness'
+}
+
 test_stopped_processes_get_the_signal_and_need_no_grace() {
-	ok ksem create "$S" --limit 1 --mode 0666
-	launch : "$S"
-	kill -STOP "$script" "$worker"
-	await eval 'capture ksem who -rno stopped "$S"; [ "$out" = yes ]'
-	id_of "$S" "$script"
-	ok ksem kill --signal HUP --grace 1d "$S" "$id"
-	finish "$script" 129
-	[ ! -e "/proc/$worker/exe" ] || fail 'the worker lives'
+	local option
+
+	pool
+	for option in --quiet --no-fork; do
+		launch "$DETACH wait" $option "$S"
+		kill -STOP -- -"$front" "$worker"
+		await eval 'capture ksem who -rno stopped "$S"; [ "$out" = yes ]'
+		hold_id
+		ok ksem kill --signal HUP --grace 1d "$S" "$id"
+		shows "$S" held 0
+		finish "$front" 129
+		has_ended "$worker" || fail 'the worker lives'
+	done
 	refuses 1 "no hold or request has id $id" ksem kill "$S" "$id"
 }
 
-test_a_job_under_tree_gets_the_signal_once() {
-	ok ksem create "$S" --limit 1
-	start exec ksem run --tree "$S" sh -c \
-		'trap "echo TERM" TERM; : >ready; while :; do sleep 1 & wait; done'
-	await test -e ready
-	id_of "$S" "$job"
-	ok ksem kill --grace 1 "$S" "$id"
-	finish "$job" 137
+COUNT_TERM='trap "echo TERM" TERM; '$DETACH_DEAF' while :; do wait; done'
+
+test_a_nested_job_gets_the_signal_once() {
+	pool
+	launch "$COUNT_TERM" --limit 1 "$S.outer" ksem run "$S"
+	follow
+	ok ksem kill --grace 0.7 --user "$ALICE" "$S.outer"
+	finish "$front" 137
 	equal "$out" TERM
+	finish "$next" 0
+}
+
+test_a_job_may_kill_itself() {
+	ok ksem create "$S" --limit 1
+	expect 143 ksem run "$S" sh -c 'ksem kill --grace 1d --user 0 "$1"; sleep infinity' - "$S"
 }
 
 test_it_takes_the_callers_own_rights() {
-	ok ksem create "$S" --limit 1 --mode 0666 --owner "$BOB"
-	launch : "$S"
-	id_of "$S" "$script"
-	refuses 1 "process $script is another user's" as "$BOB" ksem kill "$S" "$id"
+	pool --owner "$BOB"
+	launch "$DETACH wait" "$S"
+	hold_id
+	refuses 1 "process $command is another user's" as "$BOB" ksem kill "$S" "$id"
 	is_sleep "$worker" || fail 'the worker has gone'
 	ok ksem kill --user "$ALICE" "$S"
 	shows "$S" held 0
@@ -73,8 +78,8 @@ test_it_takes_the_callers_own_rights() {
 test_users_cancel_their_own_jobs() {
 	local user waiters=0
 
-	ok ksem create "$S" --limit 1 --mode 0666
-	launch : "$S"
+	pool
+	launch "$DETACH wait" "$S"
 	for user in "$ALICE" "$BOB" "$ALICE"; do
 		start become "$user" ksem run "$S" sh -c ': >ran.$$'
 		await_counts "$S" 1 $((++waiters))
@@ -111,27 +116,54 @@ test_bad_usage() {
 	refuses 1 'no such semaphore' ksem kill "$S" 1
 }
 
-test_term_and_kill_reach_a_whole_tree() {
-	local signal
-
-	ok ksem create "$S" --limit 1 --mode 0666
-	for signal in TERM KILL; do
-		launch : --tree "$S"
-		follow
-		kill -$signal "$script"
-		finish "$job" 0
-	done 2>/dev/null
+test_a_time_limit_ends_the_whole_job() {
+	pool --max-hold 2 --grace 0.3
+	launch "$COUNT_TERM" "$S"
+	ok ksem set "$S" --max-hold unlimited
+	ok ksem run "$S" sh -c ': </dev/ksem-witness'
+	finish "$front" 137
+	equal "$out" TERM
+	shows "$S" expiries 1
 }
 
-test_a_time_limit_ends_the_workers_before_the_permit_returns() {
-	ok ksem create "$S" --limit 1 --mode 0666 --max-hold 3 --grace 300ms
-	start become "$ALICE" ksem run "$S" sh -c \
-		'trap "" TERM; setsid sleep infinity & echo $! >worker; wait'
-	await test -s worker
-	slurp worker worker
+test_an_ordinary_owners_limit_ends_other_users_leftovers() {
+	ok as "$BOB" ksem create "$S" --limit 1 --mode 0666 --max-hold 2
+	launch 'sleep infinity & echo $! >worker' --shared "$S"
+	await_counts "$S" 0 0
+	has_ended "$worker" || fail 'the worker lives'
+}
+
+# Lets Alice use the real sudo, in a mount namespace of the job's own.
+launch_with_sudo() {
+	rm -f worker
+	mkdir -p etc
+	cp -r /etc/{pam.d,passwd,group,nsswitch.conf,ld.so.cache} etc
+	echo "alice:x:$ALICE:$ALICE::/:/bin/sh" >>etc/passwd
+	echo "127.0.0.1 $HOSTNAME" >etc/hosts
+	printf '%s required pam_permit.so\n' auth account session >etc/pam.d/sudo
+	printf 'Defaults !fqdn, !syslog\nalice ALL=NOPASSWD: ALL\n' >etc/sudoers
+	start exec unshare --mount sh -c 'mount --bind etc /etc && mount -t tmpfs none /mnt &&
+		install -m 4755 /usr/bin/sudo /mnt && exec "$@"' - \
+		setpriv --reuid "$ALICE" --regid "$ALICE" --clear-groups \
+		ksem run "$S" /mnt/sudo sh -c "$DETACH_DEAF wait"
+	front=$job
+	pid_in worker
+	admitted "$worker"
+}
+
+test_root_ends_a_descendant_that_sudo_started() {
+	pool
+	launch_with_sudo
+	follow
+	hold_id
+	ok ksem kill --grace 200ms "$S" "$id"
+	finish "$next" 0
+
+	ok ksem set "$S" --max-hold 4 --grace 200ms
+	launch_with_sudo
 	ok ksem set "$S" --max-hold unlimited
-	ok ksem run "$S" sh -c '! test -e "/proc/$1/exe"' - "$worker" 2>/dev/null
-	shows "$S" expiries 1
+	await is_gone "$front"
+	ok ksem run -n "$S" sh -c ': </dev/ksem-witness'
 }
 
 run_tests "$@"

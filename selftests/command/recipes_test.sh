@@ -61,7 +61,7 @@ test_cron_job() {
 	contains "$path" /usr/local/bin
 	program sync-home 'echo ran'
 	prints ran as "$ALICE" sh -c "$command"
-	start become "$ALICE" ksem run --limit 1 --private "$S" sleep infinity
+	start become "$ALICE" ksem run -F --limit 1 --private "$S" sleep infinity
 	admitted "$job"
 	prints '' as "$ALICE" sh -c "$command"
 	prints ran as "$BOB" sh -c "$command"
@@ -96,12 +96,12 @@ test_fan_out() {
 	mkfifo -m 666 go
 	program encode 'exec 3</dev/ksem-witness; read -r _ <>go; echo "$1"'
 	start become "$ALICE" sh 1
-	await_counts "$S@$ALICE" 3 3
+	await_counts "$S@$ALICE" 3 1
 	exec 3<>go
 	printf '\n\n\n\n\n\n' >&3
 	finish "$job" 0
 	echo 1 >$parameters/capacity
-	equal "$(sort <<<"$out" | tr '\n' ' ')" 'a.mov b.mov c.mov d.mov e.mov f.mov '
+	equal "$(sort <<<"${out%done}" | xargs)" 'a.mov b.mov c.mov d.mov e.mov f.mov'
 }
 
 test_maintenance() {
@@ -121,9 +121,9 @@ test_maintenance() {
 
 test_containers() {
 	recipe 'Containers' builds
-	program build 'echo $$'
+	program build 'echo $PPID'
 	ok sh 1
-	prints 1 as "$ALICE" sh 2
+	prints 2 as "$ALICE" sh 2
 	hold "$S:2"
 	start become "$ALICE" sh 2
 	await_counts "$S" 2 1

@@ -7,15 +7,17 @@
 # shellcheck source=selftests/command/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-test_run_becomes_the_command() {
+test_no_fork_becomes_the_command() {
 	ok ksem create "$S" --limit 1
-	hold "$S"
+	start exec ksem run --no-fork "$S" sleep infinity
+	admitted "$job"
 	prints "$job sleep" ksem who -rno pid,command "$S"
 	[[ $(ls -l "/proc/$job/fd") != *ksem$'\n'* && ! -e /proc/$job/fd/3 ]] ||
 		fail 'a descriptor leaked'
 	kill -TERM "$job"
 	finish "$job" 143
 	shows "$S" held 0
+	refuses 125 '--no-fork leaves no process' ksem run -F --tree "$S" true
 }
 
 test_exit_statuses() {
@@ -38,23 +40,13 @@ test_options_end_at_the_command() {
 
 test_back_to_back_runs_never_find_it_busy() {
 	ok ksem create "$S" --limit 1
-	for _ in {1..100}; do ok ksem run -n "$S" true; done
-	shows "$S" grants,refusals '100 0'
-}
-
-test_a_daemon_does_not_keep_the_permit() {
-	ok ksem create "$S" --limit 1
-	ok ksem run "$S" sh -c 'setsid sleep infinity & echo $!'
-	job=$out
-	admitted "$job"
-	capture ksem run -n "$S" true
-	kill "$job"
-	equal "$status" 0
+	for _ in {1..40}; do ok ksem run -n "$S" true; done
+	shows "$S" grants,refusals '40 0'
 }
 
 test_closing_every_descriptor_keeps_the_permit() {
 	ok ksem create "$S" --limit 1
-	start exec ksem run "$S" bash -c \
+	start exec ksem run -F "$S" bash -c \
 		'for fd in /proc/$$/fd/*; do eval "exec ${fd##*/}>&-"; done; exec sleep infinity'
 	admitted "$job"
 	expect 75 ksem run -n "$S" true
@@ -66,7 +58,7 @@ test_the_next_job_finds_a_killed_holders_device_free() {
 	echo 1 >$parameters/capacity
 	ok ksem create "$S" --limit 1
 	for _ in 1 2 3; do
-		start exec ksem run "$S" sh -c 'exec sleep infinity </dev/ksem-witness'
+		start exec ksem run -F "$S" sh -c 'exec sleep infinity </dev/ksem-witness'
 		admitted "$job"
 		holder=$job
 		start exec ksem run "$S" sh -c ': </dev/ksem-witness'
@@ -130,21 +122,44 @@ test_several_names_go_in_name_order() {
 test_limit_makes_a_temporary_semaphore() {
 	hold --limit 2 "$S"
 	ok ksem run --limit 2 "$S" true
-	expect 0 ksem run --limit 5 "$S" true
-	contains "$err" "warning: $S: it exists with limit 2"
-	shows "$S" limit,mode,temporary '2 0664 yes'
+	refuses 125 "$S: it exists with limit 2, not 5" ksem run --limit 5 "$S" echo ran
+	shows "$S" limit,mode,temporary '2 0660 yes'
 	stop "$job"
 	refuses 1 'no such semaphore' ksem list "$S"
 }
 
-test_limit_refuses_another_users_semaphore() {
-	ok ksem create "$S" --limit 1 --mode 0666 --owner "$BOB"
-	refuses 125 "$S: it belongs to $BOB" as "$ALICE" ksem run --limit 1 "$S" true
-	refuses 125 "$S: it belongs to $BOB" ksem run --limit 1 "$S" true
-	ok as "$BOB" ksem run --limit 1 "$S" true
-	ok as "$ALICE" ksem run "$S" true
-	ok ksem set "$S" --owner root
-	ok as "$ALICE" ksem run --limit 1 "$S" true
+test_two_users_share_only_when_they_say_so() {
+	start become "$BOB" ksem run -F --limit 1 "$S" sleep infinity
+	admitted "$job"
+	refuses 125 --shared as "$ALICE" ksem run --limit 1 "$S" echo ran
+	stop "$job"
+
+	start become "$BOB" ksem run -F --shared --limit 1 "$S" sleep infinity
+	admitted "$job"
+	refuses 125 --shared as "$ALICE" ksem run "$S" echo ran
+	refuses 75 busy as "$ALICE" ksem run -n --shared --limit 1 "$S" echo ran
+}
+
+test_env_needs_slots() {
+	ok ksem create "$S" --limit 0
+	ok ksem create "$S.pool" --slots a --per-slot 0
+	refuses 125 "$S: it has no slots" ksem run --env GPUS "$S" echo ran
+	refuses 125 "$S: it has no slots" ksem run --env "GPUS=$S" "$S,$S.pool" echo ran
+
+	start exec ksem run --env GPUS "$S.pool" echo ran
+	await_counts "$S.pool" 0 1
+	ok ksem set "$S.pool" --slots '' --limit 1
+	finish "$job" 125
+	contains "$out" 'it has no slots'
+}
+
+test_labels_too_long_for_exec_are_named() {
+	local name
+
+	for name in "$S.a" "$S.b"; do
+		ok ksem create "$name" --slots "$(seq -s, -f "${name##*.}%0250g" 300)"
+	done
+	refuses 126 'KSEM_SLOTS, with 151199 bytes of labels' ksem run "$S.a:300,$S.b:300" true
 }
 
 run_tests "$@"

@@ -14,24 +14,16 @@
 #include "output/say.h"
 #include "output/text.h"
 
-enum { OPT_PID = OPT_AFTER_WAIT };
-
-static const struct option pid_longs[] = { { "pid", required_argument, NULL, OPT_PID }, { } };
-
 static volatile sig_atomic_t ending_signal;
 
-static int pid_option(int key, const char *value, void *result, struct problem *problem)
-{
-	struct wait *wait = result;
-	unsigned int pid;
+static const struct opt options[] = {
+	{ "pid", 0, "PID", "who is to hold them; not for an unowned semaphore",
+	  INTEGER(struct wait, pid, 1, INT_MAX) },
+	{ .table = wait_options },
+	{ }
+};
 
-	if (key != OPT_PID)
-		return wait_option(key, value, wait, problem);
-	if (parse_count("--pid", value, 1, INT_MAX, &pid, problem))
-		return -1;
-	wait->pid = pid;
-	return 0;
-}
+static const struct syntax syntax = { .options = options, .operands = { "REQUEST" } };
 
 /* Opens the semaphores and the process. Returns 0 or the exit status. */
 static int prepare(struct args *args, struct wait *wait, const struct request *request)
@@ -116,7 +108,7 @@ static int take(struct wait *wait)
 	enum outcome outcome;
 
 	catch_signals();
-	outcome = wait_acquire(wait, NULL);
+	outcome = wait_acquire(wait);
 	if (outcome == GRANTED && (ending_signal || print_labels(wait))) {
 		give_back(wait);
 		outcome = FAILED;
@@ -130,13 +122,6 @@ static int take(struct wait *wait)
 
 static int acquire(struct args *args)
 {
-	static const struct syntax syntax = {
-		.shorts = SHORTS(WAIT_SHORTS),
-		.longs = pid_longs,
-		.shared = wait_longs,
-		.option = pid_option,
-		.operands = { "REQUEST" },
-	};
 	struct wait wait = WAIT_INIT;
 	struct request request;
 	int status;
@@ -155,8 +140,8 @@ const struct command acquire_command = {
 	.name = "acquire",
 	.synopsis = "--pid PID [OPTION..] REQUEST",
 	.summary = "Take permits for a process, and print their labels",
-	.options = "      --pid PID               who is to hold them; not for an unowned semaphore\n"
-		   WAIT_HELP REQUEST_HELP,
+	.syntax = &syntax,
+	.notes = REQUEST_HELP,
 	.example = "port=$(ksem acquire --pid $$ -w 10m boards)\n",
 	.run = acquire,
 };

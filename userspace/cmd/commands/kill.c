@@ -4,18 +4,13 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "command.h"
-#include "job/process.h"
 #include "job/stop.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
 #include "sem/open.h"
-
-enum { OPT_SIGNAL = LONG_ONLY, OPT_GRACE, OPT_USER, OPT_WAITING };
 
 struct target {
 	uint64_t id;
@@ -33,20 +28,22 @@ struct order {
 	struct ksem *sem;
 };
 
-static int kill_option(int key, const char *value, void *result, struct problem *problem)
-{
-	struct order *order = result;
+static const struct opt options[] = {
+	{ "signal", 0, "SIG", "send SIG first, instead of TERM", SIGNAL(struct order, signo) },
+	{ "grace", 0, "DURATION", "the time from then until KILL; 10s by default",
+	  DURATION(struct order, grace_ns) },
+	{ "user", 0, "USER", "only this user's; with no ID, all of them", TEXT(struct order, user) },
+	{ "waiting", 0, NULL, "only those that wait; with no ID, all of them",
+	  FLAG(struct order, only_waiting) },
+	PRIVATE_ROW("NAME is the caller's own"),
+	{ }
+};
 
-	if (key == OPT_SIGNAL)
-		return parse_signal(value, &order->signo, problem);
-	if (key == OPT_GRACE)
-		return parse_duration("--grace", value, &order->grace_ns, problem);
-	if (key == OPT_USER)
-		order->user = value;
-	else
-		order->only_waiting = true;
-	return 0;
-}
+static const struct syntax syntax = {
+	.options = options,
+	.operands = { "NAME" },
+	.optional = INT_MAX,
+};
 
 static int compare_targets(const void *left, const void *right)
 {
@@ -57,20 +54,6 @@ static int compare_targets(const void *left, const void *right)
 
 static int parse_kill(struct args *args, struct order *order)
 {
-	static const struct option longs[] = {
-		{ "signal", required_argument, NULL, OPT_SIGNAL },
-		{ "grace", required_argument, NULL, OPT_GRACE },
-		{ "user", required_argument, NULL, OPT_USER },
-		{ "waiting", no_argument, NULL, OPT_WAITING },
-		PRIVATE_OPTION,
-		{ }
-	};
-	static const struct syntax syntax = {
-		.longs = longs,
-		.option = kill_option,
-		.operands = { "NAME" },
-		.optional = INT_MAX,
-	};
 	size_t distinct = 0;
 
 	if (parse_args(args, &syntax, order) || parse_name(args->words[0], &args->problem))
@@ -129,58 +112,62 @@ static int end_waits(struct order *order)
 	return status;
 }
 
-static bool still_holds(struct ksem *sem, uint64_t id)
+/* The process from which all of the job of @hold descends, or 0. */
+static pid_t top_of(const struct ksem_entry *hold)
+{
+	return hold->supervisor ?: hold->pid;
+}
+
+static bool still_has(struct ksem *sem, const struct ksem_entry *hold)
 {
 	struct ksem_entry **holds = ksem_holders(sem);
 	bool found = false;
 
 	for (size_t i = 0; holds && holds[i]; i++)
-		found |= holds[i]->id == id && holds[i]->pid;
+		found |= holds[i]->id == hold->id && top_of(holds[i]) == top_of(hold);
 	ksem_free(holds);
 	return found;
 }
 
-/* Add the process of @hold to @family, and keep the hold counted for as long as this one lives. */
-static int add_holder(struct order *order, const struct ksem_entry *hold, struct family *family)
+/* Adds the job of @hold to @stop, and keeps the hold counted for as long as this process lives. */
+static int add_job(struct ksem *sem, const struct ksem_entry *hold, struct stop *stop)
 {
-	const char *name = ksem_name(order->sem);
-	int pidfd;
+	struct process top;
 
-	if (!hold->pid)
-		return say("%s: id %" PRIu64 " is %s; 'ksem revoke' takes its permits back", name,
-			   hold->id, hold->flags & KSEM_WHO_DRIVER ? "a driver" :
+	if (!top_of(hold))
+		return say("%s: id %" PRIu64 " is %s; 'ksem revoke --force' takes its permits back",
+			   stop->name, hold->id, hold->flags & KSEM_WHO_DRIVER ? "a driver" :
 			   "a process that has exited or is outside this PID namespace");
-	pidfd = syscall(SYS_pidfd_open, hold->pid, 0);
-	if (pidfd < 0)
-		return errno == ESRCH ? EXIT_SUCCESS : explain(name, errno);
-	if (signal_process(pidfd, 0) && errno == EPERM) {
-		close(pidfd);
-		return explain_process(name, hold->pid, EPERM);
-	}
-	/* If the hold's process still lives, its pid was not reused before the pidfd was opened. */
-	if (ksem_keep(order->sem, hold->id) < 0 && !still_holds(order->sem, hold->id)) {
-		close(pidfd);
+	if (!read_process(top_of(hold), &top))
 		return EXIT_SUCCESS;
-	}
-	family_add(family, hold->pid, pidfd);
+	if (kill(top.pid, 0) && errno == EPERM)
+		return explain_process(stop->name, hold->pid, EPERM);
+	/* If the hold is still there, the pid had not been used again when it was read. */
+	if (ksem_keep(sem, hold->id) >= 0 || still_has(sem, hold))
+		tree_add(hold->supervisor ? &stop->supervised : &stop->loose, &top);
 	return EXIT_SUCCESS;
 }
 
 static int end_holders(struct order *order)
 {
+	struct stop stop = {
+		.name = ksem_name(order->sem),
+		.signo = order->signo,
+		.grace_ns = order->grace_ns,
+	};
 	struct ksem_entry **holds = ksem_holders(order->sem);
-	struct family family = { };
 	int status = EXIT_SUCCESS;
 
 	if (!holds)
-		return explain(ksem_name(order->sem), errno);
+		return explain(stop.name, errno);
 	allow_many_files();
 	for (size_t i = 0; holds[i]; i++)
 		if (is_meant(order, holds[i]))
-			status |= add_holder(order, holds[i], &family);
+			status |= add_job(order->sem, holds[i], &stop);
 	ksem_free(holds);
-	status |= stop_family(ksem_name(order->sem), &family, order->signo, order->grace_ns);
-	family_free(&family);
+	status |= stop_processes(&stop);
+	tree_free(&stop.supervised);
+	tree_free(&stop.loose);
 	return status;
 }
 
@@ -230,13 +217,9 @@ const struct command kill_command = {
 	.name = "kill",
 	.synopsis = "[OPTION..] NAME [ID..]",
 	.summary = "End jobs with all their processes, or their waits",
-	.options = "  --signal SIG      send SIG first, instead of TERM\n"
-		   "  --grace DURATION  the time from then until KILL; 10s by default\n"
-		   "  --user USER       only this user's; with no ID, all of them\n"
-		   "  --waiting         only those that wait; with no ID, all of them\n"
-		   "  --private         NAME is the caller's own\n"
-		   "\nEach ID is from 'ksem who'. The permits return once the last process has gone.\n"
-		   DURATION_HELP,
+	.syntax = &syntax,
+	.notes = "Each ID is from 'ksem who'. The permits return once the last process has gone.\n"
+		 DURATION_HELP,
 	.example = "ksem kill gpu 4711\nksem kill --user \"$USER\" --waiting gpu\n",
 	.run = kill_jobs,
 };

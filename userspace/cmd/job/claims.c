@@ -1,54 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "job/claims.h"
-#include "output/explain.h"
 #include "output/say.h"
 #include "sem/open.h"
 
-/* With --limit, a semaphore that may not be used is most likely another user's run. */
-static int explain_claim(const char *name, unsigned int flags, int error)
-{
-	struct ksem *sem = error == EACCES && (flags & KSEM_OPEN_CREATE) ?
-			   ksem_open_with(name, 0, NULL) : NULL;
-	struct ksem_stat *stat = sem ? ksem_get_stat(sem) : NULL;
-
-	if (stat && stat->owner != geteuid())
-		explain_not_own(name, stat->owner, "permission denied: ");
-	else
-		explain_open(name, flags, error);
-	ksem_free(stat);
-	ksem_close(sem);
-	return EXIT_FAILURE;
-}
-
 int open_claims(struct wait *wait, const struct args *args, const struct request *request,
-		const struct ksem_config *config)
+		const unsigned int *limit)
 {
-	unsigned int flags = KSEM_OPEN_USE | (config ? KSEM_OPEN_CREATE | KSEM_OPEN_TEMPORARY : 0);
-
 	wait->nonblock |= wait->timed && !wait->timeout_ns;
 	wait->claims = must(calloc(request->count, sizeof(*wait->claims)));
-	while (wait->count < request->count) {
+	for (; wait->count < request->count; wait->count++) {
 		const struct want *want = &request->wants[wait->count];
 		struct ksem_claim *claim = &wait->claims[wait->count];
-		const char *name = resolve_name(args, want->name);
 
-		if (!name)
-			return EXIT_FAILURE;
-		claim->sem = ksem_open_with(name, flags, config);
+		claim->sem = open_for_use(args, want->name, limit);
 		if (!claim->sem)
-			return explain_claim(name, flags, errno);
+			return EXIT_FAILURE;
 		claim->permits = want->permits ? want->permits : 1;
 		claim->room = claim->permits < KSEM_SLOTS_MAX ? claim->permits : KSEM_SLOTS_MAX;
 		claim->slots = must(calloc(claim->room, sizeof(*claim->slots)));
-		wait->count++;
-		if (args->private && check_private(claim->sem))
-			return EXIT_FAILURE;
 	}
 	return 0;
 }
@@ -81,7 +54,7 @@ static int compare_labels(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-static void keep_label(UNUSED void *label)
+static void leave_label(UNUSED void *label)
 {
 }
 
@@ -109,7 +82,7 @@ char *join_labels(const struct ksem_claim *claims, size_t count)
 			end = stpcpy(end, label);
 		}
 	}
-	tdestroy(seen, keep_label);
+	tdestroy(seen, leave_label);
 	return list;
 }
 

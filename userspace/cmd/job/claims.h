@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What "run", "acquire" and "release" ask for, and the semaphores that they open for it. */
+/* What "run" and "acquire" ask for, and the semaphores that they open for it. */
 #ifndef CMD_JOB_CLAIMS_H
 #define CMD_JOB_CLAIMS_H
 
@@ -22,9 +22,9 @@ struct wait {
 
 #define WAIT_INIT	{ .busy_status = EXIT_BUSY }
 
-/* Creates temporary semaphores from @config unless it is NULL. */
+/* Creates temporary semaphores with @limit, unless it is NULL. */
 int open_claims(struct wait *wait, const struct args *args, const struct request *request,
-		const struct ksem_config *config);
+		const unsigned int *limit);
 void close_claims(struct wait *wait);
 /* False if the request would surely be granted now. */
 bool may_have_to_wait(const struct wait *wait);

@@ -5,23 +5,12 @@
 
 #include "job/claims.h"
 
-struct nesting {
-	const struct wait *wait;
-	bool waiting;			/* the request has been made */
-	bool warned;
-	unsigned int own[REQUEST_MAX];	/* what this process held of each claim before that */
-};
-
-/* Whether an enclosing run names one of the claims in KSEM_HELD. */
-bool is_nested(const struct wait *wait);
+/* Just before the request: says which ancestor it will wait for, if any. */
+void warn_if_nested(const struct wait *wait);
 /*
- * Says once which ancestor the request waits for, and fails if that is certainly a deadlock.
- * Call it first just before the request, and then as often as is useful during the wait.
+ * 1 if @claim may run under an ancestor's hold, whose labels it then has, and 0 if no ancestor
+ * holds what it asks for. -1 after reporting a failure, such as a hold that is too small.
  */
-int check_nesting(struct nesting *nesting);
-/* 1 if @claim may run under an ancestor's hold, whose labels it then has; else 0, or -1. */
 int reenter(const struct wait *wait, struct ksem_claim *claim);
-/* Tells runs nested in the command what this job holds. */
-void export_held(const struct wait *wait);
 
 #endif

@@ -9,8 +9,6 @@
 #include "output/explain.h"
 #include "output/say.h"
 
-#define PAUSE_MAX_SECONDS	30
-
 static bool awaits(struct ksem *sem, pid_t pid)
 {
 	struct ksem_entry **entries = ksem_who(sem);
@@ -22,7 +20,7 @@ static bool awaits(struct ksem *sem, pid_t pid)
 	return found;
 }
 
-/* If no queue shows the wait, it is in one that the caller may not look at, or it is over. */
+/* If no queue shows the wait, it is in one that the caller may not read, or it is over. */
 static struct ksem *find_awaited(const struct wait *wait)
 {
 	struct ksem *hidden = NULL;
@@ -73,30 +71,18 @@ static void *watch(void *data)
 	struct notice *notice = data;
 	struct pollfd over = { .fd = notice->over, .events = POLLIN };
 
-	for (int pause = 1; notice->for_terminal || notice->nesting;) {
-		if (poll(&over, 1, pause * 1000) > 0)
-			break;
-		if (notice->nesting && check_nesting(notice->nesting))
-			_exit(EXIT_RUN_FAILED);
-		if (notice->for_terminal)
-			notice->for_terminal = !tell_terminal(notice->wait);
-		if (!notice->for_terminal && pause < PAUSE_MAX_SECONDS)
-			pause++;
-	}
+	while (poll(&over, 1, 1000) <= 0 && !tell_terminal(notice->wait))
+		;
 	return NULL;
 }
 
-void notice_start(struct notice *notice, const struct wait *wait, struct nesting *nesting)
+void notice_start(struct notice *notice, const struct wait *wait)
 {
 	bool brief = wait->nonblock || (wait->timeout_ns && wait->timeout_ns <= NS_PER_SECOND);
 	sigset_t all, before;
 
-	*notice = (struct notice){
-		.wait = wait,
-		.nesting = nesting,
-		.for_terminal = !brief && !wait->quiet && isatty(STDERR_FILENO),
-	};
-	if (brief || (!notice->for_terminal && !nesting))
+	*notice = (struct notice){ .wait = wait };
+	if (brief || wait->quiet || !isatty(STDERR_FILENO))
 		return;
 	/* With no descriptor or thread to spare, wait in silence. */
 	notice->over = eventfd(0, EFD_CLOEXEC);

@@ -1,18 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "job/process.h"
 #include "output/say.h"
+
+/* Linux 5.9 has it, but the headers that go with glibc 2.31 may be older. */
+#ifndef SYS_close_range
+#define SYS_close_range	(SYS_pidfd_open + 2)
+#endif
+
+bool proc_is_ours(void)
+{
+	static bool known, ours;
+	char self[16] = "";
+
+	if (!known)
+		ours = readlink("/proc/self", self, sizeof(self) - 1) > 0 && atoi(self) == getpid();
+	known = true;
+	return ours;
+}
+
+char *read_proc(pid_t pid, const char *file, char *text, size_t size)
+{
+	ssize_t length = 0;
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	fd = proc_is_ours() ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	if (fd >= 0) {
+		length = read(fd, text, size - 1);
+		close(fd);
+	}
+	text[length > 0 ? length : 0] = '\0';
+	return text;
+}
+
+static bool read_hidden_process(struct process *process)
+{
+	struct pollfd pidfd = { .fd = try_open_process(process->pid), .events = POLLIN };
+
+	if (pidfd.fd < 0)
+		return !kill(process->pid, 0) || errno == EPERM;
+	process->exited = poll(&pidfd, 1, 0) > 0;
+	close(pidfd.fd);
+	return true;
+}
+
+bool read_process(pid_t pid, struct process *process)
+{
+	char text[512], *name, *name_end;
+
+	*process = (struct process){ .pid = pid };
+	/* "PID (NAME) STATE PARENT ..", where NAME may hold anything. */
+	name = strchr(read_proc(pid, "stat", text, sizeof(text)), '(');
+	name_end = strrchr(text, ')');
+	if (!name || !name_end ||
+	    sscanf(name_end, ") %c %d %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %u %*s %llu",
+		   &process->state, &process->parent, &process->threads, &process->start) != 4)
+		return read_hidden_process(process);
+	snprintf(process->name, sizeof(process->name), "%.*s", (int)(name_end - name - 1), name + 1);
+	process->exited = strchr("ZX", process->state) && process->threads <= 1;
+	return true;
+}
+
+bool is_active(const struct process *process)
+{
+	return process->state == 'R' || process->state == 'D';
+}
+
+pid_t parent_of(pid_t pid)
+{
+	struct process process;
+
+	if (pid == getpid())
+		return getppid();
+	return read_process(pid, &process) ? process.parent : 0;
+}
+
+int try_open_process(pid_t pid)
+{
+	return syscall(SYS_pidfd_open, pid, 0);
+}
 
 int explain_process(const char *name, pid_t pid, int error)
 {
@@ -25,7 +105,7 @@ int explain_process(const char *name, pid_t pid, int error)
 
 int open_process(const char *name, pid_t pid)
 {
-	int pidfd = syscall(SYS_pidfd_open, pid, 0);
+	int pidfd = try_open_process(pid);
 
 	if (pidfd >= 0)
 		return pidfd;
@@ -43,86 +123,6 @@ int signal_process(int pidfd, int signo)
 	return syscall(SYS_pidfd_send_signal, pidfd, signo, NULL, 0);
 }
 
-/* The start of /proc/@pid/@file as a string; "" if it cannot be read. */
-static char *read_proc(pid_t pid, const char *file, char *text, size_t size)
-{
-	ssize_t length = 0;
-	char path[64];
-	int fd;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd >= 0) {
-		length = read(fd, text, size - 1);
-		close(fd);
-	}
-	text[length > 0 ? length : 0] = '\0';
-	return text;
-}
-
-bool proc_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid();
-}
-
-pid_t parent_of(pid_t pid)
-{
-	char text[256], *name_end;
-
-	if (pid == getpid())
-		return getppid();
-	/* "PID (NAME) STATE PARENT ..", where NAME may hold anything. */
-	name_end = strrchr(read_proc(pid, "stat", text, sizeof(text)), ')');
-	return name_end && strlen(name_end) > 4 ? strtol(name_end + 4, NULL, 10) : 0;
-}
-
-/* How often a process with one thread has gone to sleep, if it sleeps now; else -1. */
-static long count_sleeps(pid_t pid)
-{
-	static const char field[] = "\nvoluntary_ctxt_switches:";
-	char text[8192], *count = strstr(read_proc(pid, "status", text, sizeof(text)), field);
-
-	if (!count || !strstr(text, "\nState:\tS") || !strstr(text, "\nThreads:\t1\n"))
-		return -1;
-	return strtol(count + strlen(field), NULL, 10);
-}
-
-/* Before Linux 5.16 wchan may tell nothing, and Yama may keep the system call from us. */
-static bool sleeps_in_wait(pid_t pid)
-{
-	char text[32];
-	long call;
-
-	if (!strcmp(read_proc(pid, "wchan", text, sizeof(text)), "do_wait"))
-		return true;
-	call = atol(read_proc(pid, "syscall", text, sizeof(text)));
-	return call == SYS_wait4 || call == SYS_waitid;
-}
-
-bool waits_only_for(pid_t pid, pid_t child)
-{
-	char children[32], expected[16], text[32];
-	long sleeps = count_sleeps(pid);
-
-	snprintf(children, sizeof(children), "task/%d/children", pid);
-	snprintf(expected, sizeof(expected), "%d ", child);
-	return sleeps >= 0 && sleeps_in_wait(pid) &&
-	       !strcmp(read_proc(pid, children, text, sizeof(text)), expected) &&
-	       count_sleeps(pid) == sleeps;
-}
-
-bool runs_this_program(pid_t pid)
-{
-	struct stat ours, its;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
-	return !stat(path, &its) && !stat("/proc/self/exe", &ours) && its.st_dev == ours.st_dev &&
-	       its.st_ino == ours.st_ino;
-}
-
 void allow_many_files(void)
 {
 	struct rlimit files;
@@ -133,10 +133,54 @@ void allow_many_files(void)
 	}
 }
 
+static void close_between(int first, int last)
+{
+	/* A container's seccomp filter may not know the call. */
+	if (first > last || !syscall(SYS_close_range, first, last, 0))
+		return;
+	for (long end = sysconf(_SC_OPEN_MAX); first <= last && first < end; first++)
+		close(first);
+}
+
+static int compare_fds(const void *a, const void *b)
+{
+	return *(const int *)a - *(const int *)b;
+}
+
+void close_all_but(int *fds, size_t count)
+{
+	int next = 0;
+
+	qsort(fds, count, sizeof(*fds), compare_fds);
+	for (size_t i = 0; i < count; i++) {
+		if (fds[i] >= next) {
+			close_between(next, fds[i] - 1);
+			next = fds[i] + 1;
+		}
+	}
+	close_between(next, INT_MAX);
+}
+
 void set_variable(const char *name, const char *value)
 {
 	if (value ? setenv(name, value, 1) : unsetenv(name))
 		must(NULL);
+}
+
+void set_title(const char *name, char **command, bool with_command)
+{
+	char *next = program_invocation_name, *first = command[0], *end;
+	size_t room = first - next - 1;
+
+	prctl(PR_SET_NAME, name);
+	while (command[1])
+		command++;
+	end = strchr(*command, '\0') + 1;
+	next = mempcpy(next, name, strnlen(name, room));
+	*next++ = '\0';
+	if (with_command)
+		next = (char *)memmove(next, first, end - first) + (end - first);
+	memset(next, 0, end - next);
 }
 
 void die_by_signal(int signo)

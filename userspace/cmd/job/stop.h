@@ -1,16 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ending processes with all their descendants. */
+/* Ending holders with all their descendants, from outside. */
 #ifndef CMD_JOB_STOP_H
 #define CMD_JOB_STOP_H
 
-#include <stdint.h>
+#include "job/tree.h"
 
-#include "job/family.h"
+struct stop {
+	const char *name;		/* for messages */
+	int signo;
+	uint64_t grace_ns;
+	struct tree supervised;		/* from the supervisors of jobs */
+	struct tree loose;		/* from holders that have none */
+	bool warned, incomplete;
+};
 
 /*
- * Sends @signo to @family and its descendants, and KILL after @grace_ns. Returns when the last
- * has gone, or after reporting under @name that it cannot find them all.
+ * Sends the signal to both trees, and KILL after the grace. Returns when the last process has
+ * gone, or after reporting that it cannot find them all.
  */
-int stop_family(const char *name, struct family *family, int signo, uint64_t grace_ns);
+int stop_processes(struct stop *stop);
 
 #endif

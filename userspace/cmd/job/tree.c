@@ -1,196 +1,264 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Two processes stay behind. The first is the holder. Its child, the keeper, is the command's
- * parent and shares the holds, so that if either is killed the other can end the whole tree
- * before the permits return.
- */
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "job/family.h"
-#include "job/process.h"
 #include "job/tree.h"
+#include "output/say.h"
 
-/* The value of a signal that the holder hands to the keeper after a key was pressed. */
-#define TYPED	1
+#define PID_MAX_LIMIT	(1 << 22)
+#define PASSES_MAX	3
 
-static const int caught[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
-
-/* Leaves out the process group @spared, unless that is 0. False if /proc could not tell all. */
-static bool signal_descendants(int signo, pid_t spared, bool only_children)
+static int compare_members(const void *a, const void *b)
 {
-	struct family family = { };
-	bool whole = !family_grow(&family);
+	return ((const struct member *)a)->process.pid - ((const struct member *)b)->process.pid;
+}
 
-	for (size_t i = 0; i < family.count; i++) {
-		if ((spared && getpgid(family.pids[i]) == spared) ||
-		    (only_children && parent_of(family.pids[i]) != getpid()))
-			continue;
-		if (only_children)
-			signal_process(family.pidfds[i].fd, signo);
-		else
-			family_signal(&family, i, signo);
-		if (signo == SIGTERM)
-			family_signal(&family, i, SIGCONT);
+struct member *tree_find(const struct tree *tree, pid_t pid)
+{
+	struct member key = { .process.pid = pid };
+	struct member **found = tfind(&key, &tree->by_pid, compare_members);
+
+	return found ? *found : NULL;
+}
+
+void tree_add(struct tree *tree, const struct process *process)
+{
+	struct member *member;
+
+	if (process->pid == getpid()) {
+		tree->has_caller = true;
+		return;
 	}
-	family_free(&family);
-	return whole;
-}
-
-/* An orphan comes to this process, so none is missed for long. */
-static void kill_descendants(void)
-{
-	pid_t pid;
-
-	while ((pid = waitpid(-1, NULL, WNOHANG)) >= 0) {
-		if (pid)
-			continue;
-		signal_descendants(SIGKILL, 0, false);
-		poll(NULL, 0, 10);
+	if (tree_find(tree, process->pid))
+		return;
+	if (tree->count == tree->room) {
+		tree->room = 2 * tree->room + 16;
+		tree->members = must(reallocarray(tree->members, tree->room, sizeof(member)));
 	}
+	member = must(calloc(1, sizeof(*member)));
+	member->process = *process;
+	tree->members[tree->count++] = member;
+	must(tsearch(member, &tree->by_pid, compare_members));
 }
 
-static __attribute__((noreturn)) void end_as(int status)
+/* Reads the process of @member into @now. False if it has been reaped. */
+static bool read_again(const struct member *member, struct process *now)
 {
-	if (WIFSIGNALED(status))
-		die_by_signal(WTERMSIG(status));
-	_exit(WEXITSTATUS(status));
+	const struct process *then = &member->process;
+
+	return read_process(then->pid, now) && (now->start == then->start || !now->state || !then->state);
 }
 
-/* @command is 0 once it has exited. The terminal signals all of the process group @group. */
-static void pass_on(const siginfo_t *info, pid_t command, pid_t group)
+static void refresh_members(struct tree *tree)
 {
-	pid_t spared = info->si_code == SI_QUEUE && info->si_value.sival_int == TYPED ? group : 0;
-	int signo = info->si_signo;
+	size_t count = 0;
 
-	if (signo == SIGUSR1 || signo == SIGUSR2) {
-		if (command)
-			kill(command, signo);
-		else
-			signal_descendants(signo, 0, true);
-	} else if (command || signo != SIGHUP) {	/* which detached workers expect to miss */
-		if (!signal_descendants(signo, spared, false) && command && !spared)
-			kill(command, signo);
-	}
-}
+	for_each_member(member, tree) {
+		struct process now;
 
-static __attribute__((noreturn)) void be_keeper(pid_t holder, pid_t command, const sigset_t *signals)
-{
-	pid_t group = getpgrp();
-	int result = 0;
-
-	/* What kills the job's process group, or every process with its name, must not reach it. */
-	setpgid(0, 0);
-	prctl(PR_SET_NAME, "ksem-tree");
-	prctl(PR_SET_PDEATHSIG, SIGCHLD);
-	while (getppid() == holder) {
-		siginfo_t info;
-		int status;
-		pid_t pid = waitpid(-1, &status, WNOHANG);
-
-		if (pid < 0)
-			end_as(result);
-		if (pid && pid == command) {
-			result = status;
-			command = 0;
+		if (read_again(member, &now)) {
+			member->process = now;
+			tree->members[count++] = member;
+		} else {
+			tdelete(member, &tree->by_pid, compare_members);
+			free(member);
 		}
-		if (!pid && sigwaitinfo(signals, &info) > 0 && info.si_signo != SIGCHLD &&
-		    !is_for_all(&info))
-			pass_on(&info, command, group);
 	}
-	if (command)
-		kill(command, SIGKILL);
-	kill_descendants();
-	_exit(EXIT_RUN_FAILED);
+	tree->count = count;
 }
 
-static __attribute__((noreturn)) void be_holder(pid_t keeper, const sigset_t *signals)
+static bool is_within(const struct tree *tree, pid_t pid)
 {
-	int status, result = 0;
-	siginfo_t info;
-	pid_t pid;
+	return pid && (pid == tree->root || tree_find(tree, pid));
+}
 
-	/* A process that has become ksem may have had children before. */
-	while ((pid = waitpid(-1, &status, WNOHANG)) >= 0) {
-		if (pid && pid == keeper) {
-			result = status;
-			keeper = 0;
-			if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
-				kill_descendants();
-		}
-		if (pid || sigwaitinfo(signals, &info) < 0 || info.si_signo == SIGCHLD ||
-		    is_for_all(&info))
+static void add_child(struct tree *tree, pid_t parent, pid_t pid)
+{
+	struct member *member = tree_find(tree, pid);
+	struct process child;
+
+	if (member) {
+		member->process.parent = parent;
+	} else if (read_process(pid, &child)) {
+		child.parent = child.state ? child.parent : parent;
+		/* Since it was listed, it may have been orphaned, or its pid used again. */
+		if (is_within(tree, child.parent))
+			tree_add(tree, &child);
+	}
+}
+
+/* Each thread has its own children. */
+static void add_children(struct tree *tree, pid_t parent)
+{
+	struct dirent *thread;
+	char path[64];
+	DIR *threads;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", parent);
+	threads = opendir(path);
+	if (!threads)
+		return;
+	while ((thread = readdir(threads))) {
+		FILE *children;
+		pid_t pid;
+
+		snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent, atoi(thread->d_name));
+		children = thread->d_name[0] == '.' ? NULL : fopen(path, "re");
+		if (!children)
 			continue;
-		if (!keeper)
-			pass_on(&info, 0, 0);
-		else if (info.si_code == SI_KERNEL && info.si_signo != SIGHUP)
-			sigqueue(keeper, info.si_signo, (union sigval){ .sival_int = TYPED });
-		else
-			kill(keeper, info.si_signo);
+		while (fscanf(children, "%d", &pid) == 1)
+			add_child(tree, parent, pid);
+		fclose(children);
 	}
-	end_as(result);
+	closedir(threads);
 }
 
-/* Linux 5.9 has it, but the headers that go with glibc 2.31 may be older. */
-#ifndef SYS_close_range
-#define SYS_close_range	(SYS_pidfd_open + 2)
-#endif
-
-/* Keep no pipe or device open that the command has closed. @fds rise. */
-static void close_all_but(const int *fds, size_t count)
+/* A kernel without CONFIG_PROC_CHILDREN leaves no way but to ask every process. */
+static int add_from_all(struct tree *tree)
 {
-	int kept = 0;
+	DIR *proc = opendir("/proc");
+	struct dirent *entry;
+	size_t before;
 
-	for (size_t i = 0; i < count; i++)
-		if (fds[i] >= 0)
-			dup2(fds[i], kept++);
-	syscall(SYS_close_range, kept, ~0U, 0);
-}
-
-/* Returns 0 in the command's process, or -1 in the keeper's. */
-static int start_keeper(pid_t holder, const int *keeps, size_t count, const sigset_t *signals)
-{
-	pid_t keeper = getpid(), command = prctl(PR_SET_CHILD_SUBREAPER, 1) ? -1 : fork();
-
-	if (command > 0) {
-		close_all_but(keeps, count);
-		be_keeper(holder, command, signals);
-	}
-	if (command < 0)
+	if (!proc)
 		return -1;
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (getppid() != keeper)
-		raise(SIGKILL);
+	do {
+		before = tree->count;
+		rewinddir(proc);
+		while ((entry = readdir(proc))) {
+			pid_t pid = atoi(entry->d_name), parent = pid > 0 ? parent_of(pid) : 0;
+
+			if (is_within(tree, parent))
+				add_child(tree, parent, pid);
+		}
+	} while (tree->count != before);
+	closedir(proc);
 	return 0;
 }
 
-int supervise_tree(const struct wait *wait)
+static bool add_own_children_among(struct tree *tree, pid_t first, pid_t last)
 {
-	pid_t holder = getpid(), keeper;
-	int keeps[REQUEST_MAX];
-	sighandler_t on_child;
-	sigset_t signals, mask;
+	bool found = false;
+	siginfo_t info;
 
-	sigemptyset(&signals);
-	for (size_t i = 0; i < ARRAY_SIZE(caught); i++)
-		sigaddset(&signals, caught[i]);
-	sigprocmask(SIG_BLOCK, &signals, &mask);
-	on_child = signal(SIGCHLD, SIG_DFL);
-	/* One that fails has been revoked, is an ancestor's, or is on a module that is too old. */
-	for (size_t i = 0; i < wait->count; i++)
-		keeps[i] = ksem_keep(wait->claims[i].sem, 0);
-
-	keeper = prctl(PR_SET_CHILD_SUBREAPER, 1) ? -1 : fork();
-	if (keeper > 0) {
-		close_all_but(NULL, 0);
-		be_holder(keeper, &signals);
+	for (pid_t pid = first; pid <= last; pid++) {
+		if (!waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT)) {
+			add_child(tree, tree->root, pid);
+			found = true;
+		}
 	}
-	if (keeper < 0 || start_keeper(holder, keeps, wait->count, &signals))
+	return found;
+}
+
+/*
+ * Without /proc, a process can still ask of each pid whether it is its child. For a subreaper
+ * that will do, since the other descendants become its children as their parents end.
+ */
+static void add_own_children(struct tree *tree)
+{
+	siginfo_t info;
+	pid_t newest;
+
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT))
+		return;
+	newest = fork();
+	if (!newest)
+		_exit(0);
+	if (newest > 0)
+		waitpid(newest, NULL, 0);
+	if (!add_own_children_among(tree, tree->root + 1, newest))
+		add_own_children_among(tree, 1, PID_MAX_LIMIT);
+}
+
+int tree_update(struct tree *tree)
+{
+	refresh_members(tree);
+	if (!proc_is_ours()) {
+		if (tree->root == getpid())
+			add_own_children(tree);
 		return -1;
-	signal(SIGCHLD, on_child);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
+	}
+	if (access("/proc/thread-self/children", F_OK))
+		return add_from_all(tree);
+	/* When a parent exits during a pass, its children move to a list that has been read. */
+	for (size_t pass = 0, before = SIZE_MAX; pass < PASSES_MAX && tree->count != before; pass++) {
+		before = tree->count;
+		if (tree->root)
+			add_children(tree, tree->root);
+		for (size_t i = 0; i < tree->count; i++)
+			add_children(tree, tree->members[i]->process.pid);
+	}
+	return 0;
+}
+
+void tree_free(struct tree *tree)
+{
+	tdestroy(tree->by_pid, free);
+	free(tree->members);
+	*tree = (struct tree){ };
+}
+
+bool is_supervisor(const struct member *member)
+{
+	return !strcmp(member->process.name, SUPERVISOR_NAME);
+}
+
+static int send_to(const struct member *member, int signo, siginfo_t *info)
+{
+	int pidfd = try_open_process(member->process.pid), error = ESRCH;
+	struct process now;
+
+	if (read_again(member, &now)) {
+		if (pidfd >= 0)
+			error = syscall(SYS_pidfd_send_signal, pidfd, signo, info, 0) ? errno : 0;
+		else	/* A seccomp filter may refuse pidfds. */
+			error = kill(now.pid, signo) ? errno : 0;
+	}
+	close(pidfd);
+	errno = error;
+	return error ? -1 : 0;
+}
+
+int signal_member(const struct member *member, int signo)
+{
+	return send_to(member, signo, NULL);
+}
+
+static void tell_supervisor(const struct member *member, uint64_t grace_ns)
+{
+	siginfo_t info = { .si_signo = SIGNAL_ENDING, .si_code = SI_QUEUE };
+	uint64_t ms = grace_ns / (NS_PER_SECOND / 1000);
+
+	info.si_value.sival_int = ms < INT_MAX ? ms : INT_MAX;
+	send_to(member, SIGNAL_ENDING, &info);
+}
+
+static bool has_children(const struct tree *tree, const struct member *parent)
+{
+	for_each_member(member, tree)
+		if (member->process.parent == parent->process.pid)
+			return true;
+	return false;
+}
+
+int end_member(const struct tree *tree, struct member *member, int signo, uint64_t grace_ns)
+{
+	bool stays = is_supervisor(member) && has_children(tree, member);
+
+	member->signalled = true;
+	if (stays)
+		tell_supervisor(member, signo == SIGKILL ? 0 : grace_ns);
+	if (!(stays && (signo == SIGKILL || signo == SIGSTOP)) && signal_member(member, signo))
+		return -1;
+	if (member->process.state == 'T')
+		signal_member(member, SIGCONT);
 	return 0;
 }

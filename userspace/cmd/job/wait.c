@@ -6,59 +6,54 @@
 #include "job/refusal.h"
 #include "job/wait.h"
 
-const struct option wait_longs[] = {
-	{ "nonblock", no_argument, NULL, 'n' },
-	{ "timeout", required_argument, NULL, 'w' },
-	{ "conflict-exit-code", required_argument, NULL, 'E' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "note", required_argument, NULL, OPT_NOTE },
-	NEXT_RELEASE,
-	{ "priority", required_argument, NULL, OPT_PRIORITY },
-	{ "slot", required_argument, NULL, OPT_SLOT },
-	{ "with", required_argument, NULL, OPT_WITH },
-	{ "distinct", no_argument, NULL, OPT_DISTINCT },
-	PRIVATE_OPTION,
+static int take_timeout(const struct given *given)
+{
+	struct wait *wait = given->field;
+
+	wait->timed = true;
+	return parse_duration(given->what, given->text, &wait->timeout_ns, given->problem);
+}
+
+static int take_note(const struct given *given)
+{
+	if (strlen(given->text) >= KSEM_NOTE_SIZE)
+		return refuse(given->problem, "--note has %zu bytes; the most is %d",
+			      strlen(given->text), KSEM_NOTE_SIZE - 1);
+	return take_text(given);
+}
+
+static int take_wants(const struct given *given)
+{
+	return parse_choice(given->what, given->text, KSEM_SLOTS_MAX, given->problem) ?:
+	       take_text(given);
+}
+
+static int take_with(const struct given *given)
+{
+	if (strchr(given->text, ','))
+		return refuse(given->problem, "--with takes one label, not " QUOTED, given->text);
+	return parse_choice(given->what, given->text, 1, given->problem) ?: take_text(given);
+}
+
+const struct opt wait_options[] = {
+	{ "nonblock", 'n', NULL, "give up rather than wait", FLAG(struct wait, nonblock) },
+	{ "timeout", 'w', "DURATION", "give up waiting after this long", .take = take_timeout },
+	{ "conflict-exit-code", 'E', "N", "the exit status for giving up, instead of 75",
+	  COUNT(struct wait, busy_status, 0, 255) },
+	{ "quiet", 'q', NULL, "say nothing of waiting or giving up", FLAG(struct wait, quiet) },
+	{ "note", 0, "TEXT", "text for 'ksem who' to show",
+	  .take = take_note, FIELD(struct wait, note, const char *) },
+	{ "priority", 0, "N", "from -100 to 100; higher goes first",
+	  INTEGER(struct wait, priority, -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX) },
+	{ "slot", 0, "LABEL[,LABEL..]", "take permits only from these slots",
+	  .take = take_wants, FIELD(struct wait, wants, const char *) },
+	{ "with", 0, "LABEL", "one of the permits must be from this slot",
+	  .take = take_with, FIELD(struct wait, with, const char *) },
+	{ "distinct", 0, NULL, "each permit from a different slot", FLAG(struct wait, distinct) },
+	PRIVATE_ROW("each NAME is the caller's own"),
+	SHARED_ROW("NAME may be another user's, or be used by others"),
 	{ }
 };
-
-int wait_option(int key, const char *value, struct wait *wait, struct problem *problem)
-{
-	switch (key) {
-	case 'n':
-		wait->nonblock = true;
-		break;
-	case 'q':
-		wait->quiet = true;
-		break;
-	case 'w':
-		wait->timed = true;
-		return parse_duration("--timeout", value, &wait->timeout_ns, problem);
-	case 'E':
-		return parse_count("--conflict-exit-code", value, 0, 255, &wait->busy_status,
-				   problem);
-	case OPT_NOTE:
-		wait->note = value;
-		if (strlen(value) >= KSEM_NOTE_SIZE)
-			return refuse(problem, "--note has %zu bytes; the most is %d", strlen(value),
-				      KSEM_NOTE_SIZE - 1);
-		break;
-	case OPT_PRIORITY:
-		return parse_integer("--priority", value, -KSEM_PRIORITY_MAX, KSEM_PRIORITY_MAX,
-				     &wait->priority, problem);
-	case OPT_SLOT:
-		wait->wants = value;
-		return parse_choice("--slot", value, KSEM_SLOTS_MAX, problem);
-	case OPT_WITH:
-		wait->with = value;
-		if (strchr(value, ','))
-			return refuse(problem, "--with takes one label, not " QUOTED, value);
-		return parse_choice("--with", value, 1, problem);
-	case OPT_DISTINCT:
-		wait->distinct = true;
-		break;
-	}
-	return 0;
-}
 
 int wait_check(const struct wait *wait, struct problem *problem)
 {
@@ -67,7 +62,7 @@ int wait_check(const struct wait *wait, struct problem *problem)
 	return 0;
 }
 
-enum outcome wait_acquire(struct wait *wait, struct nesting *nesting)
+enum outcome wait_acquire(struct wait *wait)
 {
 	struct ksem_options options = {
 		.flags = KSEM_PRIORITY | KSEM_WANTS | (wait->distinct ? KSEM_DISTINCT : 0),
@@ -97,7 +92,7 @@ enum outcome wait_acquire(struct wait *wait, struct nesting *nesting)
 		deadline.tv_nsec = ns % NS_PER_SECOND;
 		options.deadline = &deadline;
 	}
-	notice_start(&notice, wait, nesting);
+	notice_start(&notice, wait);
 	error = ksem_acquire_many(wait->claims, wait->count, &options, &failed) < 0 ? errno : 0;
 	notice_stop(&notice);
 	if (!error)

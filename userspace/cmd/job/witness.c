@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Nothing in a signal says whether it was sent to one process or to many. The witness is a
+ * process that nobody signals by its pid. It is in the job's process group and cgroup, and has
+ * the command's words in its title, so what reaches it has reached the command too.
+ */
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base.h"
+#include "job/process.h"
+#include "job/witness.h"
+#include "sem/await.h"
+
+/* The value of a question is a signal; that of its answer is who sent it, or NOBODY. */
+#define SIGNAL_ASK	SIGRTMAX
+#define NOBODY		(-1)
+#define ASK_PAUSE_NS	(NS_PER_SECOND / 10)
+#define ASK_PAUSES	100
+
+#define SENDER_MIN_NS	(NS_PER_SECOND / 50)
+#define SENDER_MAX_NS	(NS_PER_SECOND / 2)
+#define SENDER_PAUSE_MS	10
+#define COPY_DELAY_NS	(NS_PER_SECOND / 10)
+
+/* The lowest signal comes first, so all that were sent before a question are noted by then. */
+static __attribute__((noreturn)) void be_witness(pid_t supervisor, char **command)
+{
+	pid_t senders[NSIG];
+	siginfo_t info;
+	sigset_t all;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != supervisor)
+		_exit(0);
+	set_title(WITNESS_NAME, command, true);
+	for (int signo = 0; signo < NSIG; signo++)
+		senders[signo] = NOBODY;
+	sigfillset(&all);
+	for (;;) {
+		int signo = sigwaitinfo(&all, &info);
+
+		if (signo == SIGNAL_ASK && info.si_pid == supervisor) {
+			signo = info.si_value.sival_int;
+			sigqueue(supervisor, SIGNAL_ASK, (union sigval){ .sival_int = senders[signo] });
+			senders[signo] = NOBODY;
+		} else if (signo > 0 && info.si_pid != supervisor) {
+			senders[signo] = info.si_pid;
+		}
+	}
+}
+
+int witness_start(struct witness *witness, char **command)
+{
+	/* With no signal to send at its exit, it is no child that the supervisor would wait for. */
+	unsigned long flags = CLONE_FILES | CLONE_FS;
+	pid_t supervisor = getpid();
+
+#ifdef __s390__
+	witness->pid = syscall(SYS_clone, 0L, flags, 0L, 0L, 0L);
+#else
+	witness->pid = syscall(SYS_clone, flags, 0L, 0L, 0L, 0L);
+#endif
+	if (!witness->pid)
+		be_witness(supervisor, command);
+	return witness->pid < 0 ? -1 : 0;
+}
+
+void witness_stop(struct witness *witness)
+{
+	kill(witness->pid, SIGKILL);
+	waitpid(witness->pid, NULL, __WALL);
+}
+
+static bool take_signal(int signo, siginfo_t *info, long timeout_ns)
+{
+	sigset_t one;
+
+	sigemptyset(&one);
+	sigaddset(&one, signo);
+	return sigtimedwait(&one, info, &(struct timespec){ .tv_nsec = timeout_ns }) > 0;
+}
+
+/* Who sent @signo to the witness since it was last asked. */
+static pid_t ask(struct witness *witness, int signo)
+{
+	union sigval question = { .sival_int = signo };
+	siginfo_t info;
+
+	while (take_signal(SIGNAL_ASK, &info, 0))
+		;
+	if (sigqueue(witness->pid, SIGNAL_ASK, question))
+		return NOBODY;
+	for (int i = 0; i < ASK_PAUSES; i++) {
+		info.si_pid = 0;
+		waitid(P_PID, witness->pid, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL);
+		if (info.si_pid && info.si_code != CLD_STOPPED)
+			break;
+		if (info.si_pid)
+			kill(witness->pid, SIGCONT);
+		if (take_signal(SIGNAL_ASK, &info, ASK_PAUSE_NS) && info.si_pid == witness->pid)
+			return info.si_value.sival_int;
+	}
+	return NOBODY;
+}
+
+bool witness_has(struct witness *witness, int signo)
+{
+	return ask(witness, signo) != NOBODY;
+}
+
+/* systemd, pkill and timeout signal one process after another. They have finished once they sleep. */
+static void await_sender(const struct message *signal)
+{
+	struct process sender;
+
+	for (;;) {
+		uint64_t age_ns = now_ns() - signal->when_ns;
+
+		if (age_ns >= SENDER_MAX_NS)
+			return;
+		if (age_ns >= SENDER_MIN_NS &&
+		    (!signal->sender || !read_process(signal->sender, &sender) || !is_active(&sender)))
+			return;
+		poll(NULL, 0, SENDER_PAUSE_MS);
+	}
+}
+
+/* A terminal signals a whole process group, except for a hangup. */
+static bool is_from_terminal(const struct message *signal)
+{
+	int signo = signal->value;
+
+	return signal->code == SI_KERNEL &&
+	       (signo == SIGINT || signo == SIGQUIT || signo == SIGWINCH || signo == SIGTSTP ||
+		signo == SIGTTIN || signo == SIGTTOU);
+}
+
+enum reach witness_judge(struct witness *witness, const struct message *signal, bool from_front)
+{
+	struct sighting *last = &witness->last[signal->value];
+	siginfo_t info;
+
+	if (signal->code != SI_KERNEL)
+		await_sender(signal);
+	if (ask(witness, signal->value) != signal->sender && !is_from_terminal(signal)) {
+		if (last->sender != signal->sender || signal->when_ns > last->until_ns)
+			return REACHED_KSEM;
+		if (last->until_ns == UINT64_MAX)
+			last->until_ns = signal->when_ns + COPY_DELAY_NS;
+		return REACHED_BEFORE;
+	}
+	/* If the supervisor's copy is first, the front's is expected however late it comes. */
+	*last = (struct sighting){ signal->sender, from_front ? now_ns() + COPY_DELAY_NS : UINT64_MAX };
+	return !from_front || take_signal(signal->value, &info, 0) ? REACHED_ALL : REACHED_GROUP;
+}
