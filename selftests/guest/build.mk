@@ -52,6 +52,7 @@ coverage: test-debug ## the lines of the module that test-debug does not reach
 	@selftests/guest/coverage
 
 test-kernels: guest-ready ## every selftest on five kernels, and the module's on arm64
+	@KSEM_THOROUGH=1 selftests/jobserver/get-tools
 	@KSEM_THOROUGH=1 selftests/guest/suite "host 5.10 6.1 6.12 6.12-rt newest" $(TESTS)
 	@selftests/guest/arm64
 

@@ -35,6 +35,7 @@ test_each_part_is_refused_by_name() {
 	rm "/dev/$S"
 	refuses 1 'built without' ksem set "$S" --inherit
 	refuses 1 'built without' ksem watch "$S"
+	refuses 125 'built without' ksem run --jobserver "$S" true
 }
 
 test_the_whole_module_loads_again() {

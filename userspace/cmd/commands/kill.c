@@ -129,6 +129,16 @@ static bool still_has(struct ksem *sem, const struct ksem_entry *hold)
 	return found;
 }
 
+/* Tokens are listed after the permit of their job. Its processes must not be signalled twice. */
+static bool is_in_job(const struct ksem_entry *hold, struct stop *stop)
+{
+	pid_t pid = hold->flags & KSEM_WHO_JOBSERVER ? hold->pid : 0;
+
+	while (pid && !tree_find(&stop->supervised, pid))
+		pid = parent_of(pid);
+	return pid;
+}
+
 /* Adds the job of @hold to @stop, and keeps the hold counted for as long as this process lives. */
 static int add_job(struct ksem *sem, const struct ksem_entry *hold, struct stop *stop)
 {
@@ -162,7 +172,7 @@ static int end_holders(struct order *order)
 		return explain(stop.name, errno);
 	allow_many_files();
 	for (size_t i = 0; holds[i]; i++)
-		if (is_meant(order, holds[i]))
+		if (is_meant(order, holds[i]) && !is_in_job(holds[i], &stop))
 			status |= add_job(order->sem, holds[i], &stop);
 	ksem_free(holds);
 	status |= stop_processes(&stop);

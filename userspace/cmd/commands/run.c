@@ -23,7 +23,7 @@ struct run {
 	struct exports exports;
 	struct job job;
 	unsigned int limit;
-	bool no_fork, reentrant;
+	bool jobserver, no_fork, reentrant;
 };
 
 static const struct opt options[] = {
@@ -32,6 +32,8 @@ static const struct opt options[] = {
 	  COUNT(struct run, limit, 0, KSEM_LIMIT_MAX), .bit = GIVEN_LIMIT },
 	{ "env", 0, "VAR[=NAME]", "put the labels granted by NAME in VAR",
 	  .take = take_export, FIELD(struct run, exports, struct exports) },
+	{ "jobserver", 0, NULL, "let make, ninja and cargo draw on NAME's permits",
+	  FLAG(struct run, jobserver) },
 	{ "reentrant", 0, NULL, "if an ancestor holds NAME, run under that hold",
 	  FLAG(struct run, reentrant) },
 	{ "background", 0, NULL, "return as soon as the job has started",
@@ -80,6 +82,11 @@ static int prepare(struct run *run, const struct args *args)
 		if (kind_of(wait->claims[i].sem) & KSEM_KIND_UNOWNED)
 			return say("%s: it is unowned, so no permit would return at exit; use 'ksem acquire' and 'ksem release'",
 				   ksem_name(wait->claims[i].sem));
+	if (run->jobserver) {
+		run->job.jobserver = open_jobserver(wait, run->job.command);
+		if (!run->job.jobserver)
+			return EXIT_FAILURE;
+	}
 	return check_exports(&run->exports, wait);
 }
 
@@ -155,6 +162,8 @@ static int run_command_line(struct args *args)
 		return run.wait.busy_status;
 	if (outcome == FAILED || export_grant(&run.exports, &run.wait))
 		return EXIT_RUN_FAILED;
+	if (run.no_fork && job->jobserver && export_jobserver(job->jobserver, job->request) < 0)
+		return EXIT_RUN_FAILED;
 	if (run.no_fork)
 		return execute(job->request, job->command);
 	run_job(job);
@@ -171,6 +180,7 @@ const struct command run_command = {
 		 "The exit status is the command's; 125 if ksem fails, 126 if the command cannot\n"
 		 "be run, and 127 if it is not found.\n",
 	.example = "ksem run --limit 2 --private link -- cc -o app main.o\n"
+		   "ksem run --jobserver build -- make\n"
 		   "ksem run --env CUDA_VISIBLE_DEVICES --distinct gpu:2 -- ./train\n",
 	.run = run_command_line,
 	.failure = EXIT_RUN_FAILED,

@@ -17,11 +17,13 @@
 #include <signal.h>
 
 #include "job/claims.h"
+#include "job/jobserver.h"
 
 struct job {
 	const char *request;		/* as it was typed */
 	char **command;
 	const struct wait *wait;	/* its claims, all granted */
+	struct jobserver *jobserver;	/* or NULL */
 	bool tree, background;
 	uint64_t grace_ns;
 

@@ -37,6 +37,7 @@ struct supervisor {
 	enum state state;
 	int channel;			/* -1 once the front is no concern */
 	int signals;
+	int jobserver;			/* the job reaches it through this descriptor; or -1 */
 	pid_t group, session;		/* the caller's */
 	pid_t command;			/* 0 once it is reaped */
 	int status;			/* the command's, from then on */
@@ -414,13 +415,13 @@ static int start_command_process(struct supervisor *s)
  */
 static void step_aside(struct supervisor *s)
 {
-	int needed[REQUEST_MAX + 2] = { s->channel, s->signals };
+	int needed[REQUEST_MAX + 3] = { s->channel, s->signals, s->jobserver };
 
 	setsid();
 	set_title(SUPERVISOR_NAME, s->job->command, false);
 	/* It may outlive the front, and must then keep no pipe, terminal or mount busy. */
-	memcpy(needed + 2, s->job->keeps, s->job->nr_keeps * sizeof(*needed));
-	close_all_but(needed, s->job->nr_keeps + 2);
+	memcpy(needed + 3, s->job->keeps, s->job->nr_keeps * sizeof(*needed));
+	close_all_but(needed, s->job->nr_keeps + 3);
 	if (chdir("/"))
 		return;
 }
@@ -436,6 +437,7 @@ void supervise(const struct job *job, int channel, int signals)
 		.job = job,
 		.channel = channel,
 		.signals = signals,
+		.jobserver = job->jobserver ? export_jobserver(job->jobserver, job->request) : -1,
 		.group = getpgrp(),
 		.session = getsid(0),
 		.stopped_ns = NEVER,
@@ -453,7 +455,7 @@ void supervise(const struct job *job, int channel, int signals)
 		ksem_supervise(job->keeps[i]);
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) || witness_start(&s.witness, job->command))
 		explain_start(job, errno);
-	else
+	else if (!job->jobserver || s.jobserver >= 0)
 		failure = start_command_process(&s);
 	if (failure) {
 		if (s.command > 0)

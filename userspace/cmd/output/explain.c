@@ -42,7 +42,7 @@ static uint64_t module_features(void)
 	return features;
 }
 
-static int explain_left_out(const char *name, const char *part)
+int explain_left_out(const char *name, const char *part)
 {
 	return say("%s%sthis module was built without %s; have root install one that has everything",
 		   name ?: "", name ? ": " : "", part);

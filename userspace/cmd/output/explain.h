@@ -11,6 +11,8 @@
 /* @name may be NULL. */
 int explain(const char *name, int error);
 int explain_open(const char *name, unsigned int flags, int error);
+/* EOPNOTSUPP, for a @part that the module lacks. */
+int explain_left_out(const char *name, const char *part);
 /* From ksem_watch(); @name may be NULL. */
 int explain_watch(const char *name, int error);
 int explain_settings(const struct sem_spec *spec, int error);

@@ -11,6 +11,7 @@ from ._text import unpack_labels
 # The bits of KSEM_KIND_* and KSEM_WHO_*, and the values of KSEM_EVENT_*.
 UNOWNED, GATED, REMOVED, SYSTEM = (1 << bit for bit in (1, 2, 3, 5))
 WAITING, POLLED, GATE, DRIVER, RELEASED, STOPPED, DISTINCT, MAX_HOLD = (1 << n for n in range(8))
+JOBSERVER = 1 << 8
 EVENTS = dict(enumerate(("wait", "grant", "release", "exit", "timeout", "cancel", "revoke",
                          "expire", "set", "remove", "lost"), 1))
 
@@ -75,6 +76,7 @@ class Entry:
     driver: bool
     released: bool  #: still counted, for an open device, a job or a Handover
     stopped: bool
+    jobserver: bool  #: a build tool's tokens, or its request for one
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def unpack_entry(record: tuple[Any, ...]) -> Entry:
                  tuple(map(int, unpack_labels(slot_permits))), os.fsdecode(with_slot) or None,
                  bool(flags & DISTINCT), priority, expires / 1e9 if flags & MAX_HOLD else None,
                  bool(flags & GATE), bool(flags & DRIVER), bool(flags & RELEASED),
-                 bool(flags & STOPPED))
+                 bool(flags & STOPPED), bool(flags & JOBSERVER))
 
 
 def unpack_event(record: tuple[Any, ...]) -> Event:
