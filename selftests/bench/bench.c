@@ -20,7 +20,7 @@ static void __attribute__((noreturn)) usage(FILE *to, int status)
 {
 	fputs("Usage: bench [-s SCALE] [-p PEER] [MEASURE..]\n"
 	      "       bench -l\n\n"
-	      "Run as root with ksem loaded, and `ksem` and `flock` on PATH. The measure\n"
+	      "Run as root with ksem loaded, and `ksem`, `flock` and `make` on PATH. The measure\n"
 	      "`native` needs none of that.\n"
 	      "  -s SCALE  make each sample 1 to 1000 times as long; try 20 on real hardware\n"
 	      "  -p PEER   run uncontended, handoff and fairness for this subject alone\n"

@@ -9,6 +9,10 @@ SELFTESTS += $(BENCH)
 $(BENCH): $(patsubst %.c,build/%.o,$(wildcard selftests/bench/*.c)) build/lib/libksem.so
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,-rpath,'$$ORIGIN/../../lib' -o $@ $^ $(LDLIBS)
 
+$(BENCH): | build/selftests/bench/build-step
+build/selftests/bench/build-step: build/selftests/bench/step/step.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LDLIBS)
+
 BENCH_CHOICE = -k $(KERNEL) $(addprefix -c ,$(CLOCKS)) $(MEASURES)
 
 .PHONY: bench bench-docs bench-profile

@@ -38,6 +38,13 @@ CASES = {
     "gate": {"gate-read": "read", "gate-open": "open and close"},
     "run": {"run": ""},
     "crowd": {"crowd-10": "among 10", "crowd-10000": "among 10,000"},
+    "token": {"token": "read and write", "token-polled": "after a `pselect()`"},
+    "builds": {
+        "builds-peak": "most steps at once",
+        "builds-small": "6 steps are done",
+        "builds-medium": "18 steps are done",
+        "builds-large": "48 steps are done",
+    },
     "queueing": {"behind-10": "behind 10", "behind-1000": "behind 1,000"},
     "labels": {"labels-512": "512 labels each", "labels-4096": "4,096 labels each"},
     "open": {"open-10": "among 10", "open-10000": "among 10,000"},

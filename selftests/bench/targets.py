@@ -106,6 +106,11 @@ TARGETS = [
     Target("crowd", "worst job among 10,000 processes / among 10", 1.1,
            worst(*(growth("crowd", 10, 10000, job)
                    for job in ("true", "ended by TERM", "ended by ksem kill")))),
+    Target("token", "worst round trip / FIFO", 1.25,
+           worst(*(against(case, "FIFO", subject) for case in ("token", "token-polled")
+                   for subject in ("ksem", "ksem, fair")))),
+    Target("builds", "most steps at once on 6 processors", 6,
+           absolute(("builds-peak", "`--jobserver`"))),
     Target("queueing", "behind 1,000 / behind 10", 1.05, growth("behind", 10, 1000)),
     Target("labels", "4,096 / 512", 11, growth("labels", 512, 4096)),
     Target("open", "among 10,000 / among 10", 1.2, growth("open", 10, 10000)),
