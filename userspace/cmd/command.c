@@ -23,8 +23,6 @@ static int show_help(const struct command *command)
 {
 	printf("Usage: ksem %s%s%s\n\n%s.\n", command->name, *command->synopsis ? " " : "",
 	       command->synopsis, command->summary);
-	if (command->options)
-		printf("\n%s", command->options);
 	if (command->syntax || command->table)
 		show_options(command->syntax ?: table_syntax(command->table));
 	if (command->notes)

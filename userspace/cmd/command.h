@@ -20,7 +20,6 @@ struct command {
 	const char *name;
 	const char *synopsis;
 	const char *summary;
-	const char *options;		/* OLD */
 	const struct syntax *syntax;	/* these three for --help; each may be NULL */
 	const char *notes;
 	const struct table_type *table;

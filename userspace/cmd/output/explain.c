@@ -161,12 +161,6 @@ int explain_settings(const struct sem_spec *spec, int error)
 	return explain_open(spec->name, 0, error);
 }
 
-int explain_not_own(const char *name, uid_t owner, const char *heading)
-{
-	return say("%s: %sit belongs to %s, who controls its limit; add --private for one of your own, or have root put a shared one in /etc/ksem.conf",
-		   name, heading, user_name(owner));
-}
-
 int explain_not_owner(struct ksem *sem, const char *verb)
 {
 	struct ksem_stat *stat = must(ksem_get_stat(sem));

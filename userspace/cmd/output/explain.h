@@ -16,8 +16,6 @@ int explain_left_out(const char *name, const char *part);
 /* From ksem_watch(); @name may be NULL. */
 int explain_watch(const char *name, int error);
 int explain_settings(const struct sem_spec *spec, int error);
-/* "run --limit" has met a semaphore of the user @owner. @heading may be "". */
-int explain_not_own(const char *name, uid_t owner, const char *heading);
 /* EPERM from @verb, which is for the owner. */
 int explain_not_owner(struct ksem *sem, const char *verb);
 /* EPERM from ksem_set(). */

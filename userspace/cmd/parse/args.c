@@ -229,10 +229,6 @@ int parse_args(struct args *args, const struct syntax *syntax, void *result)
 	char **words = args->words;
 	struct rows all;
 
-	/* OLD */
-	if (syntax->longs || syntax->shared)
-		return parse_old(args, syntax, result);
-	/* END OLD */
 	collect_rows(&all, syntax);
 	while (syntax->operands[required])
 		required++;

@@ -3,7 +3,6 @@
 #ifndef CMD_PARSE_ARGS_H
 #define CMD_PARSE_ARGS_H
 
-#include <getopt.h>
 #include <stddef.h>
 
 #include "parse/value.h"
@@ -87,21 +86,7 @@ struct syntax {
 	bool command;			/* the last required operand ends the options */
 	bool defaults;			/* the help shows each .otherwise */
 	bool negatives;			/* a word such as -10 is an operand */
-	/* OLD */
-	const char *shorts;
-	const struct option *longs, *shared;
-	int (*option)(int key, const char *value, void *result, struct problem *problem);
-	/* END OLD */
 };
-
-/* OLD */
-#define SHORTS(letters)		"-:h" letters
-#define KEY_PRIVATE		255
-#define LONG_ONLY		256
-#define NEXT_RELEASE		{ "", no_argument, NULL, 0 }
-#define PRIVATE_OPTION		{ "private", no_argument, NULL, KEY_PRIVATE }
-int parse_old(struct args *args, const struct syntax *syntax, void *result);
-/* END OLD */
 
 /*
  * Fails with @args->help set if help was asked for. @args->words needs a NULL at its end.

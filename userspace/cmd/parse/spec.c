@@ -7,6 +7,10 @@
 #include "parse/labels.h"
 #include "parse/spec.h"
 
+#define PRIVATE_MODE	0600
+/* Others may acquire, and cannot read who else does, or their notes. */
+#define SHARED_MODE	0622
+
 /* Where the word after the value of --slots is among the operands; their count if it is not. */
 static int find_after_slots(const struct args *args, const struct sem_spec *spec)
 {

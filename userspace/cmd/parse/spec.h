@@ -5,10 +5,6 @@
 
 #include "parse/settings.h"
 
-#define PRIVATE_MODE	0600
-/* Others may acquire, and cannot read who else does, or their notes. */
-#define SHARED_MODE	0622
-
 extern const struct syntax create_syntax;
 
 /* @syntax has the settings' options, whose result is @spec, a part of @result. */
