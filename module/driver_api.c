@@ -57,7 +57,7 @@ EXPORT_SYMBOL_GPL(ksem_client_open);
 
 struct ksem_client *ksem_client_create(const char *name, const char *who, unsigned int limit)
 {
-	struct ksem_config config = { .values.base = { .set = KSEM_CONFIG_LIMIT, .limit = limit } };
+	struct ksem_config config = { .given.base.base = { .set = KSEM_CONFIG_LIMIT, .limit = limit } };
 	int err = ksem_settings_check_new(&config, false);
 
 	if (err)

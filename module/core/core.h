@@ -89,7 +89,7 @@ void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from);
 void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
 		      enum ksem_reason reason);
 struct ksem_hold *ksem_hold_find(struct ksem_sem *sem, u64 id);
-int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const char *label);
+int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const struct ksem_which *which);
 
 /* Take @hold off the list of holds, leaving the count as it is. */
 static inline void ksem_hold_forget(struct ksem_hold *hold)

@@ -63,16 +63,16 @@ void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
  * @sem: the semaphore
  * @pid: the process
  * @permits: how many; 0 for all
- * @label: for the options, or NULL
+ * @which: for the options, or NULL
  *
  * Return: How many were released, or an error.
  */
-int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const char *label)
+int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const struct ksem_which *which)
 {
 	struct ksem_holder *holder = ksem_holder_find(sem, pid);
 
-	if (unlikely(ksem_options_want_release(sem, holder, label)))
-		return ksem_options_release(sem, holder, permits, label);
+	if (unlikely(ksem_options_want_release(sem, holder, which)))
+		return ksem_options_release(sem, holder, permits, which);
 	if (!holder)
 		return -EPERM;
 	ksem_options_settle(holder);

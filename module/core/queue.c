@@ -32,17 +32,14 @@ bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 /* Why @request can never be granted @permits, or 0. */
 static int ksem_queue_refusal(struct ksem_sem *sem, struct ksem_request *request, u32 permits)
 {
-	/* A limit of 0 is a pause, after which any limit may come. */
-	u32 most = ksem_options_most(sem, request, sem->limit ?: KSEM_LIMIT_MAX);
+	int err = sem->removed ? -EIDRM : ksem_options_refusal(sem, request, permits);
 
-	if (sem->removed)
-		return -EIDRM;
-	if (!most)
-		return -ENXIO;
-	if (permits <= most)
-		return 0;
-	sem->stats.refusals++;
-	return -ERANGE;
+	/* A limit of 0 is a pause, after which any limit may come. */
+	if (!err && permits > (sem->limit ?: KSEM_LIMIT_MAX))
+		err = -ERANGE;
+	if (err == -ERANGE)
+		sem->stats.refusals++;
+	return err;
 }
 
 /* Account for a wait that is over. Returns how long it was. */

@@ -102,27 +102,30 @@ long ksem_up(struct ksem_sem *sem, u32 permits)
 
 long ksem_ioctl_release(const struct ksem_call *call)
 {
-	struct ksem_ioc_release args;
-	char label[KSEM_LABEL_SIZE];
+	struct ksem_ioc_release_v2 all;
+	const struct ksem_ioc_release *args = &all.base;
+	struct ksem_which which;
 	struct pid *pid;
 	int ret;
 
-	ret = ksem_args_read(call, &args, sizeof(args));
+	ret = ksem_args_read(call, &all, sizeof(all));
 	if (ret)
 		return ret;
-	if (args.flags & ~(KSEM_RELEASE_PIDFD | KSEM_RELEASE_ALL) || args.reserved ||
-	    !args.permits != !!(args.flags & KSEM_RELEASE_ALL) ||
-	    (call->sem->unowned && (args.flags || args.label_len)))
+	if (args->flags & ~(KSEM_RELEASE_PIDFD | KSEM_RELEASE_ALL) || args->reserved ||
+	    !args->permits != !!(args->flags & KSEM_RELEASE_ALL) ||
+	    (all.need && !args->label_len) ||
+	    (call->sem->unowned && (args->flags || args->label_len)))
 		return -EINVAL;
-	ret = ksem_args_text(label, sizeof(label), args.label, args.label_len);
+	ret = ksem_args_text(which.label, sizeof(which.label), args->label, args->label_len);
 	if (ret)
 		return ret;
-	pid = ksem_args_process(args.flags & KSEM_RELEASE_PIDFD, args.pidfd);
+	which.need = all.need;
+	pid = ksem_args_process(args->flags & KSEM_RELEASE_PIDFD, args->pidfd);
 	if (IS_ERR(pid))
 		return PTR_ERR(pid);
 
 	ksem_lock(call->sem);
-	ret = ksem_release(call->sem, pid, args.permits, args.label_len ? label : NULL);
+	ret = ksem_release(call->sem, pid, args->permits, args->label_len ? &which : NULL);
 	ksem_unlock(call->sem);
 	put_pid(pid);
 	return ret;

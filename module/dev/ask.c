@@ -35,7 +35,8 @@ static int ksem_ask_check(const struct ksem_ioc_acquire_v2 *args, u32 allowed)
 	const struct ksem_ioc_acquire *base = &args->base;
 
 	if (!base->permits || base->flags & ~allowed || ksem_nonzero(base->reserved) ||
-	    args->want_flags & ~KSEM_WANT_DISTINCT || args->priority < -KSEM_PRIORITY_MAX ||
+	    args->want_flags & ~(KSEM_WANT_DISTINCT | KSEM_WANT_IN_SERVICE) ||
+	    args->priority < -KSEM_PRIORITY_MAX ||
 	    args->priority > KSEM_PRIORITY_MAX)
 		return -EINVAL;
 	if (base->flags & KSEM_ACQUIRE_DEADLINE ? base->flags & KSEM_ACQUIRE_TRY : base->deadline_ns)
@@ -54,13 +55,13 @@ static int ksem_ask_read_note(struct ksem_ask *ask, const struct ksem_ioc_acquir
 	return ask->note ? 0 : -ENOMEM;
 }
 
-static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acquire_v2 *args)
+static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acquire_v2 *args, u64 need)
 {
 	char *wants, with[KSEM_LABEL_SIZE];
 	struct ksem_group *group;
 	int err;
 
-	if (!args->wants_len && !args->with_len && !args->want_flags)
+	if (!args->wants_len && !args->with_len && !args->want_flags && !need)
 		return 0;
 	err = ksem_args_text(with, sizeof(with), args->with, args->with_len);
 	if (err)
@@ -68,11 +69,15 @@ static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acqui
 	wants = ksem_args_labels(args->wants, args->wants_len);
 	if (IS_ERR(wants))
 		return PTR_ERR(wants);
-	group = ksem_group_parse(wants ?: "", with, args->want_flags & KSEM_WANT_DISTINCT);
+	group = ksem_group_parse(wants ?: "", with, need || args->want_flags & KSEM_WANT_DISTINCT);
 	kvfree(wants);
 	if (IS_ERR(group))
 		return PTR_ERR(group);
+	/* Too much for any slot stays too much. */
+	if (need)
+		group->need = min_t(u64, need, KSEM_SIZE_MAX + 1);
 	ask->opt.group = group;
+	ask->opt.in_service = args->want_flags & KSEM_WANT_IN_SERVICE;
 	return 0;
 }
 
@@ -80,25 +85,26 @@ static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acqui
 int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, u32 allowed)
 {
 	struct ksem_ask *ask = &user_ask->ask;
-	struct ksem_ioc_acquire_v2 args;
+	struct ksem_ioc_acquire_v3 all;
+	const struct ksem_ioc_acquire_v2 *args = &all.base;
 	struct pid *pid;
 	int err;
 
 	if (call->sem->unowned)
 		allowed &= ~KSEM_ACQUIRE_PIDFD;
-	err = ksem_args_read(call, &args, sizeof(args)) ?: ksem_ask_check(&args, allowed);
+	err = ksem_args_read(call, &all, sizeof(all)) ?: ksem_ask_check(args, allowed);
 	if (err)
 		return err;
 
 	*user_ask = (struct ksem_user_ask){
-		.ask.permits = args.base.permits,
-		.ask.opt.priority = args.priority,
-		.ask.deadline = ksem_ask_deadline(&args.base),
-		.grant = args.base.grant,
+		.ask.permits = args->base.permits,
+		.ask.opt.priority = args->priority,
+		.ask.deadline = ksem_ask_deadline(&args->base),
+		.grant = args->base.grant,
 	};
-	err = ksem_ask_read_note(ask, &args.base) ?: ksem_ask_read_group(ask, &args);
+	err = ksem_ask_read_note(ask, &args->base) ?: ksem_ask_read_group(ask, args, all.need);
 	pid = err ? ERR_PTR(err) :
-		    ksem_args_process(args.base.flags & KSEM_ACQUIRE_PIDFD, args.base.pidfd);
+		    ksem_args_process(args->base.flags & KSEM_ACQUIRE_PIDFD, args->base.pidfd);
 	if (IS_ERR(pid)) {
 		ksem_ask_free(user_ask);
 		return PTR_ERR(pid);

@@ -123,8 +123,9 @@ void ksem_record_end(struct ksem_records *records, const void *header, size_t he
 
 /* manage.c, query.c, and a file for each kind of descriptor */
 
-int ksem_config_read(struct ksem_config *config, const struct ksem_ioc_config_v2 *args, size_t size);
+int ksem_config_read(struct ksem_config *config, size_t size);
 long ksem_ioctl_set(const struct ksem_call *call);
+long ksem_ioctl_drain(const struct ksem_call *call);
 long ksem_ioctl_revoke(const struct ksem_call *call);
 long ksem_ioctl_end_wait(const struct ksem_call *call);
 long ksem_ioctl_priority(const struct ksem_call *call);
@@ -132,6 +133,7 @@ long ksem_ioctl_remove(const struct ksem_call *call);
 long ksem_ioctl_features(const struct ksem_call *call);
 long ksem_ioctl_stat(const struct ksem_call *call);
 long ksem_ioctl_info(const struct ksem_call *call);
+long ksem_ioctl_slots(const struct ksem_call *call);
 long ksem_ioctl_list(const struct ksem_call *call);
 long ksem_ioctl_who(const struct ksem_call *call);
 long ksem_ioctl_request(const struct ksem_call *call);

@@ -6,7 +6,6 @@
 #include <linux/slab.h>
 
 #include "dev/dev.h"
-#include "options/labels.h"
 #include "options/settings.h"
 
 #define KSEM_OPEN_NEW	(KSEM_OPEN_EXCL | KSEM_OPEN_TEMPORARY | KSEM_OPEN_UNOWNED)
@@ -34,7 +33,7 @@ static struct ksem_call ksem_handle_call(struct file *file)
 	return (struct ksem_call){ .file = file, .sem = rights ? handle->sem : NULL, .rights = rights };
 }
 
-static int ksem_handle_bind(struct ksem_handle *handle, const struct ksem_ioc_open_v2 *args,
+static int ksem_handle_bind(struct ksem_handle *handle, const struct ksem_ioc_open_v3 *args,
 			    struct ksem_config *config)
 {
 	struct ksem_sem *sem;
@@ -56,7 +55,7 @@ static long ksem_ioctl_open(const struct ksem_call *call)
 {
 	struct ksem_handle *handle = call->file->private_data;
 	struct ksem_config config = {};
-	struct ksem_ioc_open_v2 args;
+	struct ksem_ioc_open_v3 args;
 	int ret;
 
 	ret = ksem_args_read(call, &args, sizeof(args));
@@ -69,17 +68,19 @@ static long ksem_ioctl_open(const struct ksem_call *call)
 	if (ret)
 		return ret;
 
-	if (args.flags & KSEM_OPEN_CREATE)
-		ret = ksem_config_read(&config, &args.config, call->size - offsetof(typeof(args), config)) ?:
+	if (args.flags & KSEM_OPEN_CREATE) {
+		config.given = args.config;
+		ret = ksem_config_read(&config, call->size - offsetof(typeof(args), config)) ?:
 		      ksem_settings_check_new(&config, args.flags & KSEM_OPEN_UNOWNED);
-	else if (args.flags & KSEM_OPEN_NEW || ksem_nonzero(args.config))
+	} else if (args.flags & KSEM_OPEN_NEW || ksem_nonzero(args.config)) {
 		ret = -EINVAL;
+	}
 	if (!ret) {
 		mutex_lock(&handle->bind_lock);
 		ret = ksem_handle_bind(handle, &args, &config);
 		mutex_unlock(&handle->bind_lock);
 	}
-	ksem_slots_free(config.slots);
+	ksem_config_free(&config);
 	return ret;
 }
 
@@ -106,8 +107,10 @@ static const struct ksem_ioctl {
 	KSEM_IOCTL(JOBSERVER,	KSEM_OPEN_USE,	ksem_ioctl_jobserver),
 	KSEM_IOCTL(INFO,	KSEM_BOUND,	ksem_ioctl_info),
 	KSEM_IOCTL(WHO,		KSEM_OPEN_LOOK,	ksem_ioctl_who),
+	KSEM_IOCTL(SLOTS,	KSEM_BOUND,	ksem_ioctl_slots),
 	KSEM_IOCTL(STAT,	KSEM_BOUND,	ksem_ioctl_stat),
 	KSEM_IOCTL(SET,		KSEM_BOUND,	ksem_ioctl_set),
+	KSEM_IOCTL(DRAIN,	KSEM_BOUND,	ksem_ioctl_drain),
 	KSEM_IOCTL(REVOKE,	KSEM_BOUND,	ksem_ioctl_revoke),
 	KSEM_IOCTL(END_WAIT,	KSEM_BOUND,	ksem_ioctl_end_wait),
 	KSEM_IOCTL(PRIORITY,	KSEM_BOUND,	ksem_ioctl_priority),

@@ -21,36 +21,83 @@ static int ksem_config_read_slots(struct ksem_config *config, const struct ksem_
 	return 0;
 }
 
-/* The caller passed @size bytes of @args. On success, free @config->slots. */
-int ksem_config_read(struct ksem_config *config, const struct ksem_ioc_config_v2 *args, size_t size)
+static int ksem_config_read_sizes(struct ksem_config *config, const struct ksem_ioc_config_v3 *args)
 {
-	const struct ksem_ioc_config *base = &args->base;
+	if (!args->nr_sizes)
+		return 0;
+	if (args->nr_sizes > KSEM_SLOTS_MAX)
+		return -E2BIG;
+	config->sizes = kvmalloc_array(args->nr_sizes, sizeof(u64), GFP_KERNEL_ACCOUNT);
+	if (!config->sizes)
+		return -ENOMEM;
+	return copy_from_user(config->sizes, u64_to_user_ptr(args->sizes),
+			      args->nr_sizes * sizeof(u64)) ? -EFAULT : 0;
+}
 
-	if (ksem_nonzero(base->reserved) || ksem_settings_check_form(args, size))
+static int ksem_config_read_data(struct ksem_config *config, const struct ksem_ioc_config_v3 *args)
+{
+	if (!args->data_len)
+		return 0;
+	if (args->data_len >= KSEM_DATA_SIZE)
+		return -E2BIG;
+	config->data = kmalloc(args->data_len + 1, GFP_KERNEL_ACCOUNT);
+	if (!config->data)
+		return -ENOMEM;
+	return ksem_args_text(config->data, args->data_len + 1, args->data, args->data_len);
+}
+
+/* The caller passed @size bytes of @config->given; the rest is zeroed. Call ksem_config_free(). */
+int ksem_config_read(struct ksem_config *config, size_t size)
+{
+	const struct ksem_ioc_config_v3 *args = &config->given;
+	const struct ksem_ioc_config *base = &args->base.base;
+
+	if (ksem_nonzero(base->reserved) || args->reserved || ksem_settings_check_form(args, size))
 		return -EINVAL;
-	*config = (struct ksem_config){
-		.values = *args,
-		.uid = make_kuid(current_user_ns(), base->owner),
-		.gid = make_kgid(current_user_ns(), base->group),
-	};
-	if ((base->set & KSEM_CONFIG_OWNER && !uid_valid(config->uid)) ||
-	    (base->set & KSEM_CONFIG_GROUP && !gid_valid(config->gid)))
+	if (base->set & KSEM_CONFIG_OWNER)
+		config->uid = make_kuid(current_user_ns(), base->owner);
+	if (base->set & KSEM_CONFIG_GROUP)
+		config->gid = make_kgid(current_user_ns(), base->group);
+	if (!uid_valid(config->uid) || !gid_valid(config->gid))
 		return -EINVAL;
-	return ksem_config_read_slots(config, base);
+	return ksem_config_read_slots(config, base) ?: ksem_config_read_sizes(config, args) ?:
+	       ksem_config_read_data(config, args);
 }
 
 long ksem_ioctl_set(const struct ksem_call *call)
 {
-	struct ksem_ioc_config_v2 args;
-	struct ksem_config config;
+	struct ksem_config config = {};
+	int err;
+
+	err = ksem_args_read(call, &config.given, sizeof(config.given)) ?:
+	      ksem_config_read(&config, call->size) ?: ksem_settings_change(call->sem, &config);
+	ksem_config_free(&config);
+	return err;
+}
+
+long ksem_ioctl_drain(const struct ksem_call *call)
+{
+	char label[KSEM_LABEL_SIZE], note[KSEM_NOTE_SIZE];
+	struct ksem_drain *drain = NULL;
+	struct ksem_ioc_drain args;
 	int err;
 
 	err = ksem_args_read(call, &args, sizeof(args)) ?:
-	      ksem_config_read(&config, &args, call->size);
+	      ksem_args_text(label, sizeof(label), args.label, args.label_len) ?:
+	      ksem_args_text(note, sizeof(note), args.note, args.note_len);
 	if (err)
 		return err;
-	err = ksem_settings_change(call->sem, &config);
-	ksem_slots_free(config.slots);
+	if (args.flags & ~KSEM_DRAIN_RESUME || args.reserved || (args.flags && args.note_len))
+		return -EINVAL;
+	if (!args.flags) {
+		drain = ksem_drain_new(note);
+		if (!drain)
+			return -ENOMEM;
+	}
+	ksem_lock(call->sem);
+	err = ksem_drain(call->sem, label, &drain);
+	ksem_unlock(call->sem);
+	kfree(drain);
 	return err;
 }
 

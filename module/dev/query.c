@@ -48,6 +48,8 @@ static struct ksem_ioc_stat ksem_query_stat(const struct ksem_sem *sem)
 			(sem->unowned ? KSEM_KIND_UNOWNED : 0) |
 			(sem->nr_gates ? KSEM_KIND_GATED : 0) |
 			(sem->system ? KSEM_KIND_SYSTEM : 0) |
+			(ksem_sem_slots(sem) && ksem_sem_slots(sem)->sized ? KSEM_KIND_SIZED : 0) |
+			(sem->options && sem->options->policy.drain ? KSEM_KIND_DRAINED : 0) |
 			(sem->removed ? KSEM_KIND_REMOVED : 0) |
 			(sem->options && sem->options->time_limit ? KSEM_KIND_MAX_HOLD : 0),
 		.mode = sem->mode,
@@ -64,6 +66,16 @@ long ksem_ioctl_stat(const struct ksem_call *call)
 	stat.base = ksem_query_stat(call->sem);
 	ksem_unlock(call->sem);
 	return ksem_args_write(call, &stat, sizeof(stat));
+}
+
+/* The free permits that are in service. */
+static u32 ksem_query_free(const struct ksem_sem *sem)
+{
+	const struct ksem_slots *slots = ksem_sem_slots(sem);
+
+	if (sem->options && sem->options->policy.drain)
+		return 0;
+	return slots ? min(ksem_sem_free(sem), slots->room) : ksem_sem_free(sem);
 }
 
 static struct ksem_rec_info_v2 ksem_query_numbers(const struct ksem_sem *sem)
@@ -87,7 +99,7 @@ static struct ksem_rec_info_v2 ksem_query_numbers(const struct ksem_sem *sem)
 			.wait_total_ns = sem->stats.wait_total_ns,
 			.wait_max_ns = sem->stats.wait_max_ns,
 		},
-		.free = ksem_sem_free(sem),
+		.free = ksem_query_free(sem),
 		.order = settings.order,
 		.per_user = settings.per_user,
 		.rank = sem->rank,
@@ -97,6 +109,7 @@ static struct ksem_rec_info_v2 ksem_query_numbers(const struct ksem_sem *sem)
 		.rate = settings.rate,
 		.burst = settings.burst,
 		.inherit = settings.inherit,
+		.rotate = slots && slots->rotate,
 		.expiries = sem->options ? sem->options->nr_expiries : 0,
 	};
 }
@@ -118,15 +131,50 @@ static void ksem_query_write(struct ksem_records *records, struct ksem_sem *sem)
 	info.base.slots = ksem_record_text(records, slots ? slots->slot[0]->label : "");
 	for (i = 1; i < info.base.nr_slots; i++)
 		ksem_record_join(records, slots->slot[i]->label);
+	info.data = ksem_record_text(records, (sem->options ? sem->options->data : NULL) ?: "");
 	ksem_record_end(records, &info, sizeof(info));
 }
 
-long ksem_ioctl_info(const struct ksem_call *call)
+static void ksem_query_write_slot(struct ksem_records *records, struct ksem_rec_slot *record,
+				  const char *label, const struct ksem_drain *drain)
+{
+	if (drain) {
+		record->flags = KSEM_SLOT_DRAINED;
+		record->uid = from_kuid_munged(current_user_ns(), drain->uid);
+		record->since_ns = drain->time_ns;
+	}
+	ksem_record_begin(records, sizeof(*record));
+	record->label = ksem_record_text(records, label);
+	record->note = ksem_record_text(records, drain ? drain->note : "");
+	ksem_record_end(records, record, sizeof(*record));
+}
+
+static void ksem_query_write_slots(struct ksem_records *records, struct ksem_sem *sem)
+{
+	const struct ksem_slots *slots = ksem_sem_slots(sem);
+	struct ksem_rec_slot record = {};
+	u32 i;
+
+	ksem_query_write_slot(records, &record, "", sem->options ? sem->options->policy.drain : NULL);
+	for (i = 0; slots && i < slots->nr; i++) {
+		const struct ksem_slot *slot = slots->slot[i];
+
+		record = (struct ksem_rec_slot){
+			.permits = slot->used,
+			.capacity = slot->size,
+			.used = slots->sized ? ksem_slot_taken(slot) : 0,
+		};
+		ksem_query_write_slot(records, &record, slot->label, slot->drain);
+	}
+}
+
+/* Whoever may acquire needs to know on what terms, so these take either permission. */
+static long ksem_query_terms(const struct ksem_call *call,
+			     void (*write)(struct ksem_records *records, struct ksem_sem *sem))
 {
 	struct ksem_records records;
 	int err;
 
-	/* Whoever may acquire needs to know on what terms. */
 	if (!(call->rights & (KSEM_OPEN_LOOK | KSEM_OPEN_USE)))
 		return -EACCES;
 	err = ksem_records_begin(&records, call, NULL);
@@ -134,10 +182,20 @@ long ksem_ioctl_info(const struct ksem_call *call)
 		return err;
 	do {
 		ksem_lock(call->sem);
-		ksem_query_write(&records, call->sem);
+		write(&records, call->sem);
 		ksem_unlock(call->sem);
 	} while (!ksem_records_flush(&records));
 	return ksem_records_end(&records);
+}
+
+long ksem_ioctl_info(const struct ksem_call *call)
+{
+	return ksem_query_terms(call, ksem_query_write);
+}
+
+long ksem_ioctl_slots(const struct ksem_call *call)
+{
+	return ksem_query_terms(call, ksem_query_write_slots);
 }
 
 static void ksem_query_list_one(struct ksem_records *records, struct ksem_sem *sem)

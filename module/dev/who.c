@@ -22,22 +22,33 @@ static bool ksem_process_stopped(struct pid *pid)
 	return stopped;
 }
 
+/* Add the amounts of @uses to the record if @amounts, or else their permits. Returns where. */
+static u32 ksem_who_write_numbers(struct ksem_records *records, const struct ksem_uses *uses,
+				  bool amounts)
+{
+	u32 i, offset = uses->nr ? 0 : ksem_record_text(records, "");
+	char number[sizeof("18446744073709551615")];
+
+	for (i = 0; i < uses->nr; i++) {
+		sprintf(number, "%llu", amounts ? uses->use[i].amount : uses->use[i].permits);
+		if (i)
+			ksem_record_join(records, number);
+		else
+			offset = ksem_record_text(records, number);
+	}
+	return offset;
+}
+
 static void ksem_who_write_uses(struct ksem_records *records, struct ksem_rec_who_v2 *who,
 				const struct ksem_uses *uses)
 {
-	char number[sizeof("4294967295")] = "";
 	u32 i;
 
 	who->base.slots = ksem_record_text(records, uses->nr ? uses->use[0].slot->label : "");
 	for (i = 1; i < uses->nr; i++)
 		ksem_record_join(records, uses->use[i].slot->label);
-	if (uses->nr)
-		sprintf(number, "%u", uses->use[0].permits);
-	who->slot_permits = ksem_record_text(records, number);
-	for (i = 1; i < uses->nr; i++) {
-		sprintf(number, "%u", uses->use[i].permits);
-		ksem_record_join(records, number);
-	}
+	who->slot_permits = ksem_who_write_numbers(records, uses, false);
+	who->slot_needs = ksem_who_write_numbers(records, uses, true);
 }
 
 /* @waiter is NULL for a hold that has been granted. */
@@ -49,8 +60,10 @@ static void ksem_who_write_wants(struct ksem_records *records, struct ksem_rec_w
 	u32 i;
 
 	if (waiter) {
-		who->base.flags |= KSEM_WHO_WAITING | (group->distinct ? KSEM_WHO_DISTINCT : 0);
+		who->base.flags |= KSEM_WHO_WAITING |
+				   (group->distinct && !group->need ? KSEM_WHO_DISTINCT : 0);
 		who->priority = waiter->priority;
+		who->need = group->need;
 	}
 	who->wants = ksem_record_text(records, group->nr ? group->want[0].label : "");
 	for (i = 1; i < group->nr; i++)

@@ -89,6 +89,7 @@ static void ksem_event_waiter(const struct ksem_hold *hold, u32 type, u64 waited
 		.flags = KSEM_WHO_WAITING,
 		.permits = hold->permits,
 		.duration_ns = waited_ns,
+		.need = container_of(hold, struct ksem_request, hold)->opt.need,
 		.hold = hold,
 	};
 
@@ -136,6 +137,7 @@ void ksem_event_return(const struct ksem_hold *hold, u32 permits, const struct k
 	while (!use && first && covered < permits)
 		covered += hold->opt.uses.use[--first].permits;
 	event.permits = permits;
+	event.returning = true;
 	event.use = use ?: hold->opt.uses.use + first;
 	event.nr_uses = use ? 1 : hold->opt.uses.nr - first;
 	ksem_event_send(hold->holder->sem, &event, reason);

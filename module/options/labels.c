@@ -54,7 +54,7 @@ static struct ksem_slot *ksem_slot_new(const char *label, u32 index)
 		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&slot->wanted);
 	slot->index = index;
-	slot->size = size;
+	slot->label_size = size;
 	memcpy(slot->label, label, size);
 	return slot;
 }
@@ -93,9 +93,11 @@ struct ksem_slots *ksem_slots_parse(char *text)
 
 	if (nr < 0)
 		return ERR_PTR(nr);
-	slots = kvzalloc(struct_size(slots, slot, 2 * nr), GFP_KERNEL_ACCOUNT);
+	slots = kvzalloc(struct_size(slots, slot, 2 * nr) + nr * sizeof(*slots->sizes),
+			 GFP_KERNEL_ACCOUNT);
 	if (!slots)
 		return ERR_PTR(-ENOMEM);
+	slots->sizes = (u64 *)(slots->slot + 2 * nr);
 	while (text) {
 		slot = ksem_slot_new(strsep(&text, ","), slots->nr);
 		if (IS_ERR(slot)) {
@@ -118,6 +120,14 @@ static struct ksem_slot **ksem_slots_find(const struct ksem_slots *slots, const 
 		return NULL;
 	return bsearch(label, slots->slot + slots->nr, slots->nr, sizeof(slots->slot[0]),
 		       ksem_slot_match);
+}
+
+/* The slot with @label, or NULL. @slots may be NULL. */
+struct ksem_slot *ksem_slot_find(const struct ksem_slots *slots, const char *label)
+{
+	struct ksem_slot **match = ksem_slots_find(slots, label);
+
+	return match ? *match : NULL;
 }
 
 static bool ksem_slot_needed(const struct ksem_slot *slot)
@@ -150,10 +160,10 @@ unsigned int ksem_slots_bytes_after(const struct ksem_options *options,
 	u32 i;
 
 	for (i = 0; slots && i < slots->nr; i++)
-		bytes += slots->slot[i]->size;
+		bytes += slots->slot[i]->label_size;
 	hlist_for_each_entry(slot, &options->all_slots, node) {
 		if (ksem_slot_needed(slot) && !ksem_slots_find(slots, slot->label))
-			bytes += slot->size;
+			bytes += slot->label_size;
 		cond_resched();
 	}
 	return bytes;
@@ -169,30 +179,46 @@ void ksem_slots_replace(struct ksem_options *options, struct ksem_slots *slots)
 	struct hlist_node *next;
 	u32 i;
 
-	/* Holds and groups point at the labels they need, so those take the new ones' places. */
+	/* A slot that stays has holds, groups and a state, so it takes the new one's place. */
 	hlist_for_each_entry_safe(old, next, &options->all_slots, node) {
 		cond_resched();
-		if (!ksem_slot_needed(old)) {
-			hlist_del(&old->node);
-			kfree(old);
-			continue;
-		}
 		match = ksem_slots_find(slots, old->label);
 		old->dropped = !match;
 		if (match) {
+			old->size = (*match)->size;
 			slots->slot[(*match)->index] = old;
 			kfree(*match);
 			*match = old;
-		} else if (slots) {
-			slots->draining += old->used;
+			continue;
+		}
+		kfree(old->drain);
+		old->drain = NULL;
+		if (slots)
+			slots->on_dropped += old->used;
+		if (!ksem_slot_needed(old)) {
+			hlist_del(&old->node);
+			kfree(old);
 		}
 	}
 
 	for (i = 0; slots && i < slots->nr; i++)
-		if (!ksem_slot_needed(slots->slot[i]))
+		if (hlist_unhashed(&slots->slot[i]->node))
 			hlist_add_head(&slots->slot[i]->node, &options->all_slots);
 	kvfree(options->policy.slots);
 	options->policy.slots = slots;
+}
+
+/*
+ * Which size does @slot, of a list that is to replace @old, get if none is given? Its own if it
+ * stays, or else the one that all have. 0 if there is no telling.
+ */
+u64 ksem_slot_size_from(const struct ksem_slots *old, const struct ksem_slot *slot)
+{
+	const struct ksem_slot *same = ksem_slot_find(old, slot->label);
+
+	if (same)
+		return same->size;
+	return old->sizes[0] == old->sizes[old->nr - 1] ? old->sizes[0] : 0;
 }
 
 /* Free @slot if it is dropped and nothing needs it any more. */
@@ -201,7 +227,7 @@ static void ksem_slot_tidy(struct ksem_sem *sem, struct ksem_slot *slot)
 	lockdep_assert_held(&sem->lock);
 	if (!slot->dropped || ksem_slot_needed(slot))
 		return;
-	ksem_quota_refund(&sem->charge, slot->size);
+	ksem_quota_refund(&sem->charge, slot->label_size);
 	hlist_del(&slot->node);
 	kfree(slot);
 }
@@ -232,7 +258,7 @@ static bool ksem_group_valid(const struct ksem_group *group)
  * ksem_group_parse() - make a group for one request
  * @wants: the comma-joined labels that will do, or "" for any
  * @with: the label that one permit must carry, or ""
- * @distinct: whether each permit must carry another label
+ * @distinct: whether each permit must be on another slot, as it is for parts
  *
  * Return: The group, for kvfree(); NULL if nothing is asked; or an ERR_PTR().
  */
@@ -269,12 +295,8 @@ struct ksem_group *ksem_group_parse(const char *wants, const char *with, bool di
 
 static int ksem_want_look_up(struct ksem_want *want, const struct ksem_slots *slots)
 {
-	struct ksem_slot **match = ksem_slots_find(slots, want->label);
-
-	if (!match)
-		return -ENXIO;
-	want->slot = *match;
-	return 0;
+	want->slot = ksem_slot_find(slots, want->label);
+	return want->slot ? 0 : -ENXIO;
 }
 
 /* A request that returns to its place does without the labels that were dropped meanwhile. */
@@ -428,6 +450,34 @@ int ksem_uses_prepare_waiters(struct ksem_sem *sem, const struct ksem_slots *slo
 	return err;
 }
 
+static bool ksem_use_is(const struct ksem_use *use, const struct ksem_which *which)
+{
+	return use->permits > use->released && (!which->need || use->amount == which->need) &&
+	       !strcmp(use->slot->label, which->label);
+}
+
+u32 ksem_uses_releasable(const struct ksem_uses *uses, const struct ksem_which *which)
+{
+	u32 i, permits = 0;
+
+	for (i = 0; i < uses->nr; i++)
+		if (ksem_use_is(&uses->use[i], which))
+			permits += uses->use[i].permits - uses->use[i].released;
+	return permits;
+}
+
+/* The smallest part goes first: if another was meant, no slot is promised more than it has. */
+struct ksem_use *ksem_uses_next_to_release(const struct ksem_uses *uses,
+					   const struct ksem_which *which)
+{
+	struct ksem_use *use, *least = NULL;
+
+	for (use = uses->use; use < uses->use + uses->nr; use++)
+		if (ksem_use_is(use, which) && (!least || use->amount < least->amount))
+			least = use;
+	return least;
+}
+
 /* Take @permits off @use, which has that many, or if it is NULL off @hold's latest slots. */
 void ksem_uses_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)
 {
@@ -439,7 +489,7 @@ void ksem_uses_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)
 		struct ksem_use *from = use ?: last;
 		u32 part = min(permits, from->permits);
 
-		ksem_policy_use(&sem->options->policy, from->slot, -part);
+		ksem_policy_use(&sem->options->policy, hold->holder->user, from, -part);
 		ksem_slot_tidy(sem, from->slot);
 		permits -= part;
 		from->permits -= part;

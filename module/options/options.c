@@ -70,7 +70,8 @@ bool ksem_options_are_set(const struct ksem_sem *sem)
 
 	return sem->unowned || (options && (options->policy.slots || options->policy.inherit ||
 					    ksem_policy_by_user(&options->policy) ||
-					    options->rate || options->time_limit));
+					    options->policy.drain || options->rate ||
+					    options->time_limit));
 }
 
 /* After a change to the settings or to the saved places. */
@@ -91,6 +92,8 @@ void ksem_options_free(struct ksem_sem *sem)
 	ksem_time_limit_put(options->time_limit);
 	if (options->policy.inherit && !sem->removed)
 		ksem_fork_probe_put();
+	kfree(options->policy.drain);
+	kfree(options->data);
 	kfree(options->rate);
 	kfree(options);
 	sem->options = NULL;
@@ -102,7 +105,7 @@ static bool ksem_options_unused(const struct ksem_options *options)
 	const struct ksem_sem *sem = options->sem;
 
 	return RB_EMPTY_ROOT(&sem->holders) && !sem->nr_gates && !ksem_options_are_set(sem) &&
-	       options->policy.order == KSEM_ORDER_FIFO && !options->nr_expiries &&
+	       options->policy.order == KSEM_ORDER_FIFO && !options->nr_expiries && !options->data &&
 	       hlist_empty(&options->watchers) && hlist_empty(&options->ended_boosts);
 }
 
@@ -200,6 +203,18 @@ void ksem_options_use_policy(struct ksem_sem *sem)
 	}
 }
 
+/* After a change to the order, the cap, the slots or what is drained. */
+void ksem_options_reconfigure(struct ksem_sem *sem)
+{
+	struct ksem_policy *policy = &sem->options->policy;
+
+	ksem_policy_reconfigure(policy);
+	if (sem->nr_waiters &&
+	    (ksem_policy_reorders(policy) || ksem_policy_delays(policy, KSEM_LIMIT_MAX)))
+		ksem_options_use_policy(sem);
+	ksem_options_changed(sem);
+}
+
 void __ksem_options_enqueue(struct ksem_request *request, struct ksem_ask *ask)
 {
 	struct ksem_waiter *waiter = &request->opt.waiter;
@@ -208,7 +223,8 @@ void __ksem_options_enqueue(struct ksem_request *request, struct ksem_ask *ask)
 
 	/* One that has waited before does not belong at the back. */
 	if (!options->in_policy && !ksem_policy_reorders(&options->policy) && !waiter->group &&
-	    !waiter->priority && !request->queued_ns)
+	    !waiter->priority && !request->queued_ns &&
+	    !ksem_policy_delays(&options->policy, ask->permits))
 		return;
 	ksem_options_use_policy(sem);
 	ksem_policy_enter(options, request);
@@ -300,6 +316,7 @@ int __ksem_options_submit(struct ksem_request *request, struct ksem_ask *ask)
 	struct ksem_holder *holder = request->hold.holder;
 	struct ksem_group *group = ask->opt.group;
 	struct ksem_sem *sem = holder->sem;
+	int err;
 
 	if (unlikely(sem->options->nr_places) && ask->deadline != KSEM_NO_WAIT && !ask->poll)
 		ksem_place_resume(request, ask);
@@ -312,16 +329,21 @@ int __ksem_options_submit(struct ksem_request *request, struct ksem_ask *ask)
 	request->opt.waiter.group = group;
 	if (!group || sem->removed)
 		return 0;
+	request->opt.need = group->need;
+	group->user = group->need ? holder->user : NULL;
 	if (request->queued_ns)
 		ksem_group_prune(group, ksem_sem_slots(sem));
-	return ksem_group_look_up(group, ksem_sem_slots(sem));
+	err = ksem_group_look_up(group, ksem_sem_slots(sem));
+	group->repair = !err && !ask->opt.in_service && ksem_drain_is_repair(sem, group);
+	return err;
 }
 
-u32 __ksem_options_most(struct ksem_options *options, struct ksem_request *request)
+int __ksem_options_refusal(struct ksem_options *options, struct ksem_request *request, u32 permits)
 {
 	request->opt.waiter.user = request->hold.holder->user;
-	return min(ksem_policy_most(&options->policy, &request->opt.waiter),
-		   options->rate ? options->rate->burst : KSEM_UNLIMITED);
+	request->opt.waiter.permits = permits;
+	return ksem_policy_refusal(&options->policy, &request->opt.waiter) ?:
+	       (options->rate && permits > options->rate->burst ? -ERANGE : 0);
 }
 
 void __ksem_options_grant(struct ksem_options *options, struct ksem_request *request, u64 now)
@@ -417,32 +439,53 @@ static int ksem_release_unowned(struct ksem_sem *sem, u32 permits)
 	return permits;
 }
 
-int ksem_options_release(struct ksem_sem *sem, struct ksem_holder *holder, u32 permits,
-			 const char *label)
+/* Release @permits, or all if that is 0, of the parts that ksem_uses_next_to_release() names. */
+static int ksem_release_slot(struct ksem_holder *holder, u32 permits,
+			     const struct ksem_which *which)
 {
-	struct ksem_use *use = NULL;
-	u32 held;
+	struct ksem_uses *uses = &holder->hold.opt.uses;
+	u32 part, left, held = ksem_uses_releasable(uses, which);
+	struct ksem_use *use;
+
+	permits = permits ?: held;
+	if (!permits || permits > held)
+		return -EPERM;
+	for (left = permits; left; left -= part) {
+		use = ksem_uses_next_to_release(uses, which);
+		part = min(left, use->permits - use->released);
+		if (holder->opt.share)
+			ksem_share_release(holder, part, use);
+		else
+			ksem_hold_return(&holder->hold, part, use, KSEM_REASON_RELEASE);
+		cond_resched();
+	}
+	return permits;
+}
+
+static int ksem_release_shared(struct ksem_holder *holder, u32 permits)
+{
+	u32 held = ksem_share_releasable(&holder->hold);
+
+	permits = permits ?: held;
+	if (!permits || permits > held)
+		return -EPERM;
+	ksem_share_release(holder, permits, NULL);
+	return permits;
+}
+
+int ksem_options_release(struct ksem_sem *sem, struct ksem_holder *holder, u32 permits,
+			 const struct ksem_which *which)
+{
+	int ret;
 
 	if (sem->unowned)
 		return ksem_release_unowned(sem, permits);
 	if (!holder)
 		return -EPERM;
 	ksem_cache_recall(holder);
-	if (label) {
-		use = ksem_uses_find(&holder->hold.opt.uses, label);
-		held = use ? use->permits - use->released : 0;
-	} else {
-		held = ksem_share_releasable(&holder->hold);
-	}
-	permits = permits ?: held;
-	if (!permits || permits > held)
-		return -EPERM;
-	if (holder->opt.share)
-		ksem_share_release(holder, permits, use);
-	else
-		ksem_hold_return(&holder->hold, permits, use, KSEM_REASON_RELEASE);
+	ret = which ? ksem_release_slot(holder, permits, which) : ksem_release_shared(holder, permits);
 	ksem_holder_tidy(holder);
-	return permits;
+	return ret;
 }
 
 /* A holder */

@@ -19,6 +19,7 @@ int ksem_options_attach(struct ksem_sem *sem, struct ksem_options **spare);
 int ksem_options_need(struct ksem_sem *sem);
 bool ksem_options_are_set(const struct ksem_sem *sem);
 void ksem_options_changed(struct ksem_sem *sem);
+void ksem_options_reconfigure(struct ksem_sem *sem);
 void ksem_options_use_policy(struct ksem_sem *sem);
 void ksem_options_sort_waiters(struct ksem_sem *sem);
 int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority);
@@ -26,7 +27,7 @@ int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority);
 void __ksem_options_update(struct ksem_options *options);
 int __ksem_options_prepare(struct ksem_request *request, const struct ksem_ask *ask);
 int __ksem_options_submit(struct ksem_request *request, struct ksem_ask *ask);
-u32 __ksem_options_most(struct ksem_options *options, struct ksem_request *request);
+int __ksem_options_refusal(struct ksem_options *options, struct ksem_request *request, u32 permits);
 void __ksem_options_enqueue(struct ksem_request *request, struct ksem_ask *ask);
 void __ksem_options_dequeue(struct ksem_options *options, struct ksem_request *request);
 struct ksem_request *__ksem_options_next(struct ksem_options *options, struct ksem_request *next,
@@ -66,10 +67,10 @@ static inline bool ksem_options_unlock(struct ksem_sem *sem)
 	return sem->options && ksem_inherit_unlock(sem->options);
 }
 
-/* Held permits that take nothing from the limit: those on dropped slots. */
+/* Held permits that take nothing from the limit: those on dropped slots, and parts. */
 static inline u32 ksem_options_exempt(const struct ksem_sem *sem)
 {
-	return ksem_sem_slots(sem) ? ksem_sem_slots(sem)->draining : 0;
+	return ksem_sem_slots(sem) ? ksem_sem_slots(sem)->exempt : 0;
 }
 
 /* It must stay although nobody holds or waits: it has cached permits, or a rate to remember. */
@@ -102,17 +103,18 @@ static inline int ksem_options_submit(struct ksem_sem *sem, struct ksem_request 
 	return sem->options ? __ksem_options_submit(request, ask) : 0;
 }
 
-/* The most permits that it could ever get under @limit; 0 if its slots are gone. */
-static inline u32 ksem_options_most(struct ksem_sem *sem, struct ksem_request *request, u32 limit)
+/* Why it can never be granted @permits, although the limit may allow that; or 0. */
+static inline int ksem_options_refusal(struct ksem_sem *sem, struct ksem_request *request,
+				       u32 permits)
 {
-	return sem->options ? min(limit, __ksem_options_most(sem->options, request)) : limit;
+	return sem->options ? __ksem_options_refusal(sem->options, request, permits) : 0;
 }
 
 /* Might it have to wait, although its permits are free and nobody waits? */
 static inline bool ksem_options_may_delay(const struct ksem_sem *sem, const struct ksem_ask *ask)
 {
 	return sem->options && (ask->opt.group || sem->options->rate ||
-				sem->options->policy.per_user != KSEM_UNLIMITED);
+				ksem_policy_delays(&sem->options->policy, ask->permits));
 }
 
 /* It is about to join the waiters. */
@@ -191,13 +193,14 @@ static inline void ksem_options_clear(struct ksem_hold *hold)
 
 /* Is this a release by label, of a shared hold, or to an unowned semaphore? Then the next does it. */
 static inline bool ksem_options_want_release(const struct ksem_sem *sem,
-					     const struct ksem_holder *holder, const char *label)
+					     const struct ksem_holder *holder,
+					     const struct ksem_which *which)
 {
-	return sem->unowned || label || (holder && holder->opt.share);
+	return sem->unowned || which || (holder && holder->opt.share);
 }
 
 int ksem_options_release(struct ksem_sem *sem, struct ksem_holder *holder, u32 permits,
-			 const char *label);
+			 const struct ksem_which *which);
 
 /* A holder */
 

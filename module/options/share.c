@@ -68,19 +68,27 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 	return ksem_share_hold(hold->holder, spare);
 }
 
-/* Count @permits to the user of @to instead of that of @from, if the cap allows. */
-static int ksem_share_change_user(struct ksem_holder *to, struct ksem_holder *from, u32 permits)
+/* Count @hold to the user of @to, if the cap allows. */
+static int ksem_share_change_user(struct ksem_holder *to, const struct ksem_hold *hold)
 {
 	struct ksem_policy *policy = to->sem->options ? &to->sem->options->policy : NULL;
+	struct ksem_user *from = hold->holder->user;
+	u64 discount = 0;
+	u32 i;
 
-	if (to->user == from->user)
+	if (to->user == from)
 		return 0;
-	if (policy && !ksem_user_may_hold(policy, to->user, to->user->held + permits))
+	for (i = 0; i < hold->opt.uses.nr; i++)
+		discount += (u64)hold->opt.uses.use[i].permits * hold->opt.uses.use[i].discount;
+	if (policy && ksem_user_weight(to->user) + (u64)hold->permits * KSEM_WHOLE - discount >
+		      ksem_user_cap(policy, to->user))
 		return -ERANGE;
-	from->user->held -= permits;
-	to->user->held += permits;
-	if (policy) {
-		ksem_policy_user_changed(policy, from->user);
+	from->held -= hold->permits;
+	from->discount -= discount;
+	to->user->held += hold->permits;
+	to->user->discount += discount;
+	if (policy && ksem_policy_by_user(policy)) {
+		ksem_policy_user_changed(policy, from);
 		ksem_policy_user_changed(policy, to->user);
 	}
 	return 0;
@@ -97,7 +105,7 @@ static int ksem_share_move(struct ksem_share *share, struct ksem_holder *own)
 		return -ENOENT;
 	if (hold == &own->hold)
 		return 0;
-	err = own->hold.permits ? -EBUSY : ksem_share_change_user(own, old, hold->permits);
+	err = own->hold.permits ? -EBUSY : ksem_share_change_user(own, hold);
 	if (err)
 		return err;
 
@@ -219,7 +227,7 @@ static void ksem_share_close_slot(struct ksem_hold *hold, const struct ksem_slot
 	struct ksem_use *use;
 
 	for (use = hold->opt.uses.use; use < hold->opt.uses.use + hold->opt.uses.nr; use++) {
-		if (use->slot != slot)
+		if (use->slot != slot || !use->opens)
 			continue;
 		if (!--use->opens && use->released) {
 			use->released = false;

@@ -5,9 +5,22 @@
 
 #include <linux/hrtimer.h>
 #include <linux/timerqueue.h>
+#include <linux/uidgid.h>
 
 #include "policy/policy.h"
 #include "policy/rate.h"
+
+/**
+ * struct ksem_drain - why a slot or a semaphore is out of service
+ * @uid: who drained it
+ * @time_ns: when, by CLOCK_REALTIME
+ * @note: the reason given
+ */
+struct ksem_drain {
+	kuid_t uid;
+	u64 time_ns;
+	char note[];
+};
 
 /**
  * struct ksem_options - what a semaphore needs once any option is used
@@ -16,6 +29,7 @@
  * @in_policy: the waiters are in @policy, which chooses among them. Until one needs that, they
  *	are served in order of arrival without it.
  * @all_slots: the slots, and dropped ones that are still used or wanted
+ * @data: text that is stored for user space, or NULL
  * @rate: or NULL
  * @timer: rings at @timer_due
  * @timer_due: the earliest of @rate_due, @cache_due and @expiries, or KSEM_FOREVER
@@ -36,6 +50,7 @@ struct ksem_options {
 	struct ksem_policy policy;
 	bool in_policy;
 	struct hlist_head all_slots;
+	char *data;
 	struct ksem_rate *rate;
 
 	struct hrtimer timer;
@@ -108,6 +123,7 @@ struct ksem_holder_options {
 /**
  * struct ksem_ask_options - what a request asks for besides permits
  * @priority: within KSEM_PRIORITY_MAX of 0
+ * @in_service: it takes no drained slot, even if it may
  * @max_wait_ns: if not 0, the deadline becomes this long after it first arrived
  * @group: from ksem_group_parse(); the queue may take it, and then leaves NULL
  * @tag: if not NULL, the request ends with KSEM_AGAIN when its process gains a hold, and at
@@ -116,20 +132,33 @@ struct ksem_holder_options {
  */
 struct ksem_ask_options {
 	s16 priority;
+	bool in_service;
 	u64 max_wait_ns;
 	struct ksem_group *group;
 	const void *tag;
 };
 
 /**
+ * struct ksem_which - the permits that a release names
+ * @label: their slot
+ * @need: the part of it that each is for; 0 for any
+ */
+struct ksem_which {
+	char label[KSEM_LABEL_SIZE];
+	u64 need;
+};
+
+/**
  * struct ksem_request_options - of a request
  * @waiter: what the policy knows of it
+ * @need: that of its group, which it leaves before its last event
  * @tokens: what its grant took of the rate
  * @tag: as it was asked
  * @tagged: in ksem_holder_options.tagged, if it has a @tag
  */
 struct ksem_request_options {
 	struct ksem_waiter waiter;
+	u64 need;
 	struct ksem_tokens tokens;
 	const void *tag;
 	struct hlist_node tagged;

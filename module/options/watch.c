@@ -138,7 +138,7 @@ bool ksem_watched(const struct ksem_sem *sem)
  * @event: for its labels
  * @pid: for @record.pid
  * @uid: for @record.uid
- * @length: @record.size less the padding
+ * @length: of the record up to the end of its text
  */
 struct ksem_draft {
 	struct ksem_rec_event record;
@@ -161,8 +161,34 @@ static void ksem_draft_measure(struct ksem_draft *draft)
 	record->slots = record->note + strlen(draft->text[2]) + 1;
 	draft->length = record->slots + !draft->event->nr_uses;
 	for (i = 0; i < draft->event->nr_uses; i++)
-		draft->length += draft->event->use[i].slot->size;
+		draft->length += draft->event->use[i].slot->label_size;
 	record->size = ALIGN(draft->length, sizeof(u64));
+	if (draft->event->nr_uses && draft->event->use[0].slot->size) {
+		record->parts = record->size;
+		record->size += draft->event->nr_uses * sizeof(struct ksem_rec_part);
+	}
+}
+
+static void ksem_draft_write_parts(const struct ksem_event *event, struct kfifo *ring)
+{
+	u32 i, permits = event->permits;
+
+	/* Only the first of the uses can be returning in part. */
+	for (i = 1; i < event->nr_uses; i++)
+		permits -= event->use[i].permits;
+	for (i = 0; i < event->nr_uses; i++) {
+		const struct ksem_use *use = &event->use[i];
+		struct ksem_rec_part part = {
+			.amount = (use->amount ?: use->slot->size) *
+				  (i ? use->permits : min(permits, use->permits)),
+			.used = ksem_slot_taken(use->slot),
+			.capacity = use->slot->size,
+		};
+
+		if (event->returning)
+			part.used -= min(part.used, part.amount);
+		kfifo_in(ring, &part, sizeof(part));
+	}
 }
 
 static void ksem_draft_write(const struct ksem_draft *draft, struct kfifo *ring)
@@ -177,9 +203,11 @@ static void ksem_draft_write(const struct ksem_draft *draft, struct kfifo *ring)
 	for (i = 0; i < event->nr_uses; i++) {
 		if (i)
 			kfifo_in(ring, ",", 1);
-		kfifo_in(ring, event->use[i].slot->label, event->use[i].slot->size - 1);
+		kfifo_in(ring, event->use[i].slot->label, event->use[i].slot->label_size - 1);
 	}
-	kfifo_in(ring, zeros, draft->record.size - draft->length + 1);
+	kfifo_in(ring, zeros, ALIGN(draft->length, sizeof(u64)) - draft->length + 1);
+	if (draft->record.parts)
+		ksem_draft_write_parts(event, ring);
 }
 
 static unsigned int ksem_watcher_used(struct ksem_watcher *watcher)
@@ -236,6 +264,7 @@ void ksem_watch_event(struct ksem_sem *sem, const struct ksem_event *event)
 			.duration_ns = event->duration_ns,
 			.flags = event->flags,
 			.permits = event->permits,
+			.need = event->need,
 			.held = sem->held,
 			.waiters = sem->nr_waiters,
 		},

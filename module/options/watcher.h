@@ -41,16 +41,19 @@ struct ksem_watcher {
  * @flags: KSEM_WHO_*, beyond those of @hold
  * @permits: asked for, granted or returned
  * @duration_ns: waited or held
+ * @need: the part that a waiter asks for, or 0
  * @hold: what it happened to, or NULL if it is the current process's doing
  * @use: the labels granted or returned
  * @nr_uses: how many
+ * @returning: @permits are about to return, from the last of @use backwards
  */
 struct ksem_event {
 	u32 type, flags, permits;
-	u64 duration_ns;
+	u64 duration_ns, need;
 	const struct ksem_hold *hold;
 	const struct ksem_use *use;
 	u32 nr_uses;
+	bool returning;
 };
 
 struct ksem_watcher *ksem_watcher_new(u32 size);

@@ -38,8 +38,8 @@ static void ksem_forecast_add(const struct ksem_policy *policy, struct rb_root *
 		.served = fair ? served : 0,
 		.ticket = next->ticket,
 	};
-	user->forecast.held += next->permits;
-	user->forecast.over_cap = !ksem_user_may_hold(policy, user, user->forecast.held);
+	user->forecast.held += ksem_policy_weight(policy, next);
+	user->forecast.over_cap = user->forecast.held > ksem_user_cap(policy, user);
 	rb_add(&user->forecast.node, users, ksem_forecast_less);
 }
 
@@ -59,7 +59,7 @@ void ksem_forecast_sort(struct ksem_policy *policy)
 
 	list_for_each_entry(waiter, &policy->waiters, node) {
 		INIT_LIST_HEAD(&waiter->user->forecast.waiters);
-		waiter->user->forecast.held = waiter->user->held;
+		waiter->user->forecast.held = ksem_user_weight(waiter->user);
 	}
 	list_for_each_entry_safe(waiter, next, &policy->waiters, node) {
 		user = waiter->user;

@@ -8,6 +8,7 @@
  * only while it has a candidate and its labels are not all full. With no options there is
  * one group, every waiter is a candidate, and the next is the first of them.
  */
+#include <linux/errno.h>
 #include <linux/kernel.h>
 #include <linux/rbtree_augmented.h>
 
@@ -45,9 +46,24 @@ static void ksem_group_changed(struct ksem_policy *policy, struct ksem_group *gr
 
 	if (group->is_ready)
 		rb_erase(&group->ready, &policy->ready);
-	group->is_ready = group->first && open;
+	group->is_ready = group->first && (open || group->repair);
 	if (group->is_ready)
 		rb_add(&group->ready, &policy->ready, ksem_ready_less);
+}
+
+/* Could the slots in service ever serve @waiter? If not, it must hold up nobody meanwhile. */
+static bool ksem_waiter_servable(const struct ksem_policy *policy, const struct ksem_waiter *waiter)
+{
+	const struct ksem_group *group = waiter->group;
+	const struct ksem_slots *slots = policy->slots;
+	u32 count;
+
+	if (policy->drain && !group->repair)
+		return false;
+	if (!slots || (!slots->nr_drained && !group->need))
+		return true;
+	count = ksem_sizes_count(slots, group, waiter->least_size, !group->repair);
+	return waiter->permits <= (group->distinct ? count : count * slots->per_slot);
 }
 
 static void ksem_candidate_add(struct ksem_policy *policy, struct ksem_waiter *waiter)
@@ -56,6 +72,8 @@ static void ksem_candidate_add(struct ksem_policy *policy, struct ksem_waiter *w
 	struct rb_node **link = &group->candidates.rb_node, *parent = NULL;
 	bool first = true;
 
+	if (!ksem_waiter_servable(policy, waiter))
+		return;
 	waiter->lightest = ksem_waiter_lightness(waiter);
 	while (*link) {
 		struct ksem_waiter *other = rb_entry(*link, struct ksem_waiter, by_rank);
@@ -109,7 +127,7 @@ static struct ksem_waiter *ksem_candidate_within(const struct ksem_group *group,
 	return waiter;
 }
 
-static int ksem_compare(unsigned long a, unsigned long b)
+static int ksem_compare(u64 a, u64 b)
 {
 	return (a > b) - (a < b);
 }
@@ -119,6 +137,8 @@ static int ksem_group_compare(struct rb_node *left, const struct rb_node *right)
 	const struct ksem_group *a = rb_entry(left, struct ksem_group, node);
 	const struct ksem_group *b = rb_entry(right, struct ksem_group, node);
 	int order = ksem_compare(a->nr, b->nr) ?: ksem_compare(a->distinct, b->distinct) ?:
+		    ksem_compare(a->repair, b->repair) ?: ksem_compare(a->need, b->need) ?:
+		    ksem_compare((unsigned long)a->user, (unsigned long)b->user) ?:
 		    ksem_compare((unsigned long)a->with.slot, (unsigned long)b->with.slot);
 	u32 i;
 
@@ -202,9 +222,27 @@ static struct ksem_waiter *ksem_user_next(const struct ksem_user *user,
 #define ksem_for_each_group_of(waiter, user) \
 	for (waiter = ksem_user_next(user, NULL); waiter; waiter = ksem_user_next(user, waiter->group))
 
+/* The most that a grant to @waiter could add to its user's weight. */
+u64 ksem_policy_weight(const struct ksem_policy *policy, const struct ksem_waiter *waiter)
+{
+	if (waiter->group->need && policy->slots)
+		return ksem_sizes_weight(policy->slots, waiter);
+	return (u64)waiter->permits * KSEM_WHOLE;
+}
+
+/* May @waiter add at most @weight? A request for a part can, on slots that are large enough. */
+static bool ksem_waiter_limit(struct ksem_waiter *waiter, u64 weight)
+{
+	if (!waiter->group->need)
+		return (u64)waiter->permits * KSEM_WHOLE <= weight;
+	waiter->least_size = ksem_sizes_least(waiter, weight);
+	return true;
+}
+
 /* Decide again which waiters of @user are candidates, and with what rank. */
 void ksem_policy_user_changed(struct ksem_policy *policy, struct ksem_user *user)
 {
+	u64 weight = ksem_user_weight(user), cap = ksem_user_cap(policy, user);
 	struct ksem_waiter *waiter, *first = NULL;
 
 	ksem_for_each_group_of(waiter, user)
@@ -213,15 +251,14 @@ void ksem_policy_user_changed(struct ksem_policy *policy, struct ksem_user *user
 
 	ksem_for_each_group_of(waiter, user) {
 		/* Room is left for the user's first request, or its others could starve it. */
-		u64 permits = user->held + first->permits +
-			      (waiter == first ? 0 : waiter->permits);
+		u64 taken = weight + (waiter == first ? 0 : ksem_policy_weight(policy, first));
 
 		ksem_candidate_remove(policy, waiter);
 		if (policy->order == KSEM_ORDER_FAIR) {
-			waiter->rank.held = user->held;
+			waiter->rank.held = weight;
 			waiter->rank.served = ksem_user_served(policy, user);
 		}
-		if (ksem_user_may_hold(policy, user, permits))
+		if (taken < cap && ksem_waiter_limit(waiter, cap - taken))
 			ksem_candidate_add(policy, waiter);
 	}
 }
@@ -233,6 +270,7 @@ static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *wa
 	struct ksem_waiter *next;
 
 	waiter->rank = (struct ksem_rank){ .priority = waiter->priority, .ticket = waiter->ticket };
+	waiter->least_size = waiter->group->need;
 	if (policy->inherit)
 		waiter->rank.priority += waiter->rt_priority * (2 * KSEM_PRIORITY_MAX + 1);
 	if (!ksem_policy_by_user(policy)) {
@@ -261,6 +299,7 @@ static void ksem_policy_new_round(struct ksem_policy *policy)
 	policy->round++;
 	policy->reserved_room = 0;
 	policy->reserved_slots = 0;
+	policy->reservations = 0;
 }
 
 /*
@@ -325,66 +364,107 @@ void ksem_policy_reconfigure(struct ksem_policy *policy)
 		ksem_waiter_enter(policy, waiter);
 }
 
-/* The most permits that @waiter's user and labels could ever get; 0 if the labels are gone. */
-u32 ksem_policy_most(const struct ksem_policy *policy, const struct ksem_waiter *waiter)
+/* Why @waiter's user or slots rule it out for good: -ENXIO or -ERANGE. Or 0. */
+int ksem_policy_refusal(const struct ksem_policy *policy, const struct ksem_waiter *waiter)
 {
-	u32 labels, most = waiter->user->uncapped ? KSEM_UNLIMITED : policy->per_user;
-	const struct ksem_group *group = waiter->group;
+	const struct ksem_group *group = waiter->group ?: &policy->any_slot;
+	u64 cap = ksem_user_cap(policy, waiter->user);
 	const struct ksem_slots *slots = policy->slots;
+	u32 most = KSEM_UNLIMITED;
 
-	if (!group || group == &policy->any_slot)
-		return most;
-	if (!slots || (group->with.slot && group->with.slot->dropped))
-		return 0;
-	labels = group->nr ? group->nr_live : slots->nr;
-	if (group->distinct || !labels)
-		return min(most, labels);
-	return slots->per_slot ? min(most, labels * slots->per_slot) : most;
+	if (group != &policy->any_slot) {
+		if (!slots || (group->with.slot && group->with.slot->dropped) ||
+		    (group->nr && !group->nr_live) || (group->need && !slots->sized))
+			return -ENXIO;
+		if (group->need)
+			most = ksem_sizes_count(slots, group, ksem_sizes_least(waiter, cap), false);
+		else if (group->distinct)
+			most = group->nr_live ?: slots->nr;
+		else if (slots->per_slot)
+			most = (group->nr_live ?: slots->nr) * slots->per_slot;
+	}
+	if (!group->need && (u64)waiter->permits * KSEM_WHOLE > cap)
+		return -ERANGE;
+	return waiter->permits > most ? -ERANGE : 0;
 }
 
 /* The choice */
 
-/* The room on @slot that no earlier waiter has reserved. */
-static u32 ksem_policy_room(const struct ksem_policy *policy, const struct ksem_slot *slot)
+/* The room on @slot that @group may have, and no earlier waiter has reserved. */
+static u32 ksem_policy_room(const struct ksem_policy *policy, const struct ksem_group *group,
+			    const struct ksem_slot *slot)
 {
-	return slot->reserved == policy->round ? 0 : ksem_slot_room(policy->slots, slot);
+	if (slot->reserved == policy->round || (slot->drain && !group->repair))
+		return 0;
+	return ksem_slot_spare(policy->slots, slot);
 }
 
 static bool ksem_group_lacks_with(const struct ksem_policy *policy, const struct ksem_group *group)
 {
-	return group->with.slot && !ksem_policy_room(policy, group->with.slot);
+	return group->with.slot && !ksem_policy_room(policy, group, group->with.slot);
 }
 
-/* The most permits that the labels can give to one member of @group. */
+/*
+ * The most permits that the slots can give to one member of @group. A request is spread over as
+ * many slots as it could have, so it gets a second permit on one only if all have room.
+ */
 static u32 ksem_group_room(const struct ksem_policy *policy, const struct ksem_group *group)
 {
 	const struct ksem_slots *slots = policy->slots;
-	u32 i, room, sum = 0;
+	u32 i, room = 0, open = 0, all = 0;
 
 	if (!slots)
 		return KSEM_UNLIMITED;
+	if (slots->sized)
+		return ksem_sizes_room(policy, group->first);
 	if (ksem_group_lacks_with(policy, group))
 		return 0;
-	if (!group->nr)
-		return group->distinct ? slots->nr_open - policy->reserved_slots :
-					 slots->room - policy->reserved_room;
-	for (i = 0; i < group->nr; i++) {
-		room = ksem_policy_room(policy, group->want[i].slot);
-		sum += group->distinct ? !!room : room;
+	if (!group->nr) {
+		room = slots->room - policy->reserved_room;
+		open = slots->nr_open - policy->reserved_slots;
+		all = slots->nr - slots->nr_drained;
 	}
-	return sum;
+	for (i = 0; i < group->nr; i++) {
+		const struct ksem_slot *slot = group->want[i].slot;
+
+		room += ksem_policy_room(policy, group, slot);
+		open += !!ksem_policy_room(policy, group, slot);
+		all += !slot->dropped && (!slot->drain || group->repair);
+	}
+	return open == all && !group->distinct ? room : open;
 }
 
-static void ksem_group_reserve(struct ksem_policy *policy, const struct ksem_group *group)
+/* Let no later waiter of this round have @slot. */
+void ksem_policy_reserve(struct ksem_policy *policy, struct ksem_slot *slot)
 {
-	u32 i, room;
+	u32 room = ksem_policy_room(policy, &policy->any_slot, slot);
 
-	for (i = 0; i < group->nr; i++) {
-		room = ksem_policy_room(policy, group->want[i].slot);
-		policy->reserved_room += room;
-		policy->reserved_slots += !!room;
-		group->want[i].slot->reserved = policy->round;
+	policy->reserved_room += room;
+	policy->reserved_slots += !!room;
+	slot->reserved = policy->round;
+}
+
+/* The first of @group does not find room. False if no later waiter may have anything. */
+static bool ksem_group_reserve(struct ksem_policy *policy, const struct ksem_group *group)
+{
+	u32 i;
+
+	if (policy->slots->sized) {
+		ksem_sizes_reserve(policy, group->first);
+		return true;
 	}
+	/* It gets that slot when it comes free, and needs nothing until then. */
+	if (ksem_group_lacks_with(policy, group))
+		return true;
+	for (i = 0; i < group->nr; i++)
+		if (!group->want[i].slot->drain || group->repair)
+			ksem_policy_reserve(policy, group->want[i].slot);
+	/* Drained slots are not among those that it waits for. */
+	if (!group->nr && policy->slots->nr_drained)
+		for (i = 0; i < policy->slots->nr; i++)
+			if (!policy->slots->slot[i]->drain)
+				ksem_policy_reserve(policy, policy->slots->slot[i]);
+	return group->nr || policy->slots->nr_drained;
 }
 
 static bool ksem_may_be_passed(const struct ksem_policy *policy, const struct ksem_waiter *waiter,
@@ -416,12 +496,10 @@ struct ksem_waiter *ksem_policy_next(struct ksem_policy *policy, u32 free, u64 n
 		room = ksem_group_room(policy, group);
 		if (waiter->permits <= min(room, free))
 			return waiter;
-		if (ksem_may_be_passed(policy, waiter, now, pass_ns) ||
-		    ksem_group_lacks_with(policy, group))
+		if (ksem_may_be_passed(policy, waiter, now, pass_ns))
 			continue;
-		if (!group->nr || waiter->permits <= room)
+		if (waiter->permits <= room || !ksem_group_reserve(policy, group))
 			return NULL;
-		ksem_group_reserve(policy, group);
 	}
 	if (policy->order != KSEM_ORDER_ANY)
 		return NULL;
@@ -438,14 +516,17 @@ struct ksem_waiter *ksem_policy_next(struct ksem_policy *policy, u32 free, u64 n
 
 /* Grants */
 
-/* Add @permits, which may be negative, to the use of @slot. */
-void ksem_policy_use(struct ksem_policy *policy, struct ksem_slot *slot, int permits)
+/* Add @permits like those of @use to its slot and to @user's discount. Negative to return them. */
+void ksem_policy_use(struct ksem_policy *policy, struct ksem_user *user, const struct ksem_use *use,
+		     int permits)
 {
+	struct ksem_slot *slot = use->slot;
 	bool was_open = ksem_slot_room(policy->slots, slot);
 	struct ksem_want *want;
 
-	ksem_slot_use(policy->slots, slot, permits);
-	if (was_open == !!ksem_slot_room(policy->slots, slot))
+	user->discount += (s64)permits * use->discount;
+	ksem_slot_use(policy->slots, use, permits);
+	if (list_empty(&slot->wanted) || was_open == !!ksem_slot_room(policy->slots, slot))
 		return;
 	list_for_each_entry(want, &slot->wanted, node) {
 		if (want != &want->group->with)
@@ -454,60 +535,53 @@ void ksem_policy_use(struct ksem_policy *policy, struct ksem_slot *slot, int per
 	}
 }
 
-static void ksem_policy_offer(const struct ksem_policy *policy, const struct ksem_group *group,
-			      struct ksem_slot *slot, struct ksem_uses *uses)
+static void ksem_uses_add(struct ksem_uses *uses, struct ksem_slot *slot)
 {
-	if (ksem_policy_room(policy, slot) && !(group->distinct && slot == group->with.slot))
-		uses->use[uses->nr++] = (struct ksem_use){ .slot = slot, .permits = 1 };
+	uses->use[uses->nr++] = (struct ksem_use){ .slot = slot, .permits = 1 };
 }
 
-/* Put in @uses the @nr least used labels that @group may have, with one permit each. */
-static void ksem_policy_least_used(const struct ksem_policy *policy,
-				   const struct ksem_group *group, struct ksem_uses *uses, u32 nr)
+/* Put in the empty @uses the least used slots that @group may have, and share out @permits. */
+static void ksem_policy_choose(const struct ksem_policy *policy, const struct ksem_group *group,
+			       u32 permits, struct ksem_uses *uses)
 {
-	struct ksem_slot *slot;
+	struct ksem_slot *slot, *with = group->with.slot;
+	u32 i, others = permits - !!with;
 	struct rb_node *node;
-	u32 i;
 
-	if (group->nr) {
-		for (i = 0; i < group->nr; i++)
-			ksem_policy_offer(policy, group, group->want[i].slot, uses);
-		ksem_uses_sort_by_use(uses);
-		uses->nr = min(uses->nr, nr);
-		return;
+	for (i = 0; i < group->nr; i++) {
+		slot = group->want[i].slot;
+		if (slot != with && ksem_policy_room(policy, group, slot))
+			ksem_uses_add(uses, slot);
 	}
-	for (node = rb_first(&policy->slots->by_use); node && uses->nr < nr; node = rb_next(node)) {
+	if (uses->nr > others) {
+		ksem_uses_sort_by_use(uses);
+		uses->nr = others;
+	}
+	node = group->nr ? NULL : rb_first(&policy->slots->by_use);
+	for (; node && uses->nr < others; node = rb_next(node)) {
 		slot = rb_entry(node, struct ksem_slot, by_use);
 		if (!ksem_slot_room(policy->slots, slot))
 			break;
-		ksem_policy_offer(policy, group, slot, uses);
+		if (slot != with && ksem_policy_room(policy, group, slot))
+			ksem_uses_add(uses, slot);
 	}
+	if (with)
+		ksem_uses_add(uses, with);
+	if (permits > uses->nr)
+		ksem_uses_spread(uses, permits - uses->nr);
 }
 
-static void ksem_policy_assign(struct ksem_policy *policy, const struct ksem_group *group,
-			      u32 permits, struct ksem_uses *uses)
+static void ksem_policy_assign(struct ksem_policy *policy, const struct ksem_waiter *waiter,
+			       struct ksem_uses *uses)
 {
-	struct ksem_slot *with = group->with.slot;
 	u32 i;
 
-	if (with) {
-		ksem_policy_use(policy, with, 1);
-		permits--;
-	}
-	if (permits)
-		ksem_policy_least_used(policy, group, uses, permits);
-	if (permits > 1 && !group->distinct)
-		ksem_uses_spread(uses, permits);
+	if (policy->slots->sized)
+		ksem_sizes_choose(policy, waiter, uses);
+	else
+		ksem_policy_choose(policy, waiter->group ?: &policy->any_slot, waiter->permits, uses);
 	for (i = 0; i < uses->nr; i++)
-		ksem_policy_use(policy, uses->use[i].slot, uses->use[i].permits);
-
-	if (with) {
-		for (i = 0; i < uses->nr && uses->use[i].slot != with; i++)
-			;
-		if (i == uses->nr)
-			uses->use[uses->nr++] = (struct ksem_use){ .slot = with, .permits = 0 };
-		uses->use[i].permits++;
-	}
+		ksem_policy_use(policy, waiter->user, &uses->use[i], uses->use[i].permits);
 	ksem_uses_sort_by_index(uses);
 }
 
@@ -540,5 +614,5 @@ void ksem_policy_grant(struct ksem_policy *policy, struct ksem_waiter *waiter,
 	if (policy->order == KSEM_ORDER_FAIR)
 		waiter->user->served = ++policy->grants;
 	if (policy->slots)
-		ksem_policy_assign(policy, waiter->group ?: &policy->any_slot, waiter->permits, uses);
+		ksem_policy_assign(policy, waiter, uses);
 }

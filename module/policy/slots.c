@@ -1,60 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* How much each label is used, and by which hold. No locks, tasks or allocation. */
+/* How much each slot is used, and by which hold. No locks, tasks or allocation. */
 #include <linux/kernel.h>
 #include <linux/sort.h>
 #include <linux/string.h>
 
 #include "policy/slots.h"
 
+/* Without sizes, the least used is chosen first. */
 static bool ksem_slot_before(const struct ksem_slot *a, const struct ksem_slot *b)
 {
-	return a->used != b->used ? a->used < b->used : a->index < b->index;
+	return a->used != b->used ? a->used < b->used : ksem_slot_earlier(a, b);
 }
 
-static bool ksem_slot_less(struct rb_node *a, const struct rb_node *b)
+/* With sizes, those in use come before the empty ones, and each kind by what is left. */
+static bool ksem_slot_tighter(const struct ksem_slots *slots, const struct ksem_slot *a,
+			      const struct ksem_slot *b)
 {
-	return ksem_slot_before(rb_entry(a, struct ksem_slot, by_use),
-				rb_entry(b, struct ksem_slot, by_use));
+	u64 left_a = ksem_slot_left(slots, a), left_b = ksem_slot_left(slots, b);
+
+	if (!a->used != !b->used)
+		return a->used;
+	return left_a != left_b ? left_a < left_b : ksem_slot_earlier(a, b);
 }
 
-static void ksem_slot_insert(struct ksem_slots *slots, struct ksem_slot *slot)
+/* Add the listed @slot to the sums of @slots, or with a @sign of -1 take it out. */
+static void ksem_slot_count(struct ksem_slots *slots, const struct ksem_slot *slot, int sign)
 {
 	u32 room = ksem_slot_room(slots, slot);
 
-	slots->room += room;
-	slots->nr_open += !!room;
-	rb_add(&slot->by_use, &slots->by_use, ksem_slot_less);
+	slots->room += sign * room;
+	slots->nr_open += sign * !!room;
+	if (slots->sized && slot->used)
+		slots->exempt += sign * (slot->used - !ksem_slot_left(slots, slot));
 }
 
-/* Derive all but @slots->draining from the list, which is new or has another @per_slot. */
-void ksem_slots_index(struct ksem_slots *slots, u32 per_slot)
+/* Not rb_add(), whose comparison could not see @slots. */
+static void ksem_slot_insert(struct ksem_slots *slots, struct ksem_slot *slot)
+{
+	struct rb_node **link = &slots->by_use.rb_node, *parent = NULL;
+
+	ksem_slot_count(slots, slot, 1);
+	if (slot->drain)
+		return;
+	while (*link) {
+		const struct ksem_slot *other = rb_entry(*link, struct ksem_slot, by_use);
+
+		parent = *link;
+		if (slots->sized ? ksem_slot_tighter(slots, slot, other) : ksem_slot_before(slot, other))
+			link = &parent->rb_left;
+		else
+			link = &parent->rb_right;
+	}
+	rb_link_node(&slot->by_use, parent, link);
+	rb_insert_color(&slot->by_use, &slots->by_use);
+}
+
+static int ksem_size_compare(const void *a, const void *b)
+{
+	return (*(const u64 *)a < *(const u64 *)b) - (*(const u64 *)a > *(const u64 *)b);
+}
+
+/* Derive the rest of @slots, after a change to its list, its settings or a slot's size or drain. */
+void ksem_slots_index(struct ksem_slots *slots)
 {
 	u32 i;
 
-	slots->per_slot = per_slot;
 	slots->room = 0;
 	slots->nr_open = 0;
+	slots->nr_drained = 0;
+	slots->exempt = slots->on_dropped;
 	slots->by_use = RB_ROOT;
 	for (i = 0; i < slots->nr; i++) {
-		slots->slot[i]->index = i;
-		ksem_slot_insert(slots, slots->slot[i]);
+		struct ksem_slot *slot = slots->slot[i];
+
+		slot->index = i;
+		slot->turn = slots->rotate ? slot->turn : 0;
+		slots->turns = max(slots->turns, slot->turn);
+		slots->nr_drained += !!slot->drain;
+		slots->sizes[i] = slot->size;
+		ksem_slot_insert(slots, slot);
 	}
+	if (slots->sized)
+		sort(slots->sizes, slots->nr, sizeof(*slots->sizes), ksem_size_compare, NULL);
 }
 
-/* Add @permits, which may be negative, to @slot. @slots may be NULL if it is dropped. */
-void ksem_slot_use(struct ksem_slots *slots, struct ksem_slot *slot, int permits)
+/* Add @permits like those of @use, or return them. @slots may be NULL if its slot is dropped. */
+void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int permits)
 {
-	u32 room = ksem_slot_room(slots, slot);
+	struct ksem_slot *slot = use->slot;
 
+	if (!slot->dropped)
+		ksem_slot_count(slots, slot, -1);
 	slot->used += permits;
+	if (use->amount) {
+		slot->parts += permits;
+		slot->amount += permits * use->amount;
+	}
 	if (slot->dropped) {
-		if (slots)
-			slots->draining += permits;
+		if (slots) {
+			slots->on_dropped += permits;
+			slots->exempt += permits;
+		}
 		return;
 	}
-	slots->room -= room;
-	slots->nr_open -= !!room;
-	rb_erase(&slot->by_use, &slots->by_use);
+	if (slots->rotate && permits < 0)
+		slot->turn = ++slots->turns;
+	if (!slot->drain)
+		rb_erase(&slot->by_use, &slots->by_use);
 	ksem_slot_insert(slots, slot);
 }
 
@@ -91,54 +143,53 @@ void ksem_uses_sort_by_index(struct ksem_uses *uses)
 }
 
 /*
- * Share out @permits as if each in turn took the least used label, without a step for
- * each. @uses has some labels, least used first, and is left with those that get any,
- * in list order. The labels' own counts do not change.
+ * Share out @permits more as if each in turn took the least used slot, without a step for each.
+ * @uses has one permit on each of its slots, whose own counts do not include that yet.
  */
 void ksem_uses_spread(struct ksem_uses *uses, u32 permits)
 {
-	u32 level = uses->use[0].slot->used, nr, i;
+	struct ksem_uses lowest = *uses;
+	u32 level, i;
 
-	/* Raise the first @nr labels to the level of the next, while the permits last. */
-	for (nr = 1; nr < uses->nr; nr++) {
-		u64 cost = (u64)nr * (uses->use[nr].slot->used - level);
+	ksem_uses_sort_by_use(uses);
+	level = uses->use[0].slot->used;
+	/* Raise the lowest slots to the level of the next, while the permits last. */
+	for (lowest.nr = 1; lowest.nr < uses->nr; lowest.nr++) {
+		u64 cost = (u64)lowest.nr * (uses->use[lowest.nr].slot->used - level);
 
 		if (cost > permits)
 			break;
 		permits -= cost;
-		level = uses->use[nr].slot->used;
+		level = uses->use[lowest.nr].slot->used;
 	}
-	level += permits / nr;
-	permits %= nr;
+	level += permits / lowest.nr;
+	permits %= lowest.nr;
 
-	uses->nr = nr;
-	ksem_uses_sort_by_index(uses);
-	for (uses->nr = 0, i = 0; i < nr; i++) {
-		struct ksem_slot *slot = uses->use[i].slot;
-		u32 share = level - slot->used + (i < permits);
-
-		if (share)
-			uses->use[uses->nr++] = (struct ksem_use){ .slot = slot, .permits = share };
-	}
+	ksem_uses_sort_by_index(&lowest);
+	for (i = 0; i < lowest.nr; i++)
+		uses->use[i].permits += level - uses->use[i].slot->used + (i < permits);
 }
 
 /* Empty @from into @to, which has room for both. */
 void ksem_uses_merge(struct ksem_uses *to, struct ksem_uses *from)
 {
+	struct ksem_use *use;
 	u32 i, at;
 
 	for (i = 0; i < to->nr; i++)
 		to->use[i].slot->mark = i;
-	for (i = 0; i < from->nr; i++) {
-		at = from->use[i].slot->mark;
-		if (at < to->nr && to->use[at].slot == from->use[i].slot)
-			to->use[at].permits += from->use[i].permits;
+	for (use = from->use; use < from->use + from->nr; use++) {
+		at = use->slot->mark;
+		if (at < to->nr && to->use[at].slot == use->slot &&
+		    to->use[at].amount == use->amount && to->use[at].discount == use->discount)
+			to->use[at].permits += use->permits;
 		else
-			to->use[to->nr++] = from->use[i];
+			to->use[to->nr++] = *use;
 	}
 	from->nr = 0;
 }
 
+/* The first use of the slot with @label, or NULL. */
 struct ksem_use *ksem_uses_find(const struct ksem_uses *uses, const char *label)
 {
 	u32 i;

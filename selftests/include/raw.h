@@ -146,6 +146,14 @@ static inline int raw_up(int sem, unsigned long permits)
 	raw_ioctl(sem, KSEM_IOC_REQUEST_V2, (&(struct ksem_ioc_acquire_v2){ __VA_ARGS__ }))
 #define raw_set_v2(sem, ...) raw_ioctl(sem, KSEM_IOC_SET_V2, CONFIG_V2(__VA_ARGS__))
 
+#define raw_acquire_v3(sem, ...) \
+	raw_ioctl(sem, KSEM_IOC_ACQUIRE_V3, (&(struct ksem_ioc_acquire_v3){ __VA_ARGS__ }))
+#define raw_request_v3(sem, ...) \
+	raw_ioctl(sem, KSEM_IOC_REQUEST_V3, (&(struct ksem_ioc_acquire_v3){ __VA_ARGS__ }))
+#define raw_set_v3(sem, ...) \
+	raw_ioctl(sem, KSEM_IOC_SET_V3, (&(struct ksem_ioc_config_v3){ __VA_ARGS__ }))
+#define raw_drain(sem, ...) raw_ioctl(sem, KSEM_IOC_DRAIN, (&(struct ksem_ioc_drain){ __VA_ARGS__ }))
+
 static inline int raw_down_until(int sem, unsigned int permits, uint64_t deadline_ns)
 {
 	return raw_acquire(sem, .permits = permits, .flags = KSEM_ACQUIRE_DEADLINE,
@@ -289,6 +297,21 @@ static inline struct ksem_rec_info_v2 raw_info_v2(int sem)
 static inline struct ksem_rec_info raw_info(int sem)
 {
 	return raw_info_v2(sem).base;
+}
+
+/* Record number @index of KSEM_IOC_SLOTS, in which 0 is the whole semaphore; else all ones. */
+static inline struct ksem_rec_slot raw_slot(int sem, int index)
+{
+	struct records answer = raw_query(sem, KSEM_IOC_SLOTS);
+	const struct ksem_rec_slot *record;
+	struct ksem_rec_slot slot;
+
+	memset(&slot, 0xff, sizeof(slot));
+	for_each_record(record, answer)
+		if (!index--)
+			slot = *record;
+	free(answer.data);
+	return slot;
 }
 
 static inline int raw_held(int sem)

@@ -27,5 +27,5 @@ $(POLICY)/subject.o $(POLICY)/rate_test: private TEST_CPPFLAGS += $(POLICY_CPPFL
 	-fno-strict-aliasing
 
 $(POLICY)/choice_test: $(addprefix $(POLICY)/,reference.o subject.o rbtree.o list_sort.o \
-	policy/policy.o policy/slots.o policy/forecast.o)
+	policy/policy.o policy/slots.o policy/forecast.o policy/sizes.o)
 $(POLICY)/rate_test: $(POLICY)/policy/rate.o

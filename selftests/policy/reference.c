@@ -98,14 +98,19 @@ bool reference_takes_part(const struct model *model, const struct request *reque
 static bool take_label(const struct model *model, struct request *request, unsigned int labels)
 {
 	int best = NONE, least = model->per_slot;
+	unsigned int fresh = reference_listed(model) & (request->wants ?: ~0U);
+
+	/* It gets a second permit on one only when it has one on each that it could have. */
+	for (int label = 0; label < LABELS; label++)
+		if (request->on[label])
+			fresh &= ~(1U << label);
+	if (fresh || request->distinct)
+		labels &= fresh;
 
 	for (int i = 0; i < model->nr_labels; i++) {
-		int label = model->list[i], used;
+		int label = model->list[i], used = reference_used(model, label) + request->on[label];
 
-		if (!(labels & 1U << label) || (request->distinct && request->on[label]))
-			continue;
-		used = reference_used(model, label) + request->on[label];
-		if (used < least) {
+		if (labels & 1U << label && used < least) {
 			best = label;
 			least = used;
 		}

@@ -14,6 +14,7 @@ static struct ksem_policy policy;
 static struct ksem_user users[USERS];
 static struct ksem_waiter waiters[REQUESTS];
 static struct ksem_slot *labels[LABELS];
+static u64 sizes[LABELS];
 
 /* Nothing may be waiting. */
 void subject_start(void)
@@ -36,13 +37,15 @@ static struct ksem_slots *new_slots(const struct model *settings)
 
 	slots = calloc(1, sizeof(*slots) + settings->nr_labels * sizeof(slots->slot[0]));
 	slots->nr = settings->nr_labels;
+	slots->per_slot = settings->per_slot;
+	slots->sizes = sizes;
 	for (u32 i = 0; i < slots->nr; i++) {
 		slots->slot[i] = labels[settings->list[i]];
 		slots->slot[i]->dropped = false;
 	}
 	for (int i = 0; i < LABELS; i++)
-		slots->draining += labels[i]->dropped ? labels[i]->used : 0;
-	ksem_slots_index(slots, settings->per_slot);
+		slots->on_dropped += labels[i]->dropped ? labels[i]->used : 0;
+	ksem_slots_index(slots);
 	return slots;
 }
 
@@ -105,10 +108,8 @@ void subject_set_priority(int number, int priority)
 
 int subject_refusal(int number, int limit)
 {
-	u32 most = min_t(u32, ksem_policy_most(&policy, &waiters[number]),
-			 (limit ?: KSEM_LIMIT_MAX));
-
-	return !most ? -ENXIO : waiters[number].permits > most ? -ERANGE : 0;
+	return ksem_policy_refusal(&policy, &waiters[number]) ?:
+	       (limit && waiters[number].permits > (u32)limit ? -ERANGE : 0);
 }
 
 /* Returns the number of the request that it has granted, or NONE. */
@@ -143,7 +144,7 @@ void subject_release(int number, int label, int permits)
 
 	user->held -= permits;
 	if (label != NONE)
-		ksem_policy_use(&policy, labels[label], -permits);
+		ksem_policy_use(&policy, user, &(struct ksem_use){ .slot = labels[label] }, -permits);
 	ksem_policy_user_changed(&policy, user);
 }
 
@@ -154,7 +155,7 @@ void subject_forget(void)
 
 int subject_draining(void)
 {
-	return policy.slots ? policy.slots->draining : 0;
+	return policy.slots ? policy.slots->on_dropped : 0;
 }
 
 int subject_forecast(int order[REQUESTS])

@@ -34,6 +34,7 @@ static struct thread *thread_of(struct task_struct *task)
 		explore_fail("a call that is not modelled");		\
 	}
 
+NO_IOCTL(slots)
 NO_IOCTL(features) NO_IOCTL(stat) NO_IOCTL(info) NO_IOCTL(list) NO_IOCTL(who) NO_IOCTL(keep)
 
 int system_spawn(const char *name, int process)

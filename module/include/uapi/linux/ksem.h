@@ -22,10 +22,13 @@
 #define KSEM_NAME_SIZE		64
 #define KSEM_LABEL_SIZE		256
 #define KSEM_NOTE_SIZE		256
+#define KSEM_DATA_SIZE		4096
 
 #define KSEM_LIMIT_MAX		1048576
 #define KSEM_SLOTS_MAX		4096
 #define KSEM_HELD_MAX		16777216	/* with the permits on dropped slots */
+#define KSEM_SIZE_MAX		(1ULL << 47)	/* of a slot */
+#define KSEM_PARTS_MAX		256		/* of one slot at a time */
 #define KSEM_UNLIMITED		0xffffffffU
 #define KSEM_PRIORITY_MAX	100	/* and the lowest is its negative */
 #define KSEM_DURATION_MAX_NS	(366 * 86400 * 1000000000ULL)
@@ -99,6 +102,10 @@ struct ksem_ioc_features_v2 {
 #define KSEM_CONFIG_RATE	(1U << 14)	/* rate and rate_period_ns */
 #define KSEM_CONFIG_BURST	(1U << 15)
 #define KSEM_CONFIG_INHERIT	(1U << 16)
+/* These need struct ksem_ioc_config_v3. */
+#define KSEM_CONFIG_SIZES	(1U << 17)
+#define KSEM_CONFIG_ROTATE	(1U << 18)
+#define KSEM_CONFIG_DATA	(1U << 19)
 
 #define KSEM_ORDER_FIFO		0
 #define KSEM_ORDER_FAIR		1
@@ -158,6 +165,26 @@ struct ksem_ioc_config_v2 {
 	__u32 burst;
 };
 
+/**
+ * struct ksem_ioc_config_v3 - settings, with more about the slots
+ * @base: its set names these fields too
+ * @sizes: pointer to an array of __u64
+ * @data: pointer to text that the module only stores and lists; needs no NUL
+ * @nr_sizes: one size for all the slots, one for each, or 0 for no sizes
+ * @data_len: bytes at @data, less than KSEM_DATA_SIZE
+ * @rotate: 1 to choose, among equal slots, the one that has been idle longest; or 0
+ * @reserved: zero
+ */
+struct ksem_ioc_config_v3 {
+	struct ksem_ioc_config_v2 base;
+	__aligned_u64 sizes;
+	__aligned_u64 data;
+	__u32 nr_sizes;
+	__u32 data_len;
+	__u32 rotate;
+	__u32 reserved;
+};
+
 #define KSEM_OPEN_LOOK		(1U << 0)	/* fail without "r" */
 #define KSEM_OPEN_USE		(1U << 1)	/* for acquiring; fail without "w" */
 #define KSEM_OPEN_CREATE	(1U << 2)
@@ -193,12 +220,28 @@ struct ksem_ioc_open_v2 {
 	struct ksem_ioc_config_v2 config;
 };
 
+/**
+ * struct ksem_ioc_open_v3 - struct ksem_ioc_open with the longest settings
+ * @name: the semaphore
+ * @flags: KSEM_OPEN_*
+ * @reserved: zero
+ * @config: with KSEM_OPEN_CREATE, the settings for a new semaphore
+ */
+struct ksem_ioc_open_v3 {
+	char name[KSEM_NAME_SIZE];
+	__u32 flags;
+	__u32 reserved;
+	struct ksem_ioc_config_v3 config;
+};
+
 #define KSEM_KIND_TEMPORARY	(1U << 0)
 #define KSEM_KIND_UNOWNED	(1U << 1)
 #define KSEM_KIND_GATED		(1U << 2)
 #define KSEM_KIND_REMOVED	(1U << 3)
 #define KSEM_KIND_MAX_HOLD	(1U << 4)	/* new holds have a time limit */
 #define KSEM_KIND_SYSTEM	(1U << 5)	/* an administrator chose its owner */
+#define KSEM_KIND_SIZED		(1U << 6)	/* its slots have sizes */
+#define KSEM_KIND_DRAINED	(1U << 7)	/* all of it is out of service */
 
 /**
  * struct ksem_ioc_stat - what anyone may know of a semaphore
@@ -278,7 +321,8 @@ struct ksem_ioc_acquire {
 	__aligned_u64 reserved[2];
 };
 
-#define KSEM_WANT_DISTINCT	(1U << 0)	/* each permit on another label */
+#define KSEM_WANT_DISTINCT	(1U << 0)	/* each permit on another slot */
+#define KSEM_WANT_IN_SERVICE	(1U << 1)	/* no drained slot, even for the owner */
 
 /**
  * struct ksem_ioc_acquire_v2 - a request with a priority and a choice of labels
@@ -300,6 +344,16 @@ struct ksem_ioc_acquire_v2 {
 	__u32 with_len;
 };
 
+/**
+ * struct ksem_ioc_acquire_v3 - a request for parts of slots
+ * @base: the request
+ * @need: how much of its slot each permit is for; 0 for all of it
+ */
+struct ksem_ioc_acquire_v3 {
+	struct ksem_ioc_acquire_v2 base;
+	__aligned_u64 need;
+};
+
 #define KSEM_RELEASE_PIDFD	(1U << 0)
 #define KSEM_RELEASE_ALL	(1U << 1)
 
@@ -319,6 +373,36 @@ struct ksem_ioc_release {
 	__u32 label_len;
 	__aligned_u64 label;
 	__aligned_u64 reserved;
+};
+
+/**
+ * struct ksem_ioc_release_v2 - parts of a slot to give back
+ * @base: the permits and their slot
+ * @need: with a label, what they were acquired with; 0 for any, the smallest first
+ */
+struct ksem_ioc_release_v2 {
+	struct ksem_ioc_release base;
+	__aligned_u64 need;
+};
+
+#define KSEM_DRAIN_RESUME	(1U << 0)
+
+/**
+ * struct ksem_ioc_drain - a slot to take out of service, or to put back
+ * @label: pointer to its label; needs no NUL
+ * @note: pointer to the reason; needs no NUL
+ * @label_len: bytes at @label; 0 for the whole semaphore
+ * @note_len: bytes at @note, less than KSEM_NOTE_SIZE; 0 with KSEM_DRAIN_RESUME
+ * @flags: KSEM_DRAIN_*
+ * @reserved: zero
+ */
+struct ksem_ioc_drain {
+	__aligned_u64 label;
+	__aligned_u64 note;
+	__u32 label_len;
+	__u32 note_len;
+	__u32 flags;
+	__u32 reserved;
 };
 
 /**
@@ -488,6 +572,8 @@ struct ksem_rec_info {
  * @expiries: holds that have reached their time limit
  * @waits: waits that have ended, each in the first bucket N for which it took at
  *	most 10^N ms; the last bucket has all longer ones
+ * @rotate: 1 or 0
+ * @data: text: as it was set
  */
 struct ksem_rec_info_v2 {
 	struct ksem_rec_info base;
@@ -504,6 +590,34 @@ struct ksem_rec_info_v2 {
 	__u32 reserved;
 	__aligned_u64 expiries;
 	__aligned_u64 waits[KSEM_WAIT_BUCKETS];
+	__u32 rotate;
+	__u32 data;
+};
+
+#define KSEM_SLOT_DRAINED	(1U << 0)
+
+/**
+ * struct ksem_rec_slot - a record of KSEM_IOC_SLOTS
+ * @size: bytes to the next record
+ * @flags: KSEM_SLOT_*
+ * @label: text: the slot; "" in the first record, which is for the whole semaphore
+ * @note: text: why it is drained
+ * @permits: granted permits that are on it
+ * @uid: who drained it, in the caller's user namespace
+ * @since_ns: when, by CLOCK_REALTIME
+ * @capacity: its size, or 0 without sizes
+ * @used: how much of that is granted; above @capacity after a shrink
+ */
+struct ksem_rec_slot {
+	__u32 size;
+	__u32 flags;
+	__u32 label;
+	__u32 note;
+	__u32 permits;
+	__u32 uid;
+	__aligned_u64 since_ns;
+	__aligned_u64 capacity;
+	__aligned_u64 used;
 };
 
 #define KSEM_WHO_WAITING	(1U << 0)
@@ -551,7 +665,8 @@ struct ksem_rec_who {
  * @slot_permits: text: the permits on each of @base.slots, comma-joined decimals
  * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left; 0 once it has run out
  * @supervisor: the process from KSEM_IOC_SUPERVISE; 0 if there is none in sight
- * @reserved: zero
+ * @slot_needs: text: for each of @base.slots the part that a permit has, or 0; likewise
+ * @need: the part that a waiter asks for, or 0
  */
 struct ksem_rec_who_v2 {
 	struct ksem_rec_who base;
@@ -561,7 +676,8 @@ struct ksem_rec_who_v2 {
 	__u32 slot_permits;
 	__aligned_u64 expires_ns;
 	__s32 supervisor;
-	__u32 reserved;
+	__u32 slot_needs;
+	__aligned_u64 need;
 };
 
 #define KSEM_WATCH_ALL		(1U << 0)	/* every semaphore that the caller may look at */
@@ -610,6 +726,9 @@ struct ksem_ioc_watch {
  * @command: text: the process's or driver's name; any bytes
  * @note: text: any bytes
  * @slots: text: the labels granted or returned, comma-joined
+ * @parts: with sizes, the offset of a struct ksem_rec_part for each of @slots; else 0
+ * @reserved: zero
+ * @need: the part that a waiter asks for, or 0
  */
 struct ksem_rec_event {
 	__u32 size;
@@ -628,6 +747,21 @@ struct ksem_rec_event {
 	__u32 command;
 	__u32 note;
 	__u32 slots;
+	__u32 parts;
+	__u32 reserved;
+	__aligned_u64 need;
+};
+
+/**
+ * struct ksem_rec_part - what an event did to a slot that has a size
+ * @amount: how much of it was granted or returned
+ * @used: how much of it is granted just after the event
+ * @capacity: its size
+ */
+struct ksem_rec_part {
+	__aligned_u64 amount;
+	__aligned_u64 used;
+	__aligned_u64 capacity;
 };
 
 #define KSEM_GATE_BLOCK_AUTO	0
@@ -758,6 +892,7 @@ struct ksem_rec_gate_v3 {
 #define KSEM_IOC_WATCH		_IOW(KSEM_IOC_TYPE, 0x05, struct ksem_ioc_watch)
 #define KSEM_IOC_FEATURES_V2	_IOR(KSEM_IOC_TYPE, 0x00, struct ksem_ioc_features_v2)
 #define KSEM_IOC_OPEN_V2	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v2)
+#define KSEM_IOC_OPEN_V3	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v3)
 
 /* On a bound handle. The first three take the number of permits by value. */
 #define KSEM_IOC_DOWN		_IO(KSEM_IOC_TYPE, 0x10)
@@ -778,6 +913,8 @@ struct ksem_rec_gate_v3 {
 #define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
 #define KSEM_IOC_END_WAIT	_IOW(KSEM_IOC_TYPE, 0x20, struct ksem_ioc_revoke)
 #define KSEM_IOC_JOBSERVER	_IOW(KSEM_IOC_TYPE, 0x28, struct ksem_ioc_jobserver)
+#define KSEM_IOC_DRAIN		_IOW(KSEM_IOC_TYPE, 0x21, struct ksem_ioc_drain)
+#define KSEM_IOC_SLOTS		_IOWR(KSEM_IOC_TYPE, 0x22, struct ksem_ioc_query)
 #define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
@@ -785,6 +922,10 @@ struct ksem_rec_gate_v3 {
 #define KSEM_IOC_SET_V2		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v2)
 #define KSEM_IOC_GATE_ADD_V2	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v2)
 #define KSEM_IOC_GATE_ADD_V3	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v3)
+#define KSEM_IOC_RELEASE_V2	_IOW(KSEM_IOC_TYPE, 0x14, struct ksem_ioc_release_v2)
+#define KSEM_IOC_ACQUIRE_V3	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v3)
+#define KSEM_IOC_REQUEST_V3	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v3)
+#define KSEM_IOC_SET_V3		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v3)
 
 /* On the descriptor that KSEM_IOC_REQUEST returns */
 #define KSEM_IOC_COLLECT	_IOW(KSEM_IOC_TYPE, 0x30, struct ksem_ioc_grant)
