@@ -42,7 +42,8 @@ static bool ksem_turns_may_swap(const struct ksem_sem *sem, const struct ksem_wa
 		return false;
 	return waiter->user == next->user ||
 	       (!ksem_turns_by_user(sem) &&
-		ksem_user_may_hold(&sem->options->policy, waiter->user, waiter->user->held + 1));
+		ksem_user_weight(waiter->user) + KSEM_WHOLE <=
+		ksem_user_cap(&sem->options->policy, waiter->user));
 }
 
 /*
