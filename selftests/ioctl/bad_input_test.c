@@ -239,18 +239,18 @@ CASE(structures_may_be_longer_than_the_modules)
 {
 	const unsigned long longer = 8 << _IOC_SIZESHIFT;
 	struct {
-		struct ksem_ioc_acquire_v2 known;
+		struct ksem_ioc_acquire_v3 known;
 		uint64_t unknown;
-	} acquire = { .known.base.permits = 1, .unknown = 1 };
+	} acquire = { .known.base.base.permits = 1, .unknown = 1 };
 	struct {
 		struct ksem_ioc_stat_v2 known;
 		uint64_t unknown, beyond;
 	} stat;
 	int sem = raw_create(name, 1);
 
-	EXPECT_EQ(-E2BIG, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V2 + longer, &acquire));
+	EXPECT_EQ(-E2BIG, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V3 + longer, &acquire));
 	acquire.unknown = 0;
-	EXPECT_EQ(0, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V2 + longer, &acquire));
+	EXPECT_EQ(0, raw_ioctl(sem, KSEM_IOC_ACQUIRE_V3 + longer, &acquire));
 	EXPECT_EQ(1, raw_held(sem));
 
 	memset(&stat, 0xff, sizeof(stat));

@@ -64,8 +64,8 @@ CASE(least_used_label_first_and_reported_in_list_order)
 	ASSERT_STREQ(BUSY, take(sem, 1));
 	ASSERT_EQ(1, give(sem, 1, "c"));
 	ASSERT_EQ(3, give(sem, 3, "a"));
-	ASSERT_STREQ("a*2", take(sem, 2));
-	ASSERT_STREQ("c", take(sem, 1));
+	ASSERT_STREQ("a", take(sem, 1));
+	ASSERT_STREQ("c,a", take(sem, 2));
 }
 
 CASE(release_by_label)
@@ -80,7 +80,8 @@ CASE(release_by_label)
 	ASSERT_EQ(2, raw_release(sem, .flags = KSEM_RELEASE_ALL, LABEL("ab")));
 	ASSERT_EQ(-EPERM, raw_release(sem, .flags = KSEM_RELEASE_ALL, LABEL("ab")));
 	ASSERT_STREQ("a,c", raw_who(sem, 0).slots);
-	ASSERT_STREQ("ab*2", take(sem, 2));
+	ASSERT_STREQ("ab*2", describe(raw_acquire_v2(sem, .base.permits = 2, .base.grant = GRANT(2),
+						     .base.flags = KSEM_ACQUIRE_TRY, WANTS("ab"))));
 }
 
 CASE(release_without_a_label_returns_the_last_to_join)
