@@ -69,12 +69,10 @@ test_each_label_is_listed_once() {
 	prints x,y,z ksem run "$S.a:3,$S.b:2" printenv KSEM_SLOTS
 }
 
-test_no_labels_unsets_the_variables() {
+test_without_slots_no_label_is_passed_on() {
 	ok ksem create "$S" --limit 1
-	KSEM_SLOTS=stale V=stale expect 0 \
-		ksem run --env V "$S" sh -c 'echo "${KSEM_SLOTS-unset} ${V-unset}"'
-	equal "$out" 'unset unset'
-	contains "$err" "warning: $S: it has no slots, so --env unsets V"
+	KSEM_SLOTS=stale prints unset ksem run "$S" sh -c 'echo "${KSEM_SLOTS-unset}"'
+	refuses 125 "$S: it has no slots" ksem run --env V "$S" echo ran
 }
 
 test_env_picks_one_name() {
