@@ -5,6 +5,7 @@
 
 #include "dev/dev.h"
 #include "options/labels.h"
+#include "options/time_limit.h"
 
 /* timens_ktime_to_host() is not exported. */
 static ktime_t ksem_ask_deadline(const struct ksem_ioc_acquire *args)
@@ -81,6 +82,22 @@ static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acqui
 	return 0;
 }
 
+static int ksem_ask_read_time_limit(struct ksem_ask *ask, const struct ksem_ioc_acquire_v3 *args,
+				    const struct ksem_sem *sem)
+{
+	if (!args->max_hold_ns)
+		return args->grace_ns ? -EINVAL : 0;
+	if (args->max_hold_ns > KSEM_DURATION_MAX_NS || args->grace_ns > KSEM_DURATION_MAX_NS ||
+	    sem->unowned)
+		return -EINVAL;
+	ask->opt.time_limit = ksem_time_limit_new();
+	if (!ask->opt.time_limit)
+		return -ENOMEM;
+	ask->opt.time_limit->max_hold_ns = args->max_hold_ns;
+	ask->opt.time_limit->grace_ns = args->grace_ns;
+	return 0;
+}
+
 /* Read a request that may have the @allowed flags. On success, call ksem_ask_free(). */
 int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, u32 allowed)
 {
@@ -102,7 +119,8 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 		.ask.deadline = ksem_ask_deadline(&args->base),
 		.grant = args->base.grant,
 	};
-	err = ksem_ask_read_note(ask, &args->base) ?: ksem_ask_read_group(ask, args, all.need);
+	err = ksem_ask_read_note(ask, &args->base) ?: ksem_ask_read_group(ask, args, all.need) ?:
+	      ksem_ask_read_time_limit(ask, &all, call->sem);
 	pid = err ? ERR_PTR(err) :
 		    ksem_args_process(args->base.flags & KSEM_ACQUIRE_PIDFD, args->base.pidfd);
 	if (IS_ERR(pid)) {
@@ -118,4 +136,5 @@ void ksem_ask_free(struct ksem_user_ask *user_ask)
 	put_pid(user_ask->pid);
 	kfree(user_ask->ask.note);
 	kvfree(user_ask->ask.opt.group);
+	ksem_time_limit_put(user_ask->ask.opt.time_limit);
 }

@@ -129,6 +129,7 @@ long ksem_ioctl_drain(const struct ksem_call *call);
 long ksem_ioctl_revoke(const struct ksem_call *call);
 long ksem_ioctl_end_wait(const struct ksem_call *call);
 long ksem_ioctl_priority(const struct ksem_call *call);
+long ksem_ioctl_extend(const struct ksem_call *call);
 long ksem_ioctl_remove(const struct ksem_call *call);
 long ksem_ioctl_features(const struct ksem_call *call);
 long ksem_ioctl_stat(const struct ksem_call *call);

@@ -106,7 +106,7 @@ static const struct ksem_ioctl {
 	KSEM_IOCTL(CACHE,	KSEM_OPEN_USE,	ksem_ioctl_cache),
 	KSEM_IOCTL(JOBSERVER,	KSEM_OPEN_USE,	ksem_ioctl_jobserver),
 	KSEM_IOCTL(INFO,	KSEM_BOUND,	ksem_ioctl_info),
-	KSEM_IOCTL(WHO,		KSEM_OPEN_LOOK,	ksem_ioctl_who),
+	KSEM_IOCTL(WHO,		KSEM_BOUND,	ksem_ioctl_who),
 	KSEM_IOCTL(SLOTS,	KSEM_BOUND,	ksem_ioctl_slots),
 	KSEM_IOCTL(STAT,	KSEM_BOUND,	ksem_ioctl_stat),
 	KSEM_IOCTL(SET,		KSEM_BOUND,	ksem_ioctl_set),
@@ -114,6 +114,7 @@ static const struct ksem_ioctl {
 	KSEM_IOCTL(REVOKE,	KSEM_BOUND,	ksem_ioctl_revoke),
 	KSEM_IOCTL(END_WAIT,	KSEM_BOUND,	ksem_ioctl_end_wait),
 	KSEM_IOCTL(PRIORITY,	KSEM_BOUND,	ksem_ioctl_priority),
+	KSEM_IOCTL(EXTEND,	KSEM_BOUND,	ksem_ioctl_extend),
 	KSEM_IOCTL(REMOVE,	KSEM_BOUND,	ksem_ioctl_remove),
 	KSEM_IOCTL(GATE_ADD,	KSEM_BOUND,	ksem_ioctl_gate_add),
 };

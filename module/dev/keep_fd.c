@@ -13,6 +13,9 @@ static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 	struct ksem_share *share = file->private_data;
 
 	ksem_show_fdinfo(m, share->sem);
+	ksem_lock(share->sem);
+	seq_printf(m, "ksem-id:\t%llu\n", ksem_share_counted(share)->id);
+	ksem_unlock(share->sem);
 }
 
 static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
@@ -21,7 +24,9 @@ static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long a
 	case KSEM_IOC_ADOPT:
 		return arg ? -EINVAL : ksem_share_adopt(file->private_data);
 	case KSEM_IOC_SUPERVISE:
-		return arg ? -EINVAL : ksem_job_supervise(file->private_data);
+		return arg ? -EINVAL : ksem_job_supervise(file->private_data, false);
+	case KSEM_IOC_SUPERVISE_USER:
+		return arg ? -EINVAL : ksem_job_supervise(file->private_data, true);
 	default:
 		return -ENOTTY;
 	}

@@ -5,6 +5,7 @@
 #include "dev/dev.h"
 #include "options/labels.h"
 #include "options/settings.h"
+#include "options/time_limit.h"
 
 static int ksem_config_read_slots(struct ksem_config *config, const struct ksem_ioc_config *args)
 {
@@ -139,6 +140,28 @@ long ksem_ioctl_priority(const struct ksem_call *call)
 	ksem_lock(call->sem);
 	err = ksem_prioritize(call->sem, args.id, args.priority);
 	ksem_unlock(call->sem);
+	return err;
+}
+
+long ksem_ioctl_extend(const struct ksem_call *call)
+{
+	struct ksem_time_limit *limit;
+	struct ksem_ioc_extend args;
+	int err = ksem_args_read(call, &args, sizeof(args));
+
+	if (err)
+		return err;
+	if (!args.max_hold_ns || args.max_hold_ns > KSEM_DURATION_MAX_NS)
+		return -EINVAL;
+	limit = ksem_time_limit_new();
+	if (!limit)
+		return -ENOMEM;
+	limit->max_hold_ns = args.max_hold_ns;
+	limit->grace_ns = KSEM_GRACE_DEFAULT_NS;
+	ksem_lock(call->sem);
+	err = ksem_time_limit_extend(call->sem, args.id, limit);
+	ksem_unlock(call->sem);
+	ksem_time_limit_put(limit);
 	return err;
 }
 

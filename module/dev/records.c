@@ -29,7 +29,8 @@ int ksem_records_begin(struct ksem_records *records, const struct ksem_call *cal
 
 	if (err)
 		return err;
-	if (args.base.flags || args.base.reserved || args.only & ~KSEM_ONLY_HOLDERS || args.reserved)
+	if (args.base.flags || args.base.reserved || args.reserved ||
+	    args.only & ~(KSEM_ONLY_HOLDERS | KSEM_ONLY_OWN))
 		return -EINVAL;
 	if (only)
 		*only = args.only;

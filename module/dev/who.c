@@ -80,6 +80,7 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 		.base = {
 			.flags = hold->flags | (holder->driver ? KSEM_WHO_DRIVER : 0) |
 				 (hold->opt.time_limit ? KSEM_WHO_MAX_HOLD : 0) |
+				 (ksem_job_is_for_user(hold) ? KSEM_WHO_FOR_USER : 0) |
 				 (ksem_process_stopped(holder->pid) ? KSEM_WHO_STOPPED : 0),
 			.id = hold->id,
 			.age_ns = jiffies64_to_nsecs(get_jiffies_64() - hold->since),
@@ -106,6 +107,11 @@ static void ksem_who_write(struct ksem_records *records, const struct ksem_hold 
 	cond_resched();
 }
 
+static bool ksem_who_shows(const struct ksem_hold *hold, u32 only)
+{
+	return !(only & KSEM_ONLY_OWN) || ksem_user_is(hold->holder->user, current_uid());
+}
+
 static void ksem_who_write_all(struct ksem_records *records, struct ksem_sem *sem, u32 only)
 {
 	struct ksem_request *request, *next;
@@ -113,12 +119,14 @@ static void ksem_who_write_all(struct ksem_records *records, struct ksem_sem *se
 
 	ksem_cache_recall_all(sem);
 	list_for_each_entry(hold, &sem->holds, node)
-		ksem_who_write(records, hold, NULL);
+		if (ksem_who_shows(hold, only))
+			ksem_who_write(records, hold, NULL);
 	if (!sem->nr_waiters || only & KSEM_ONLY_HOLDERS)
 		return;
 	ksem_options_sort_waiters(sem);
 	ksem_for_each_waiting(request, next, sem)
-		ksem_who_write(records, &request->hold, &request->opt.waiter);
+		if (ksem_who_shows(&request->hold, only))
+			ksem_who_write(records, &request->hold, &request->opt.waiter);
 }
 
 long ksem_ioctl_who(const struct ksem_call *call)
@@ -129,6 +137,10 @@ long ksem_ioctl_who(const struct ksem_call *call)
 
 	if (err)
 		return err;
+	if (!(call->rights & (KSEM_OPEN_LOOK | (only & KSEM_ONLY_OWN ? KSEM_OPEN_USE : 0)))) {
+		records.err = -EACCES;
+		return ksem_records_end(&records);
+	}
 	do {
 		ksem_lock(call->sem);
 		ksem_who_write_all(&records, call->sem, only);

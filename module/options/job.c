@@ -14,8 +14,20 @@ static struct pid *ksem_share_supervisor(const struct ksem_share *share)
 	return share->supervisor;
 }
 
+/* Have the opens of @user that wait at gates start again. */
+static void ksem_job_restart_opens(struct ksem_sem *sem, const struct ksem_user *user)
+{
+	struct ksem_request *request, *next;
+
+	ksem_for_each_waiting(request, next, sem) {
+		if (request->opt.tag && request->hold.holder->user == user)
+			ksem_queue_suspend(request, KSEM_AGAIN);
+		cond_resched();
+	}
+}
+
 /* Make the current process the supervisor of the hold of @share. Takes the lock. */
-int ksem_job_supervise(struct ksem_share *share)
+int ksem_job_supervise(struct ksem_share *share, bool for_user)
 {
 	int err = 0;
 
@@ -27,6 +39,9 @@ int ksem_job_supervise(struct ksem_share *share)
 	} else {
 		put_pid(share->supervisor);
 		share->supervisor = get_pid(task_tgid(current));
+		share->for_user = for_user;
+		if (for_user)
+			ksem_job_restart_opens(share->sem, share->hold.holder->user);
 	}
 	ksem_unlock(share->sem);
 	return err;
@@ -36,6 +51,26 @@ int ksem_job_supervise(struct ksem_share *share)
 struct pid *ksem_job_supervisor(const struct ksem_hold *hold)
 {
 	return ksem_share_supervisor(ksem_share_of((struct ksem_hold *)hold));
+}
+
+/* Is the listed @hold for all the processes of its user? Needs the lock. */
+bool ksem_job_is_for_user(const struct ksem_hold *hold)
+{
+	const struct ksem_share *share = ksem_share_of((struct ksem_hold *)hold);
+
+	return share && share->for_user && ksem_share_supervisor(share);
+}
+
+/* May the current task act for the listed @hold, which is a process's? Needs the lock. */
+int ksem_job_access(const struct ksem_hold *hold)
+{
+	struct pid *supervisor = ksem_job_supervisor(hold);
+
+	if (ksem_job_is_for_user(hold) && ksem_user_is(hold->holder->user, current_uid()))
+		return 0;
+	if (supervisor && !ksem_access_process(supervisor))
+		return 0;
+	return hold->holder->dead ? -ESRCH : ksem_access_process(hold->holder->pid);
 }
 
 /* Under RCU. A reaped task's ->real_parent is stale, but by then its children have another. */
@@ -49,14 +84,26 @@ static bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
 	return false;
 }
 
-/* Does @task descend from the supervisor of the listed @hold? Needs the lock. */
+/* Under RCU. What a user runs as root, as through sudo, is that user's too. */
+static bool ksem_task_works_for(struct task_struct *task, const struct ksem_user *user)
+{
+	while (!ksem_user_is(user, task_uid(task))) {
+		if (!uid_eq(task_uid(task), GLOBAL_ROOT_UID) || task == &init_task || !pid_alive(task))
+			return false;
+		task = rcu_dereference(task->real_parent);
+	}
+	return true;
+}
+
+/* Is @task in the job of the listed @hold? Needs the lock. */
 bool ksem_job_has(const struct ksem_hold *hold, struct task_struct *task)
 {
 	struct pid *supervisor = ksem_job_supervisor(hold);
 	bool has;
 
 	rcu_read_lock();
-	has = supervisor && ksem_task_descends(task, supervisor);
+	has = (supervisor && ksem_task_descends(task, supervisor)) ||
+	      (ksem_job_is_for_user(hold) && ksem_task_works_for(task, hold->holder->user));
 	rcu_read_unlock();
 	return has;
 }

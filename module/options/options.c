@@ -322,6 +322,8 @@ int __ksem_options_submit(struct ksem_request *request, struct ksem_ask *ask)
 		ksem_place_resume(request, ask);
 	if (ask->opt.max_wait_ns && ask->deadline != KSEM_NO_WAIT)
 		ask->deadline = (request->queued_ns ?: ktime_get_ns()) + ask->opt.max_wait_ns;
+	if (ask->opt.time_limit && !request->hold.opt.time_limit)
+		ksem_time_limit_ask(&request->hold, ask->opt.time_limit);
 	if (sem->options->policy.inherit && holder->pid == task_tgid(current) &&
 	    !request->hold.opt.thread)
 		request->hold.opt.thread = get_pid(task_pid(current));
@@ -356,7 +358,7 @@ void __ksem_options_grant(struct ksem_options *options, struct ksem_request *req
 	ksem_policy_grant(&options->policy, waiter, &hold->opt.uses, now);
 	if (options->rate)
 		request->opt.tokens = ksem_rate_spend(options->rate, hold->permits, now);
-	if (options->time_limit && hold->holder->pid)
+	if ((options->time_limit || hold->opt.time_limit) && hold->holder->pid)
 		ksem_time_limit_start(options, hold);
 	options->boosts_stale = true;
 }

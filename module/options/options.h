@@ -91,7 +91,7 @@ static inline bool ksem_options_remember(const struct ksem_sem *sem, const struc
 static inline int ksem_options_prepare(struct ksem_request *request, const struct ksem_ask *ask)
 {
 	if (!request->hold.holder->sem->options && !ask->opt.priority && !ask->opt.group &&
-	    !ask->opt.tag && !ask->opt.max_wait_ns)
+	    !ask->opt.tag && !ask->opt.max_wait_ns && !ask->opt.time_limit)
 		return 0;
 	return __ksem_options_prepare(request, ask);
 }

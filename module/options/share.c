@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "core/core.h"
-#include "options/share.h"
+#include "options/job.h"
 
 /* A spare for the calls below, which may take it; or for kfree(). Not under a lock. */
 struct ksem_share *ksem_share_new(void)
@@ -59,8 +59,7 @@ struct ksem_share *ksem_share_by_id(struct ksem_sem *sem, u64 id, struct ksem_sh
 	hold = id ? ksem_hold_find(sem, id) : own ? &own->hold : NULL;
 	if (!hold || !hold->permits || hold->kind == KSEM_HOLD_REQUEST || !hold->holder->pid)
 		return ERR_PTR(-ENOENT);
-	err = hold->holder->dead ? -ESRCH : ksem_access_process(hold->holder->pid);
-	err = err ?: ksem_sem_check_refs(sem, true);
+	err = ksem_job_access(hold) ?: ksem_sem_check_refs(sem, true);
 	if (err)
 		return ERR_PTR(err);
 	if (hold->kind == KSEM_HOLD_SHARE)

@@ -13,6 +13,7 @@
  * @sharers: how many
  * @session: the session whose processes may join them, or NULL; a reference
  * @supervisor: the process whose descendants are the hold's job, or NULL; a reference
+ * @for_user: while @supervisor lives, all the processes of the hold's user are its job too
  */
 struct ksem_share {
 	struct ksem_hold hold;
@@ -20,6 +21,7 @@ struct ksem_share {
 	struct hlist_node node;
 	unsigned int sharers;
 	struct pid *session, *supervisor;
+	bool for_user;
 };
 
 struct ksem_share *ksem_share_new(void);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Time limits: signalling the processes whose holds have lasted too long. */
+#include <linux/jiffies.h>
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
@@ -48,12 +49,28 @@ static void ksem_expiry_add(struct ksem_options *options, struct ksem_hold *hold
 	timerqueue_add(&options->expiries, &hold->opt.expiry);
 }
 
-/* @hold has just been granted, on a semaphore that has terms. */
+/* Give @hold, which has no terms, those of @limit. Its time does not run yet. */
+void ksem_time_limit_ask(struct ksem_hold *hold, struct ksem_time_limit *limit)
+{
+	refcount_inc(&limit->refs);
+	hold->opt.time_limit = limit;
+	timerqueue_init(&hold->opt.expiry);
+}
+
+/*
+ * @hold has just been granted, and it or its semaphore has terms. If both have, the request gives
+ * only a shorter time: with its own rights it could escape the signals.
+ */
 void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold)
 {
-	hold->opt.time_limit = options->time_limit;
-	refcount_inc(&hold->opt.time_limit->refs);
-	ksem_expiry_add(options, hold, ktime_get() + hold->opt.time_limit->max_hold_ns);
+	u64 max_hold_ns = hold->opt.time_limit ? hold->opt.time_limit->max_hold_ns : U64_MAX;
+
+	if (options->time_limit) {
+		max_hold_ns = min(max_hold_ns, options->time_limit->max_hold_ns);
+		ksem_time_limit_put(hold->opt.time_limit);
+		ksem_time_limit_ask(hold, options->time_limit);
+	}
+	ksem_expiry_add(options, hold, ktime_get() + max_hold_ns);
 }
 
 void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold)
@@ -69,10 +86,8 @@ void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold)
 void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
 			  struct ksem_hold *from)
 {
-	to->opt.time_limit = from->opt.time_limit;
-	refcount_inc(&to->opt.time_limit->refs);
+	ksem_time_limit_ask(to, from->opt.time_limit);
 	to->opt.expired = from->opt.expired;
-	timerqueue_init(&to->opt.expiry);
 	if (timerqueue_node_queued(&from->opt.expiry))
 		ksem_expiry_add(options, to, from->opt.expiry.expires);
 }
@@ -81,7 +96,55 @@ u64 ksem_time_limit_left(const struct ksem_hold *hold)
 {
 	if (!hold->opt.time_limit || hold->opt.expired)
 		return 0;
+	if (RB_EMPTY_NODE(&hold->opt.expiry.node))
+		return hold->opt.time_limit->max_hold_ns;
 	return max_t(s64, hold->opt.expiry.expires - ktime_get(), 0);
+}
+
+/* The owner may give anyone more time, but may take it only from those whom it could kill. */
+static int ksem_time_limit_may_extend(const struct ksem_hold *hold, u64 max_hold_ns, ktime_t when)
+{
+	const struct ksem_sem *sem = hold->holder->sem;
+	const struct ksem_time_limit *most = sem->options->time_limit;
+	bool earlier = hold->opt.time_limit && when <= hold->opt.expiry.expires;
+
+	if (ksem_job_access(hold))
+		return hold->opt.time_limit && !earlier ? ksem_access_manage(sem) : -EPERM;
+	if (earlier || !most || max_hold_ns <= most->max_hold_ns)
+		return 0;
+	return ksem_access_manage(sem) ? -ERANGE : 0;
+}
+
+/**
+ * ksem_time_limit_extend() - move the time limit of a hold, if the caller may
+ * @sem: the semaphore, locked; the lock may be dropped for a time
+ * @id: the hold
+ * @limit: the age at which it is to end; also its terms, if it has none
+ *
+ * Return: 0 or an error.
+ */
+int ksem_time_limit_extend(struct ksem_sem *sem, u64 id, struct ksem_time_limit *limit)
+{
+	struct ksem_hold *hold;
+	ktime_t when;
+	int err = ksem_options_need(sem);
+
+	if (err)
+		return err;
+	ksem_cache_recall_all(sem);
+	hold = ksem_hold_find(sem, id);
+	if (!hold || hold->kind == KSEM_HOLD_REQUEST || !hold->holder->pid)
+		return -ENOENT;
+	when = ktime_get() + limit->max_hold_ns - jiffies64_to_nsecs(get_jiffies_64() - hold->since);
+	err = hold->opt.expired ? -ETIME : ksem_time_limit_may_extend(hold, limit->max_hold_ns, when);
+	if (err)
+		return err;
+	if (hold->opt.time_limit)
+		timerqueue_del(&sem->options->expiries, &hold->opt.expiry);
+	else
+		ksem_time_limit_ask(hold, limit);
+	ksem_expiry_add(sem->options, hold, when);
+	return 0;
 }
 
 /* When the timer must next ring. An expiry that is due needs the worker instead. */

@@ -5,8 +5,8 @@
 #include "core/types.h"
 
 /**
- * struct ksem_time_limit - the terms on which holds expire; constant once a semaphore has them
- * @refs: the semaphore and the holds
+ * struct ksem_time_limit - the terms on which holds expire; constant once they are in use
+ * @refs: the semaphore or the request, and the holds
  * @max_hold_ns: the time until SIGTERM
  * @grace_ns: the time from then until SIGKILL
  * @cred: of whoever set them
@@ -23,6 +23,8 @@ struct ksem_time_limit *ksem_time_limit_new(void);
 void ksem_time_limit_put(struct ksem_time_limit *limit);
 void ksem_time_limit_set(struct ksem_options *options, struct ksem_time_limit **spare,
 			 u64 max_hold_ns, u64 grace_ns);
+void ksem_time_limit_ask(struct ksem_hold *hold, struct ksem_time_limit *limit);
+int ksem_time_limit_extend(struct ksem_sem *sem, u64 id, struct ksem_time_limit *limit);
 void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold);
 void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold);
 void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,

@@ -72,7 +72,7 @@ struct ksem_options {
  * struct ksem_hold_options - of a hold
  * @uses: its slots; the array stays when it is emptied
  * @time_limit: its terms, or NULL
- * @expiry: in ksem_options.expiries while it has terms and a signal to come
+ * @expiry: in ksem_options.expiries while it is granted and has a signal to come
  * @expired: it has had its SIGTERM
  * @thread: under priority inheritance, the thread that acquired; or NULL
  * @boost: the priority that it lends to that thread, or NULL
@@ -125,6 +125,7 @@ struct ksem_holder_options {
  * @priority: within KSEM_PRIORITY_MAX of 0
  * @in_service: it takes no drained slot, even if it may
  * @max_wait_ns: if not 0, the deadline becomes this long after it first arrived
+ * @time_limit: terms of its own, or NULL
  * @group: from ksem_group_parse(); the queue may take it, and then leaves NULL
  * @tag: if not NULL, the request ends with KSEM_AGAIN when its process gains a hold, and at
  *	ksem_restart_if(). It may then be run again, and has its old place.
@@ -134,6 +135,7 @@ struct ksem_ask_options {
 	s16 priority;
 	bool in_service;
 	u64 max_wait_ns;
+	struct ksem_time_limit *time_limit;
 	struct ksem_group *group;
 	const void *tag;
 };

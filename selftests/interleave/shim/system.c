@@ -369,6 +369,11 @@ struct pid *ksem_job_supervisor(const struct ksem_hold *hold)
 	return NULL;
 }
 
+int ksem_job_access(const struct ksem_hold *hold)
+{
+	return hold->holder->dead ? -ESRCH : ksem_access_process(hold->holder->pid);
+}
+
 bool ksem_job_expire(const struct ksem_hold *hold, int signal)
 {
 	abort();

@@ -345,13 +345,17 @@ struct ksem_ioc_acquire_v2 {
 };
 
 /**
- * struct ksem_ioc_acquire_v3 - a request for parts of slots
+ * struct ksem_ioc_acquire_v3 - a request for parts of slots, or for a limited time
  * @base: the request
  * @need: how much of its slot each permit is for; 0 for all of it
+ * @max_hold_ns: a time limit of its own, within the semaphore's; or 0
+ * @grace_ns: with @max_hold_ns, its grace if the semaphore has no time limit
  */
 struct ksem_ioc_acquire_v3 {
 	struct ksem_ioc_acquire_v2 base;
 	__aligned_u64 need;
+	__aligned_u64 max_hold_ns;
+	__aligned_u64 grace_ns;
 };
 
 #define KSEM_RELEASE_PIDFD	(1U << 0)
@@ -430,6 +434,16 @@ struct ksem_ioc_priority {
 };
 
 /**
+ * struct ksem_ioc_extend - a new time limit for a hold
+ * @id: its id, from KSEM_IOC_WHO
+ * @max_hold_ns: the age at which it is to get SIGTERM
+ */
+struct ksem_ioc_extend {
+	__aligned_u64 id;
+	__aligned_u64 max_hold_ns;
+};
+
+/**
  * struct ksem_ioc_keep - a hold to keep counted while a descriptor is open
  * @id: its id, from KSEM_IOC_WHO; 0 for the caller's own hold
  * @flags: zero
@@ -502,6 +516,7 @@ struct ksem_ioc_query {
 };
 
 #define KSEM_ONLY_HOLDERS	(1U << 0)	/* KSEM_IOC_WHO: leave out the waiters */
+#define KSEM_ONLY_OWN		(1U << 1)	/* KSEM_IOC_WHO: leave out other users' */
 
 /**
  * struct ksem_ioc_query_v2 - a buffer for some of the records
@@ -629,6 +644,7 @@ struct ksem_rec_slot {
 #define KSEM_WHO_DISTINCT	(1U << 6)	/* it waits with KSEM_WANT_DISTINCT */
 #define KSEM_WHO_MAX_HOLD	(1U << 7)	/* it has a time limit */
 #define KSEM_WHO_JOBSERVER	(1U << 8)	/* asked for by reading a jobserver */
+#define KSEM_WHO_FOR_USER	(1U << 9)	/* by KSEM_IOC_SUPERVISE_USER */
 
 /**
  * struct ksem_rec_who - a record of KSEM_IOC_WHO
@@ -663,7 +679,7 @@ struct ksem_rec_who {
  * @wants: text: the labels that a waiter takes, comma-joined in byte order; "" for any
  * @with: text: the label that a waiter must get, or ""
  * @slot_permits: text: the permits on each of @base.slots, comma-joined decimals
- * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left; 0 once it has run out
+ * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left; 0 once it has run out. A waiter's own limit
  * @supervisor: the process from KSEM_IOC_SUPERVISE; 0 if there is none in sight
  * @slot_needs: text: for each of @base.slots the part that a permit has, or 0; likewise
  * @need: the part that a waiter asks for, or 0
@@ -915,6 +931,7 @@ struct ksem_rec_gate_v3 {
 #define KSEM_IOC_JOBSERVER	_IOW(KSEM_IOC_TYPE, 0x28, struct ksem_ioc_jobserver)
 #define KSEM_IOC_DRAIN		_IOW(KSEM_IOC_TYPE, 0x21, struct ksem_ioc_drain)
 #define KSEM_IOC_SLOTS		_IOWR(KSEM_IOC_TYPE, 0x22, struct ksem_ioc_query)
+#define KSEM_IOC_EXTEND		_IOW(KSEM_IOC_TYPE, 0x23, struct ksem_ioc_extend)
 #define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
@@ -934,5 +951,6 @@ struct ksem_rec_gate_v3 {
 /* On the descriptor that KSEM_IOC_KEEP returns */
 #define KSEM_IOC_ADOPT		_IO(KSEM_IOC_TYPE, 0x32)
 #define KSEM_IOC_SUPERVISE	_IO(KSEM_IOC_TYPE, 0x33)
+#define KSEM_IOC_SUPERVISE_USER	_IO(KSEM_IOC_TYPE, 0x34)
 
 #endif /* _UAPI_LINUX_KSEM_H */
