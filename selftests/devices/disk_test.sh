@@ -34,11 +34,12 @@ test_it_never_looks_empty() {
 	done
 	prints ext2 as $ALICE wipefs -i -O TYPE $DISK
 	# These two open it as any reader does.
-	ok as $ALICE busybox blkid $DISK
+	ok as $ALICE tune2fs -l $DISK
 	contains "$out" $UUID
 	expect 0 as $ALICE e2fsck -n $DISK
 	refuses 1 'resource busy' as $ALICE dd if=/dev/zero of=$DISK count=8 oflag=nonblock
 	expect 1 as $ALICE mkfs.ext2 -qF $DISK
+	driver ext4
 	mkdir mounted
 	ok mount $DISK mounted
 	prints precious cat mounted/data

@@ -18,15 +18,17 @@ module_param(strays, uint, 0644);
 
 static int probe_note_stray(int result)
 {
+	/* Only the current task could replace it. */
+	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
 	bool flagged;
 
-	spin_lock_irq(&current->sighand->siglock);
+	spin_lock_irq(&sighand->siglock);
 	flagged = signal_pending(current);
 	recalc_sigpending();
 	flagged = flagged && !signal_pending(current);
 	if (flagged)
 		set_thread_flag(TIF_SIGPENDING);
-	spin_unlock_irq(&current->sighand->siglock);
+	spin_unlock_irq(&sighand->siglock);
 	/* The flag says that there is a signal, and there is none. */
 	if (flagged && result != -ERESTARTSYS)
 		WRITE_ONCE(strays, READ_ONCE(strays) + 1);

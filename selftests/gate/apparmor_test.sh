@@ -21,13 +21,14 @@ confined() {
 
 # Prints 0 or 1 for each attempt.
 attempts() {
-	local name
+	local name number
 
+	number=$(stat -c %t:%T "$node")
 	for name in all nolock none; do
 		confined $name cat "$node" 2>&1 | grep -c denied
 		confined $name flock -n "$node" true 2>&1 | grep -c denied
 		# Inherited, and reopened through /proc
-		confined $name stat -c %t:%T - <"$node" 2>&1 | grep -cx "$(stat -c %t:%T "$node")"
+		confined $name stat -c %t:%T - <"$node" 2>&1 | grep -cx "$number"
 		confined $name cat /proc/self/fd/3 3<"$node" 2>&1 | grep -c denied
 	done | tr -d '\n'
 	echo
@@ -46,7 +47,7 @@ test_a_profile_decides_as_for_the_real_node() {
 	gate 1 "$node"
 	equal "$(attempts)" "$bare"
 	# As a service with a mount namespace of its own
-	ok unshare -m aa-exec -p "$S-all" -- flock "$node" cat "$node"
+	equal "$(unshare -m aa-exec -p "$S-all" -- flock "$node" cat "$node" 2>&1 | wc -c)" 16384
 	expect 0 apparmor_parser -qK --remove profiles
 }
 

@@ -10,7 +10,7 @@
 
 SELINUX=/sys/fs/selinux
 
-[[ -n ${KSEM_GUEST:-} && -d $SELINUX ]] || skip_all 'needs SELinux'
+[[ -n ${KSEM_GUEST:-} && $(</proc/cmdline) = *security=selinux* ]] || skip_all 'needs SELinux'
 
 # Only opening and using devices is checked. reader_t may read modem_t, and nothing unlabelled.
 load_policy() {

@@ -42,6 +42,8 @@ containers_run() {
 	waits_for builds login "$1" sh 1 | grep build
 	sh 2
 	waits_for builds login "$1" sh 3 | grep build
+	# A node has one gate, and ksem.conf has given this port its own.
+	! covers port || ksem gate remove port
 	sh 4
 	waits_for serial login "$1" sh 5 | grep dialled
 }
