@@ -3,6 +3,7 @@
 #include <linux/capability.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/slab.h>
 
 #include "dev/dev.h"
 #include "gate/gate.h"
@@ -43,24 +44,18 @@ static int ksem_gates_read_terms(struct ksem_gate_terms *terms, const struct kse
 	return err ?: strchr(terms->slot, ',') ? -EINVAL : 0;
 }
 
-long ksem_ioctl_gate_add(const struct ksem_call *call)
+static int ksem_gates_add(const struct ksem_call *call, const struct ksem_ioc_gate *args,
+			  const struct ksem_gate_terms *terms)
 {
-	struct ksem_gate_terms terms = {};
-	struct ksem_gate_config config = { .terms = &terms };
-	struct ksem_ioc_gate_v3 args;
+	struct ksem_gate_config config = { .name = args->name, .terms = terms };
 	struct file *device;
 	int err;
 
-	err = ksem_gates_read((struct ksem_ioc_gate *)&args, sizeof(args), call) ?:
-	      ksem_gates_read_terms(&terms, &args);
-	if (err)
-		return err;
 	if (call->sem->unowned)
 		return -EINVAL;
-	device = fget_raw(args.base.base.device_fd);
+	device = fget_raw(args->device_fd);
 	if (!device)
 		return -EBADF;
-	config.name = args.base.base.name;
 	config.target = &device->f_path;
 	if (S_ISCHR(file_inode(device)->i_mode) &&
 	    file_inode(device)->i_rdev == file_inode(call->file)->i_rdev)
@@ -68,6 +63,23 @@ long ksem_ioctl_gate_add(const struct ksem_call *call)
 	else
 		err = ksem_gate_add(call->sem, &config);
 	fput(device);
+	return err;
+}
+
+long ksem_ioctl_gate_add(const struct ksem_call *call)
+{
+	struct ksem_gate_terms *terms;
+	struct ksem_ioc_gate_v3 args;
+	int err;
+
+	err = ksem_gates_read((struct ksem_ioc_gate *)&args, sizeof(args), call);
+	if (err)
+		return err;
+	terms = kzalloc(sizeof(*terms), GFP_KERNEL);
+	if (!terms)
+		return -ENOMEM;
+	err = ksem_gates_read_terms(terms, &args) ?: ksem_gates_add(call, &args.base.base, terms);
+	kfree(terms);
 	return err;
 }
 

@@ -44,6 +44,9 @@ static struct ksem_share *ksem_admit_inherited(const struct ksem_gate *gate, str
 	struct ksem_search search = { .gate = gate, .sem = sem };
 	struct ksem_share *share;
 
+	/* With no permit out, none of its files has one. */
+	if (!data_race(sem->held))
+		return NULL;
 	if (!counted) {
 		iterate_fd(current->files, 0, ksem_search_file, &search);
 		file = search.same ?: search.other;

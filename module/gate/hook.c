@@ -24,7 +24,7 @@
 /**
  * struct ksem_hook - the d_fsdata of a hook; constant once the driver has opened the file
  * @counted: what counts the file
- * @cover: the cover that it was opened on; a reference, which pins the module
+ * @cover: the cover that it was opened on; has a reference to the mount, which pins the module
  * @real: the real node; a reference
  * @watched: the one of those two whose watchers the VFS will not tell of this file
  * @close_event: what to tell them at the end, or 0
@@ -52,7 +52,6 @@ static void ksem_hook_release(struct dentry *dentry)
 		ksem_hook_notify(hook, hook->close_event);
 	ksem_uncount(&hook->counted);
 	path_put(&hook->real);
-	dput(hook->cover.dentry);
 	cover = hook->cover.mnt;
 	kfree(hook);
 	/* Nothing may sleep after this; see ksem_gate_exit(). */
@@ -129,8 +128,9 @@ static int ksem_hook_attach(struct ksem_hook *hook, struct file *file)
 	d_instantiate(path.dentry, d_inode(like->dentry));
 	hook->watched = twin ? &hook->cover : &hook->real;
 
+	/* The file's reference to the cover's mount becomes the hook's. */
 	swap(*ksem_file_path(file), path);
-	path_put(&path);
+	dput(path.dentry);
 	return 0;
 }
 
@@ -155,7 +155,8 @@ static int ksem_hook_open_real(struct file *file, struct inode *real)
 /* Finish opening @file, which is on a cover of @real. Takes over @counted, also if it fails. */
 int ksem_hook_open(struct file *file, const struct path *real, struct ksem_counted *counted)
 {
-	struct ksem_hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL_ACCOUNT);
+	/* Not charged: its file and its dentry are, and each is larger. */
+	struct ksem_hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL);
 	int err = -ENOMEM;
 
 	if (!hook)
@@ -165,10 +166,9 @@ int ksem_hook_open(struct file *file, const struct path *real, struct ksem_count
 	hook->cover.mnt = file->f_path.mnt;
 	hook->cover.dentry = file_inode(file)->i_sb->s_root;
 	ksem_hook_find_real(&hook->real, &hook->cover, real);
-	path_get(&hook->cover);
 	err = ksem_hook_attach(hook, file);
 	if (err)
-		goto put_paths;
+		goto put_real;
 
 	/* From here on, the VFS frees the hook by dropping the file's path. */
 	err = ksem_hook_open_real(file, d_inode(real->dentry));
@@ -178,9 +178,8 @@ int ksem_hook_open(struct file *file, const struct path *real, struct ksem_count
 	ksem_hook_notify(hook, FS_OPEN);
 	return 0;
 
-put_paths:
+put_real:
 	path_put(&hook->real);
-	path_put(&hook->cover);
 	kfree(hook);
 uncount:
 	ksem_uncount(counted);

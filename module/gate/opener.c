@@ -183,6 +183,8 @@ struct ksem_share *ksem_opener_join(struct ksem_opener *opener)
 
 	lockdep_assert_held(&own->sem->lock);
 	opener->has_others = false;
+	if (!own->sem->held)
+		return NULL;
 	if (ksem_opener_can_use(opener, &own->hold))
 		return ksem_share_hold(own, &opener->spare);
 	hlist_for_each_entry(share, &own->opt.shares, node)
