@@ -9,7 +9,7 @@
 
 enum message_kind {
 	JOB_SIGNALLED,	/* by the signal @value; the only kind that the front sends */
-	JOB_STARTED,
+	JOB_STARTED,	/* only of a job in the background */
 	JOB_STOPPED,	/* by the signal @value */
 	JOB_CONTINUED,
 	JOB_LINGERS,	/* the command's wait status is @value, and others of the job live on */

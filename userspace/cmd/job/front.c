@@ -91,21 +91,9 @@ static void stop_as(struct front *front, int signo, pid_t pid)
 	}
 }
 
-/* Until the command runs, the supervisor could not report a stop, so this process stops itself. */
-static void signals_to_pass(sigset_t *signals, bool started)
-{
-	sigfillset(signals);
-	if (started)
-		return;
-	sigdelset(signals, SIGTSTP);
-	sigdelset(signals, SIGTTIN);
-	sigdelset(signals, SIGTTOU);
-}
-
 static void read_messages(struct front *front)
 {
 	struct message message;
-	sigset_t signals;
 	int got;
 
 	while ((got = receive_message(front->sources[CHANNEL].fd, &message))) {
@@ -113,11 +101,7 @@ static void read_messages(struct front *front)
 			kill_job(front);
 		switch (message.kind) {
 		case JOB_STARTED:
-			if (front->job->background)
-				_exit(EXIT_SUCCESS);
-			signals_to_pass(&signals, true);
-			sigprocmask(SIG_SETMASK, &signals, NULL);
-			break;
+			_exit(EXIT_SUCCESS);
 		case JOB_STOPPED:
 			stop_as(front, message.value, message.command);
 			break;
@@ -246,7 +230,7 @@ void run_job(struct job *job)
 	fill_standard_descriptors();
 	if (keep_holds(job))
 		return;
-	signals_to_pass(&signals, false);
+	sigfillset(&signals);
 	sigprocmask(SIG_BLOCK, &signals, &job->mask);
 	job->on_child = signal(SIGCHLD, SIG_DFL);
 	note_strangers(&front);

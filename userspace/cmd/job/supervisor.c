@@ -363,6 +363,24 @@ static __attribute__((noreturn)) void finish(struct supervisor *s)
 	_exit(EXIT_SUCCESS);
 }
 
+static volatile sig_atomic_t early_stop;
+
+static void note_early_stop(int signo)
+{
+	early_stop = signo;
+}
+
+/* The supervisor cannot run until the exec, so a stop before that would go unreported. */
+static void defer_stops(void)
+{
+	static const int stops[] = { SIGTSTP, SIGTTIN, SIGTTOU };
+	struct sigaction action = { .sa_handler = note_early_stop }, before;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+		if (!sigaction(stops[i], &action, &before) && before.sa_handler == SIG_IGN)
+			signal(stops[i], SIG_IGN);
+}
+
 /* In a child that borrows this process's memory. Returns an exit status if the exec fails. */
 static int become_command(const struct job *job, pid_t supervisor, const sigset_t *missed)
 {
@@ -378,6 +396,7 @@ static int become_command(const struct job *job, pid_t supervisor, const sigset_
 		open("/dev/null", O_RDONLY);
 	}
 	inherit_systemd_variables(job->front);
+	defer_stops();
 	for (int signo = 1; !sigisemptyset(missed) && signo < NSIG; signo++)
 		if (sigismember(missed, signo) > 0)
 			kill(getpid(), signo);
@@ -402,6 +421,8 @@ static int start_command_process(struct supervisor *s)
 		failure = become_command(s->job, supervisor, &missed);
 		_exit(failure);
 	}
+	if (s->command > 0 && early_stop)
+		kill(s->command, early_stop);
 	if (s->command > 0)
 		return failure;
 	explain_start(s->job, errno);
@@ -446,10 +467,7 @@ void supervise(const struct job *job, int channel, int signals)
 		.tree.root = getpid(),
 	};
 	int failure = EXIT_RUN_FAILED;
-	sigset_t all;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
 	/* A hold that an enclosing job shares has that job's supervisor already. */
 	for (size_t i = 0; i < job->nr_keeps; i++)
 		ksem_supervise(job->keeps[i]);
@@ -465,9 +483,10 @@ void supervise(const struct job *job, int channel, int signals)
 		finish(&s);
 	}
 	step_aside(&s);
-	tell_front(&s, JOB_STARTED, 0);
-	if (job->background)
+	if (job->background) {
+		tell_front(&s, JOB_STARTED, 0);
 		leave_front(&s);
+	}
 	watch_job(&s);
 	finish(&s);
 }
