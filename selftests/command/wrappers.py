@@ -141,8 +141,14 @@ def hup_to_the_group_arrives_once(job: Job) -> str:
 def term_to_each_process_arrives_once(job: Job) -> str:
     """1 TERM"""
     def send() -> None:
-        for pid in [job.pid, *set(session_members()) - {job.pid}]:
-            os.kill(pid, signal.SIGTERM)
+        # As systemd does: the main process, then the others until no new one is found.
+        done, pids = set(), {job.pid}
+        while pids:
+            for pid in pids:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGTERM)
+            done |= pids
+            pids = set(session_members()) - done
     return job.count("TERM", send)
 
 

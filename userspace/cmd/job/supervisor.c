@@ -22,6 +22,7 @@
 #include "sem/await.h"
 
 #define NEVER		UINT64_MAX
+#define BRIEF_JOB_NS	(NS_PER_SECOND / 100)
 /* A command that outlives INT or QUIT by this long, and by the grace, is an interactive one. */
 #define INTERRUPT_NS	(2 * NS_PER_SECOND)
 /* A daemon leaves its session just after its parent has exited. The front waits for that. */
@@ -309,16 +310,15 @@ static bool look(struct supervisor *s)
 	return true;
 }
 
-static void sleep_until(struct supervisor *s, uint64_t when_ns)
+static void sleep_for(struct supervisor *s, uint64_t ns)
 {
 	struct pollfd sources[] = {
 		{ .fd = s->signals, .events = POLLIN },
 		{ .fd = s->channel, .events = POLLIN },
 	};
-	uint64_t now = when_ns == NEVER ? 0 : now_ns(), ns = when_ns > now ? when_ns - now : 0;
 	struct timespec timeout = { ns / NS_PER_SECOND, ns % NS_PER_SECOND };
 
-	ppoll(sources, ARRAY_SIZE(sources), when_ns == NEVER ? NULL : &timeout, NULL);
+	ppoll(sources, ARRAY_SIZE(sources), ns == NEVER ? NULL : &timeout, NULL);
 }
 
 /*
@@ -330,6 +330,7 @@ static void watch_job(struct supervisor *s)
 {
 	while (reap_children(s)) {
 		bool exited = !s->command;
+		uint64_t now;
 
 		read_signals(s);
 		read_messages(s);
@@ -341,17 +342,16 @@ static void watch_job(struct supervisor *s)
 			command_ended(s);
 		if (s->state != RUNNING && now_ns() >= s->look_ns && !look(s))
 			break;
-		sleep_until(s, s->look_ns);
+		now = now_ns();
+		sleep_for(s, s->look_ns == NEVER ? NEVER : s->look_ns > now ? s->look_ns - now : 0);
 	}
-	read_signals(s);
 }
 
 static __attribute__((noreturn)) void finish(struct supervisor *s)
 {
 	struct message ignored;
 
-	if (s->witness.pid > 0)
-		witness_stop(&s->witness);
+	witness_stop(&s->witness);
 	for (size_t i = 0; i < s->job->nr_keeps; i++)
 		close(s->job->keeps[i]);
 	tell_front(s, JOB_ENDED, s->status);
@@ -439,7 +439,7 @@ static void step_aside(struct supervisor *s)
 	int needed[REQUEST_MAX + 3] = { s->channel, s->signals, s->jobserver };
 
 	setsid();
-	set_title(SUPERVISOR_NAME, s->job->command, false);
+	prctl(PR_SET_NAME, SUPERVISOR_NAME);
 	/* It may outlive the front, and must then keep no pipe, terminal or mount busy. */
 	memcpy(needed + 3, s->job->keeps, s->job->nr_keeps * sizeof(*needed));
 	close_all_but(needed, s->job->nr_keeps + 3);
@@ -487,6 +487,12 @@ void supervise(const struct job *job, int channel, int signals)
 		tell_front(&s, JOB_STARTED, 0);
 		leave_front(&s);
 	}
-	watch_job(&s);
+	sleep_for(&s, BRIEF_JOB_NS);
+	if (reap_children(&s)) {
+		witness_separate(&s.witness);
+		set_title(SUPERVISOR_NAME, job->command, false);
+		watch_job(&s);
+	}
+	read_signals(&s);
 	finish(&s);
 }

@@ -4,6 +4,7 @@
  * process that nobody signals by its pid. It is in the job's process group and cgroup, and has
  * the command's words in its title, so what reaches it has reached the command too.
  */
+#include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -26,6 +27,12 @@
 #define SENDER_MAX_NS	(NS_PER_SECOND / 2)
 #define SENDER_PAUSE_MS	10
 #define COPY_DELAY_NS	(NS_PER_SECOND / 10)
+
+/* With no signal to send at its exit, it is no child that the supervisor would wait for. */
+#define WITNESS_FLAGS	(CLONE_FILES | CLONE_FS)
+#define STACK_SIZE	(128 << 10)
+
+static char stack[STACK_SIZE] __attribute__((aligned(16)));
 
 /* The lowest signal comes first, so all that were sent before a question are noted by then. */
 static __attribute__((noreturn)) void be_witness(pid_t supervisor, char **command)
@@ -54,28 +61,6 @@ static __attribute__((noreturn)) void be_witness(pid_t supervisor, char **comman
 	}
 }
 
-int witness_start(struct witness *witness, char **command)
-{
-	/* With no signal to send at its exit, it is no child that the supervisor would wait for. */
-	unsigned long flags = CLONE_FILES | CLONE_FS;
-	pid_t supervisor = getpid();
-
-#ifdef __s390__
-	witness->pid = syscall(SYS_clone, 0L, flags, 0L, 0L, 0L);
-#else
-	witness->pid = syscall(SYS_clone, flags, 0L, 0L, 0L, 0L);
-#endif
-	if (!witness->pid)
-		be_witness(supervisor, command);
-	return witness->pid < 0 ? -1 : 0;
-}
-
-void witness_stop(struct witness *witness)
-{
-	kill(witness->pid, SIGKILL);
-	waitpid(witness->pid, NULL, __WALL);
-}
-
 static bool take_signal(int signo, siginfo_t *info, long timeout_ns)
 {
 	sigset_t one;
@@ -85,15 +70,71 @@ static bool take_signal(int signo, siginfo_t *info, long timeout_ns)
 	return sigtimedwait(&one, info, &(struct timespec){ .tv_nsec = timeout_ns }) > 0;
 }
 
-/* Who sent @signo to the witness since it was last asked. */
-static pid_t ask(struct witness *witness, int signo)
+static int start_separate(void *data)
+{
+	struct witness *witness = data;
+
+	be_witness(witness->supervisor, witness->command);
+}
+
+/*
+ * The first witness lets its signals pend. It shares even errno with the supervisor, so it makes
+ * no call that can fail until the supervisor is waiting for its exit.
+ */
+static int start_shared(void *data)
+{
+	struct witness *witness = data;
+	siginfo_t info;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != witness->supervisor)
+		return 0;
+	while (!__atomic_load_n(&witness->separate, __ATOMIC_ACQUIRE))
+		syscall(SYS_futex, &witness->separate, FUTEX_WAIT_PRIVATE, 0, NULL);
+	witness->pid = clone(start_separate, stack + STACK_SIZE / 2, WITNESS_FLAGS | CLONE_PARENT, data);
+	for (int signo = 1; signo < NSIG; signo++)
+		witness->early[signo] = take_signal(signo, &info, 0) ? info.si_pid : NOBODY;
+	return 0;
+}
+
+int witness_start(struct witness *witness, char **command)
+{
+	witness->supervisor = getpid();
+	witness->command = command;
+	witness->pid = clone(start_shared, stack + STACK_SIZE, WITNESS_FLAGS | CLONE_VM, witness);
+	return witness->pid < 0 ? -1 : 0;
+}
+
+void witness_separate(struct witness *witness)
+{
+	pid_t shared = witness->pid;
+	int status;
+
+	if (witness->separate)
+		return;
+	for (int signo = 0; signo < NSIG; signo++)
+		witness->early[signo] = NOBODY;
+	witness->pid = 0;
+	__atomic_store_n(&witness->separate, 1, __ATOMIC_RELEASE);
+	syscall(SYS_futex, &witness->separate, FUTEX_WAKE_PRIVATE, 1);
+	while (waitpid(shared, &status, WUNTRACED | __WALL) > 0 && WIFSTOPPED(status))
+		kill(shared, SIGCONT);
+}
+
+void witness_stop(struct witness *witness)
+{
+	if (witness->pid > 0 && !kill(witness->pid, SIGKILL))
+		waitpid(witness->pid, NULL, __WALL);
+}
+
+static pid_t ask_separate(struct witness *witness, int signo)
 {
 	union sigval question = { .sival_int = signo };
 	siginfo_t info;
 
 	while (take_signal(SIGNAL_ASK, &info, 0))
 		;
-	if (sigqueue(witness->pid, SIGNAL_ASK, question))
+	if (witness->pid <= 0 || sigqueue(witness->pid, SIGNAL_ASK, question))
 		return NOBODY;
 	for (int i = 0; i < ASK_PAUSES; i++) {
 		info.si_pid = 0;
@@ -106,6 +147,18 @@ static pid_t ask(struct witness *witness, int signo)
 			return info.si_value.sival_int;
 	}
 	return NOBODY;
+}
+
+/* Who sent @signo to the witness since it was last asked. */
+static pid_t ask(struct witness *witness, int signo)
+{
+	pid_t early, sender;
+
+	witness_separate(witness);
+	early = witness->early[signo];
+	witness->early[signo] = NOBODY;
+	sender = ask_separate(witness, signo);
+	return sender == NOBODY ? early : sender;
 }
 
 bool witness_has(struct witness *witness, int signo)

@@ -17,7 +17,11 @@ enum reach {
 };
 
 struct witness {
-	pid_t pid;
+	pid_t pid;		/* 0 if there is none */
+	pid_t supervisor;
+	char **command;
+	int separate;		/* a futex: it has, or is to get, memory of its own */
+	pid_t early[NSIG];	/* who sent each signal before that */
 	struct sighting {
 		pid_t sender;
 		uint64_t until_ns;	/* until when another copy of it may come */
@@ -25,10 +29,12 @@ struct witness {
 };
 
 /*
- * Starts a child that wait() does not report, and that shares this process's descriptors. All
- * signals must be blocked. Returns 0 or -1.
+ * Starts a child that wait() does not report, and that shares this process's descriptors and,
+ * for now, its memory and title. All signals must be blocked. Returns 0 or -1.
  */
 int witness_start(struct witness *witness, char **command);
+/* Replaces it with one that has a title of its own. That takes a fork, which a brief job is spared. */
+void witness_separate(struct witness *witness);
 void witness_stop(struct witness *witness);
 /* Judges a @signal that the supervisor got, or that the front did if @from_front. */
 enum reach witness_judge(struct witness *witness, const struct message *signal, bool from_front);
