@@ -5,6 +5,10 @@
  *
  * Every error must be a documented one, a reserved field that is not zero must
  * be refused, root's semaphore must not change, and no permit may be lost.
+ *
+ * No random series of calls makes a count large, since that takes thousands of
+ * right ones in a row. So a second case draws a few calls with large arguments,
+ * and repeats them for as long as that makes the permits held grow.
  */
 #include <stddef.h>
 #include <sys/mman.h>
@@ -37,6 +41,7 @@ union argument {
 	struct ksem_ioc_keep keep;
 	struct ksem_ioc_cache cache;
 	struct ksem_ioc_watch watch;
+	struct ksem_ioc_jobserver jobserver;
 	unsigned char bytes[sizeof(struct ksem_ioc_open_v2)];
 	uint32_t words[sizeof(struct ksem_ioc_open_v2) / 4];
 	uint64_t value;
@@ -47,6 +52,18 @@ static __thread char *buffer;
 static __thread char labels[32];
 static __thread uint64_t some_id, last_id;	/* the first and the last of a listing */
 static __thread int some_fd;		/* where that was made */
+static unsigned int climbed;		/* in the second case, its rounds so far */
+
+/* Mostly at or near the largest limit, or a part of it */
+static unsigned int large(void)
+{
+	return (KSEM_LIMIT_MAX >> (one_in(2) ? 0 : below(4))) - one_in(4);
+}
+
+static unsigned int some_permits(void)
+{
+	return climbed ? large() : 1 + below(3);
+}
 
 static void fill_config(struct ksem_ioc_config *config)
 {
@@ -54,7 +71,11 @@ static void fill_config(struct ksem_ioc_config *config)
 	const char *list = ANY_OF(lists);
 
 	if (one_in(2)) {
-		*config = *CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = below(40));
+		*config = *CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = climbed ? large() : below(40));
+	} else if (climbed) {
+		*config = *CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
+				  .per_slot = large(), .slots = (uintptr_t)labels);
+		config->slots_len = sprintf(labels, "%s%u", list, climbed);
 	} else {
 		*config = *CONFIG(.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT,
 				  .per_slot = below(12), .slots = (uintptr_t)strcpy(labels, list),
@@ -91,12 +112,12 @@ static void fill_open(union argument *arg)
 
 static void fill_permits(union argument *arg)
 {
-	arg->value = 1 + below(3);
+	arg->value = some_permits();
 }
 
 static void fill_request(union argument *arg)
 {
-	arg->acquire.permits = 1 + below(3);
+	arg->acquire.permits = some_permits();
 	if (one_in(3)) {
 		arg->acquire.note = (uintptr_t)"a note";
 		arg->acquire.note_len = 1 + below(7);
@@ -110,6 +131,8 @@ static void fill_request(union argument *arg)
 static void fill_grant(union argument *arg)
 {
 	arg->grant = (struct ksem_ioc_grant){ .slots = (uintptr_t)buffer, .room = 1 + below(8) };
+	if (climbed)
+		arg->grant.room = KSEM_SLOTS_MAX;
 }
 
 static void fill_acquire(union argument *arg)
@@ -129,7 +152,7 @@ static void fill_release(union argument *arg)
 	if (one_in(2))
 		arg->release.flags = KSEM_RELEASE_ALL;
 	else
-		arg->release.permits = 1 + below(3);
+		arg->release.permits = some_permits();
 	if (one_in(4)) {
 		arg->release.label = (uintptr_t)"a";
 		arg->release.label_len = 1;
@@ -179,7 +202,7 @@ static void fill_options(struct ksem_ioc_config_v2 *config)
 }
 
 /* SIGKILL would end the test. */
-static void keep_grace_long(struct ksem_ioc_config_v2 *config)
+static void lengthen_grace(struct ksem_ioc_config_v2 *config)
 {
 	if (!(config->base.set & KSEM_CONFIG_MAX_HOLD) && !(config->base.set & KSEM_CONFIG_GRACE))
 		return;
@@ -249,6 +272,15 @@ static void fill_watch(union argument *arg)
 	arg->watch = (struct ksem_ioc_watch){ .flags = one_in(4), .size = KSEM_WATCH_SIZE_MIN };
 }
 
+static void fill_jobserver(union argument *arg)
+{
+	arg->jobserver.priority = -(int)below(3);
+	if (one_in(2)) {
+		arg->jobserver.note = (uintptr_t)"a note";
+		arg->jobserver.note_len = 1 + below(7);
+	}
+}
+
 #define CALL(call, ...) { #call, KSEM_IOC_##call, __VA_ARGS__ }
 #define FIELD(member) { offsetof(union argument, member), sizeof(((union argument *)0)->member) }
 
@@ -292,11 +324,15 @@ static const struct call {
 	CALL(END_WAIT, 6, fill_end_wait, FIELD(revoke.reserved), {}),
 	CALL(KEEP, 4, fill_keep, FIELD(keep.reserved), {}),
 	CALL(CACHE, 6, fill_cache, FIELD(cache.reserved), FIELD(cache.word)),
+	CALL(ADOPT, 4, NULL, FIELD(value), {}),
+	CALL(SUPERVISE, 2, NULL, FIELD(value), {}),
+	CALL(JOBSERVER, 1, fill_jobserver, FIELD(jobserver.reserved), {}),
+	CALL(FEATURES_V2, 1, NULL, {}, {}),
 	CALL(WATCH, 1, fill_watch, {}, {}),
 };
 
 static struct {
-	atomic_ulong damaged, intact, accepted[ARRAY_SIZE(calls)];
+	atomic_ulong damaged, intact, overflows, accepted[ARRAY_SIZE(calls)];
 } *counts;
 
 static const struct call *pick_call(void)
@@ -389,7 +425,7 @@ static void replace(int number, int fd)
 
 static int pick_fd(const struct call *call)
 {
-	bool on_request = call->number == KSEM_IOC_COLLECT || call->number == KSEM_IOC_CANCEL;
+	bool on_request = _IOC_NR(call->number) >= _IOC_NR(KSEM_IOC_COLLECT);
 
 	if (call->fill == fill_priority || call->fill == fill_end_wait)
 		return some_fd ?: FIRST_HANDLE;
@@ -417,6 +453,7 @@ static void judge(const struct call *call, const union argument *arg, int result
 	if (result < 0) {
 		if (!is_documented(-result))
 			fail("%s: %s", call->name, strerror(-result));
+		counts->overflows += result == -EOVERFLOW;
 		return;
 	}
 	if (!is_zero(arg, call->reserved))
@@ -443,7 +480,7 @@ static void note_ids(int fd, const struct ksem_ioc_query *query)
 
 static void call_once(const struct call *call)
 {
-	bool by_value = !_IOC_SIZE(call->number), intact = one_in(4), fresh;
+	bool by_value = !_IOC_SIZE(call->number), intact = climbed ? !one_in(8) : one_in(4), fresh;
 	size_t size = _IOC_SIZE(call->number) ?: sizeof(uint64_t);
 	union argument arg = {};
 	uint64_t word = (uintptr_t)&arg;
@@ -455,9 +492,9 @@ static void call_once(const struct call *call)
 		damage(&arg, size);
 	confine(&arg, call->output);
 	if (call->number == KSEM_IOC_SET_V2)
-		keep_grace_long(&arg.config_v2);
+		lengthen_grace(&arg.config_v2);
 	if (call->number == KSEM_IOC_OPEN_V2)
-		keep_grace_long(&arg.open_v2.config);
+		lengthen_grace(&arg.open_v2.config);
 	if (by_value) {
 		word = arg.value;
 	} else if (!intact && one_in(20)) {
@@ -480,7 +517,8 @@ static void call_once(const struct call *call)
 		replace(FIRST_HANDLE + below(HANDLES), fd);
 	else if (fresh)
 		close(fd);
-	else if ((IS(call, REQUEST) || IS(call, KEEP) || IS(call, WATCH)) && result >= 0)
+	else if ((IS(call, REQUEST) || IS(call, KEEP) || IS(call, WATCH) || IS(call, JOBSERVER)) &&
+		 result >= 0)
 		replace(FIRST_REQUEST + below(REQUESTS), result);
 	else if (IS(call, WHO) && result > 0)
 		note_ids(fd, &arg.query);
@@ -509,16 +547,21 @@ static bool is_done(unsigned long wanted)
 	return true;
 }
 
-static NORETURN void *call_until_done(void *stream)
+static void start_calling(void)
 {
-	unsigned long wanted = amount(15000, 100000, 1000000);
-
-	random_stream((uintptr_t)stream);
 	/* Private, so that it can be a cache's word too. */
 	buffer = mmap(NULL, BUFFER_SIZE + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 		      -1, 0);
 	SYS(mprotect(buffer + BUFFER_SIZE, PAGE, PROT_NONE));
 	interrupt_regularly();
+}
+
+static NORETURN void *call_until_done(void *stream)
+{
+	unsigned long wanted = amount(15000, 100000, 1000000);
+
+	random_stream((uintptr_t)stream);
+	start_calling();
 	while (!is_done(wanted)) {
 		if (one_in(40))
 			call_unknown(pick_call());
@@ -530,10 +573,8 @@ static NORETURN void *call_until_done(void *stream)
 	_exit(0);
 }
 
-static NORETURN void be_user(uid_t uid)
+static void become_caller(uid_t uid)
 {
-	uintptr_t stream = uid * THREADS;
-
 	close_range(3, ~0U, 0);
 	replace(OWN_PIDFD, SYS(syscall(SYS_pidfd_open, getpid(), 0)));
 	replace(ROOT_PIDFD, SYS(syscall(SYS_pidfd_open, getppid(), 0)));
@@ -542,6 +583,13 @@ static NORETURN void be_user(uid_t uid)
 		replace(fd, MUST(raw_device()));
 	catch_signal(SIGALRM, 0);
 	signal(SIGTERM, SIG_IGN);
+}
+
+static NORETURN void be_user(uid_t uid)
+{
+	uintptr_t stream = uid * THREADS;
+
+	become_caller(uid);
 	for (int i = 1; i < THREADS; i++)
 		start_thread(call_until_done, (void *)(stream + i));
 	call_until_done((void *)stream);
@@ -601,9 +649,78 @@ static void malformed(void)
 		counts->damaged + counts->intact, accepted);
 }
 
+/* One round of the calls that @series stands for. Only the labels differ from the last one. */
+static void call_series(uint64_t series)
+{
+	random_stream(series);
+	climbed++;
+	for (int left = 2 + below(2); left; left--) {
+		const struct call *call = pick_call();
+
+		if (!IS(call, OPEN) && !IS(call, DOWN))
+			call_once(call);
+	}
+	progress();
+}
+
+/* Repeat @series on a new semaphore while that makes it grow fast. Returns the most that it held. */
+static unsigned int climb_with(uint64_t series)
+{
+	int sem = MUST(raw_create(PREFIX "climb", KSEM_LIMIT_MAX));
+	unsigned int held = 0, before;
+
+	for (int fd = FIRST_HANDLE; fd < FIRST_REQUEST + REQUESTS; fd++)
+		SYS(dup2(sem, fd));
+	do {
+		before = held;
+		call_series(series);
+		call_series(series);
+		held = raw_info(sem).held;
+	} while (held >= before + (uint64_t)KSEM_LIMIT_MAX / 4);
+	if (MAX(before, held) > KSEM_HELD_MAX)
+		fail("series %llu took the permits held to %u, and then to %u",
+		     (unsigned long long)series, before, held);
+	/* The series may have done either. */
+	ioctl(sem, KSEM_IOC_RELEASE, &(struct ksem_ioc_release){ .flags = KSEM_RELEASE_ALL });
+	raw_remove(sem, KSEM_REMOVE_FORCE);
+	close(sem);
+	return MAX(before, held);
+}
+
+static NORETURN void be_climber(void)
+{
+	unsigned long series, at_bound = 0, wanted = amount(2, 10, 100);
+	unsigned int peak = 0;
+
+	become_caller(ALICE);
+	start_calling();
+	for (series = 0; at_bound < wanted; series++) {
+		unsigned long overflows = counts->overflows;
+		unsigned int held = climb_with(series);
+
+		at_bound += counts->overflows > overflows;
+		peak = MAX(peak, held);
+		if (series > 10000 * wanted)
+			fail("only %lu of %lu series met EOVERFLOW", at_bound, series);
+	}
+	summary("%lu of %lu series met EOVERFLOW, with up to %u permits held", at_bound, series, peak);
+	_exit(0);
+}
+
+static void climb(void)
+{
+	int status;
+
+	counts = shared_memory(sizeof(*counts));
+	if (!SYS(fork()))
+		be_climber();
+	SYS(wait(&status));
+	EXPECT(0, status);
+}
+
 int main(int argc, char **argv)
 {
-	static const struct stress_case cases[] = { { "malformed", malformed } };
+	static const struct stress_case cases[] = { { "malformed", malformed }, { "climb", climb } };
 
 	return run_cases(argc, argv, cases, ARRAY_SIZE(cases));
 }

@@ -29,6 +29,8 @@ static const struct step {
 	{ 1, 0, step_remove },
 	{ 20, PRIORITIES, step_prioritize },
 	{ 25, KEEP, step_keep },
+	{ 25, KEEP, step_adopt },
+	{ 100, GATES, step_open },
 	{ 10, WATCH, step_watch },
 	{ 100, CACHE, step_word },
 };
@@ -48,24 +50,31 @@ static unsigned int pick_options(unsigned long sequence)
 {
 	/* These come first, so that even a short round has each option where it matters. */
 	static const unsigned int first[] = {
-		0, CACHE | KEEP, LABELS | WANTS | WATCH, ORDERS | PRIORITIES,
+		0, CACHE | KEEP, SLOTS | WANTS | WATCH, ORDERS | PRIORITIES,
 		PER_USER | ORDERS | KEEP, INHERIT | PRIORITIES, RATE | MAX_HOLD | WATCH,
-		LABELS | WANTS | ORDERS | PER_USER | PRIORITIES, CACHE | WATCH,
+		SLOTS | WANTS | ORDERS | PER_USER | PRIORITIES, CACHE | WATCH,
+		SLOTS | KEEP | GATES | WATCH, SLOTS | LARGE | KEEP, LARGE | CACHE | PER_USER,
 	};
 	unsigned int options = random_bits() & (one_in(2) ? random_bits() : ~0U);
 
 	if (sequence < ARRAY_SIZE(first))
 		return first[sequence];
-	return options & WANTS ? options | LABELS : options;
+	/* A large rate would give a token every few seconds. */
+	if (options & LARGE && one_in(2))
+		options &= ~RATE;
+	if (options & RATE)
+		options &= ~LARGE;
+	options |= options & GATES ? KEEP : 0;
+	return options & (WANTS | GATES) ? options | SLOTS : options;
 }
 
 static void end_sequence(void)
 {
 	for (int agent = 0; agent < AGENTS; agent++)
 		kill_and_reap(agents[agent].pid);
-	for (int i = 0; i < REF_KEEPERS; i++)
-		if (now.keepers[i])
-			close(now.keepers[i]);
+	for (int i = 0; i < REF_SHARERS; i++)
+		if (now.sharers[i])
+			close(now.sharers[i]);
 	EXPECT(0, raw_info(now.sem).holders);
 	EXPECT(now.ref.removed ? -EIDRM : 0, raw_remove(now.sem, 0));
 	if (now.watch)
@@ -86,7 +95,7 @@ static unsigned int run_sequence(unsigned int options)
 		const struct step *step = take_step();
 
 		settle();
-		/* A look recalls every word, which the next step must often do for itself. */
+		/* A query recalls every word, which the next step must often do for itself. */
 		if (step->take != step_word || now.watch || one_in(4))
 			compare_state();
 		now.ref.nr_events = 0;
@@ -104,17 +113,22 @@ static void model(void)
 	unsigned long taken = 0, sequences = 0;
 
 	agents = shared_memory(AGENTS * sizeof(*agents));
-	for (; taken < amount(2400, 8000, 60000); sequences++)
+	for (; taken < amount(3000, 8000, 60000); sequences++)
 		taken += run_sequence(pick_options(sequences));
 	printf("# %lu restarts, %lu steps in a word, %lu events, %lu boosts seen\n",
 	       counts.restarts, counts.word_steps, counts.events, counts.boosts);
+	printf("# %lu adoptions, %lu opens, %lu releases that had to wait for a close\n",
+	       counts.adoptions, counts.opens, counts.deferred);
 	summary("%lu steps in %lu sequences, with %lu waits and %lu exits", taken, sequences,
 		counts.waits, counts.exits);
 }
 
 int main(int argc, char **argv)
 {
-	static const struct stress_case cases[] = { { "model", model } };
+	static const struct stress_case cases[] = {
+		{ "model", model },
+		{ "climb", climb_to_the_bounds },
+	};
 
 	return run_cases(argc, argv, cases, ARRAY_SIZE(cases));
 }

@@ -11,7 +11,7 @@
 
 /* Each sequence uses only some options, so that no option's refusals hide another's work. */
 enum option {
-	LABELS		= 1 << 0,
+	SLOTS		= 1 << 0,
 	WANTS		= 1 << 1,
 	PRIORITIES	= 1 << 2,
 	ORDERS		= 1 << 3,
@@ -22,6 +22,8 @@ enum option {
 	KEEP		= 1 << 8,
 	WATCH		= 1 << 9,
 	CACHE		= 1 << 10,
+	GATES		= 1 << 11,
+	LARGE		= 1 << 12,
 };
 
 /* A request by one agent, for itself or for another */
@@ -36,21 +38,29 @@ struct request {
 struct sequence {
 	unsigned int options;
 	struct ref ref;
-	int sem, watch, keepers[REF_KEEPERS];
+	int sem, watch, sharers[REF_SHARERS];
 	struct totals totals;
 	struct request blocking[AGENTS], polled[AGENTS][REQUESTS];
 	int pidfds[AGENTS][AGENTS];	/* the first's of the second */
 	bool events_unsure;		/* the last step's may differ from run to run */
-	bool ages_unsure;		/* a word has been used since the last look */
+	bool ages_unsure;		/* a word has been used since the last query */
 };
 
 struct counts {
-	unsigned long waits, exits, restarts, word_steps, events, boosts;
+	unsigned long waits, exits, restarts, adoptions, opens, deferred, word_steps, events, boosts;
 };
 
 extern struct sequence now;
 extern struct counts counts;
 extern struct agent *agents;
+
+/* With LARGE, @units of which eight are the largest limit, and now and then one permit off */
+static inline unsigned int sized(unsigned int units)
+{
+	if (!(now.options & LARGE) || !units)
+		return units;
+	return units * (KSEM_LIMIT_MAX / 8) + (one_in(4) ? below(3) - 1 : 0);
+}
 
 static inline long agent_ioctl(int agent, int fd, unsigned long call, const void *argument)
 {
@@ -81,6 +91,8 @@ int pidfd_of(int agent, int process);
 bool step_release(int agent);
 bool step_word(int agent);
 bool step_keep(int agent);
+bool step_open(int agent);
+bool step_adopt(int agent);
 bool step_exit(int agent);
 
 /* model_manage.c */
@@ -91,5 +103,8 @@ bool step_watch(int agent);
 void new_semaphore(void);
 /* Mostly the id of an entry from @first on; now and then a stale one */
 uint64_t pick_id(int first);
+
+/* model_climb.c */
+void climb_to_the_bounds(void);
 
 #endif

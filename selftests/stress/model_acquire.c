@@ -30,7 +30,7 @@ static char pick_label(void)
 {
 	const char *labels = now.ref.config.labels;
 
-	return *labels && !one_in(16) ? labels[below(strlen(labels))] : (char)('a' + below(REF_LABELS));
+	return *labels && !one_in(16) ? labels[below(strlen(labels))] : (char)('a' + below(REF_SLOTS));
 }
 
 static void pick_wants(struct ref_wish *wish)
@@ -49,7 +49,7 @@ static void pick_wants(struct ref_wish *wish)
 	}
 	for (int i = one_in(4) ? 0 : 1 + below(sizeof(some)); i; i--)
 		some[i - 1] = pick_label();
-	for (char label = 'a'; label < 'a' + REF_LABELS; label++)
+	for (char label = 'a'; label < 'a' + REF_SLOTS; label++)
 		if (memchr(some, label, sizeof(some)))
 			*end++ = label;
 	if (one_in(4))
@@ -68,7 +68,8 @@ struct ref_wish plain_wish(int agent, unsigned int permits)
 
 static struct request new_request(int agent, const struct lane *lane)
 {
-	struct ref_wish wish = plain_wish(agent, one_in(2) ? 1 : one_in(4) ? below(8) : 1 + below(3));
+	unsigned int units = one_in(2) ? 1 : one_in(4) ? below(8) : 1 + below(3);
+	struct ref_wish wish = plain_wish(agent, sized(units));
 
 	wish.process = pick_process(agent);
 	wish.user = agents[wish.process].user;
@@ -86,9 +87,10 @@ static int predict(struct request *request, enum ref_patience patience)
 	return ref_request(&now.ref, &request->ticket, &request->wish, patience);
 }
 
+/* The module asks for room by the weight, but stores no more slots than there are. */
 static struct ksem_ioc_grant room_in(struct lane *lane)
 {
-	return (struct ksem_ioc_grant){ (uintptr_t)lane->slots, ARRAY_SIZE(lane->slots), 0 };
+	return (struct ksem_ioc_grant){ (uintptr_t)lane->slots, KSEM_SLOTS_MAX, 0 };
 }
 
 static struct ksem_ioc_acquire *prepare(int agent, struct lane *lane, const struct ref_wish *wish,
@@ -182,7 +184,7 @@ bool step_block(int agent)
 	}
 	predict(request, REF_BLOCK);
 	lane_begin(lane, SYS_ioctl, now.sem, acquire_call(&request->wish), (long)acquire);
-	/* Looking would recall the words, which a request that is granted must do itself. */
+	/* A query would recall the words, which a request that is granted must do itself. */
 	if (request->ticket.result == REF_PENDING) {
 		await_arrival(lane, 0);
 		counts.waits++;

@@ -39,7 +39,8 @@ static void count_restart(int signal)
 static void take_role(int index)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	uint32_t caps = 1U << CAP_KILL | (roles[index].sys_nice ? 1U << CAP_SYS_NICE : 0);
+	uint32_t caps = 1U << CAP_KILL | 1U << CAP_SYS_PTRACE |
+			(roles[index].sys_nice ? 1U << CAP_SYS_NICE : 0);
 	struct __user_cap_data_struct sets[2] = { { .effective = caps, .permitted = caps } };
 
 	if (self->realtime)

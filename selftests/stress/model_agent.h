@@ -31,8 +31,8 @@ struct lane {
 			bool sufficed;
 		} word;
 	};
-	char text, with, wants[2 * REF_LABELS];
-	struct ksem_ioc_slot slots[4 * REF_LABELS];
+	char text, with, wants[2 * REF_SLOTS];
+	struct ksem_ioc_slot slots[REF_SLOTS];
 };
 
 struct agent {
@@ -47,7 +47,8 @@ struct agent {
 
 /*
  * @agent is in shared memory. @index decides its user and rights, and with
- * @realtime its priority. It may signal anyone, and inherits only @sem.
+ * @realtime its priority. It may signal anyone and take their descriptors, and
+ * inherits only @sem.
  */
 void agent_start(struct agent *agent, int index, bool realtime, int sem);
 

@@ -95,7 +95,7 @@ long await_result(struct lane *lane)
 
 const char *comma_joined(const char *names)
 {
-	static char joined[2 * REF_LABELS + 1];
+	static char joined[2 * REF_SLOTS + 1];
 	char *end = joined;
 
 	for (; *names; names++) {
@@ -130,7 +130,7 @@ static void compare_info(struct ref *ref)
 	uint64_t grace_ns = config->grace_days ? config->grace_days * DAY : KSEM_GRACE_DEFAULT_NS;
 	const struct ksem_rec_info_v2 predicted = {
 		.base = {
-			.stat.kind = (ref->unowned ? KSEM_KIND_UNOWNED : 0) |
+			.stat.kind = KSEM_KIND_SYSTEM | (ref->unowned ? KSEM_KIND_UNOWNED : 0) |
 				     (ref->removed ? KSEM_KIND_REMOVED : 0) |
 				     (config->max_hold_days ? KSEM_KIND_MAX_HOLD : 0),
 			.limit = config->limit, .held = ref->held, .holders = ref->nr_holders,
@@ -285,7 +285,7 @@ static bool event_matches(const struct ksem_rec_event *got, const struct ref_eve
 	const struct ref_entry *entry = &expected->entry;
 	const char *labels = record_text(got, slots);
 
-	for (char label = 'a'; label < 'a' + REF_LABELS; label++)
+	for (char label = 'a'; label < 'a' + REF_SLOTS; label++)
 		if (!strchr(labels, label) != !strchr(entry->labels.names, label))
 			return false;
 	return got->event == expected->event && (!entry->id || got->id == entry->id) &&

@@ -12,11 +12,11 @@ static unsigned int pick_settings(void)
 		{ 0, KSEM_CONFIG_LIMIT },
 		{ 0, KSEM_CONFIG_LIMIT },
 		{ 0, KSEM_CONFIG_MAX_WAITERS },
-		{ LABELS, KSEM_CONFIG_SLOTS },
-		{ LABELS, KSEM_CONFIG_SLOTS },
-		{ LABELS, KSEM_CONFIG_PER_SLOT },
-		{ LABELS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT },
-		{ LABELS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_LIMIT },
+		{ SLOTS, KSEM_CONFIG_SLOTS },
+		{ SLOTS, KSEM_CONFIG_SLOTS },
+		{ SLOTS, KSEM_CONFIG_PER_SLOT },
+		{ SLOTS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT },
+		{ SLOTS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_LIMIT },
 		{ ORDERS, KSEM_CONFIG_ORDER },
 		{ PER_USER, KSEM_CONFIG_PER_USER },
 		{ RATE, KSEM_CONFIG_RATE },
@@ -40,15 +40,15 @@ static struct ref_config random_config(unsigned int set)
 	struct ref_config config = { .set = set };
 
 	if (set & KSEM_CONFIG_LIMIT)
-		config.limit = below(8) + (now.options & CACHE ? below(8) : 0);
+		config.limit = sized(below(9) + (now.options & CACHE ? below(8) : 0));
 	if (set & KSEM_CONFIG_PER_SLOT)
-		config.per_slot = one_in(8) ? 0 : 1 + below(3);
+		config.per_slot = one_in(8) ? 0 : sized(1 + below(3));
 	if (set & KSEM_CONFIG_MAX_WAITERS)
 		config.max_waiters = one_in(3) ? below(8) : KSEM_UNLIMITED;
 	if (set & KSEM_CONFIG_ORDER)
 		config.order = one_in(2) ? below(3) : 1 + below(2);
 	if (set & KSEM_CONFIG_PER_USER)
-		config.per_user = one_in(6) ? KSEM_UNLIMITED : below(6);
+		config.per_user = one_in(6) ? KSEM_UNLIMITED : sized(below(6));
 	if (set & KSEM_CONFIG_RATE)
 		config.rate = one_in(3) ? 0 : 1 + below(20);
 	if (set & KSEM_CONFIG_BURST)
@@ -59,8 +59,8 @@ static struct ref_config random_config(unsigned int set)
 		config.grace_days = 1 + below(2);
 	if (set & KSEM_CONFIG_INHERIT)
 		config.inherit = can_inherit() && !one_in(4);
-	for (int left = set & KSEM_CONFIG_SLOTS ? below(REF_LABELS + 1) : 0; left; left--) {
-		char name = 'a' + below(REF_LABELS);
+	for (int left = set & KSEM_CONFIG_SLOTS ? below(REF_SLOTS + 1) : 0; left; left--) {
+		char name = 'a' + below(REF_SLOTS);
 
 		if (!strchr(config.labels, name) || one_in(20))
 			config.labels[strlen(config.labels)] = name;
@@ -154,7 +154,7 @@ bool step_watch(int agent)
 
 static unsigned int first_settings(void)
 {
-	bool labels = now.options & WANTS || (now.options & LABELS && one_in(2));
+	bool labels = now.options & (WANTS | GATES) || (now.options & SLOTS && one_in(2));
 	unsigned int set = labels ? KSEM_CONFIG_SLOTS : KSEM_CONFIG_LIMIT;
 
 	for (int i = 0; i < 6; i++)
@@ -167,7 +167,7 @@ void new_semaphore(void)
 	struct ksem_ioc_open_v2 open = {
 		.name = NAME, .flags = RAW_LOOK_USE | KSEM_OPEN_CREATE | KSEM_OPEN_EXCL,
 	};
-	bool unowned = !(now.options & (LABELS | PER_USER | INHERIT | CACHE)) && one_in(4);
+	bool unowned = !(now.options & (SLOTS | PER_USER | INHERIT | CACHE)) && one_in(4);
 	struct ksem_ioc_config *base = &open.config.base;
 	bool pass_once = one_in(2);
 	struct ref_config config;

@@ -14,7 +14,7 @@ struct standing {
 	unsigned long last_grant[REF_USERS];
 };
 
-enum fit { FITS, LACKS_ITS_WITH, LACKS_LABELS, LACKS_PERMITS };
+enum fit { FITS, LACKS_ITS_WITH, LACKS_SLOTS, LACKS_PERMITS };
 
 static struct standing standing_of(struct ref *ref)
 {
@@ -105,7 +105,7 @@ unsigned int policy_free(struct ref *ref)
 	const char *labels = ref->config.labels;
 	unsigned int counted = ref->held;
 
-	for (char label = 'a'; *labels && label < 'a' + REF_LABELS; label++)
+	for (char label = 'a'; *labels && label < 'a' + REF_SLOTS; label++)
 		if (!strchr(labels, label))
 			counted -= use_of(ref, label);
 	return ref->config.limit - MIN(counted, ref->config.limit);
@@ -125,20 +125,51 @@ static unsigned int wanted_bits(const struct ref *ref, const struct ref_wish *wi
 	return bits_of(ref->config.labels) & (*wish->wants ? bits_of(wish->wants) : ~0U);
 }
 
-/* Hand out labels one permit at a time, leaving alone those in @kept. */
-static enum fit choose_labels(struct ref *ref, const struct ref_wish *wish, unsigned int kept,
-			      struct ref_labels *labels)
+/*
+ * Whole rounds of one permit for each least used of the @allowed slots, up to @most permits
+ * and until another slot is as little used. Only a shortcut, for large weights.
+ */
+static unsigned int deal_rounds(const struct ref_config *config, unsigned int allowed,
+				unsigned int most, unsigned int *use, unsigned int *chosen)
 {
-	unsigned int use[REF_LABELS], chosen[REF_LABELS] = {};
-	unsigned int allowed = wanted_bits(ref, wish) & ~kept;
+	unsigned int least = config->per_slot, next = config->per_slot, tied = 0, rounds;
+
+	for (int i = 0; config->labels[i]; i++)
+		if (allowed & BIT_OF(config->labels[i]))
+			least = MIN(least, use[i]);
+	for (int i = 0; config->labels[i]; i++) {
+		if (!(allowed & BIT_OF(config->labels[i])))
+			continue;
+		tied += use[i] == least;
+		next = use[i] > least ? MIN(next, use[i]) : next;
+	}
+	rounds = tied ? MIN(next - least, most / tied) : 0;
+	for (int i = 0; config->labels[i]; i++) {
+		if (allowed & BIT_OF(config->labels[i]) && use[i] == least) {
+			use[i] += rounds;
+			chosen[i] += rounds;
+		}
+	}
+	return rounds * tied;
+}
+
+/* Hand out slots one permit at a time, leaving alone those in @reserved. */
+static enum fit choose_slots(struct ref *ref, const struct ref_wish *wish, unsigned int reserved,
+			     struct ref_labels *labels)
+{
+	unsigned int use[REF_SLOTS], chosen[REF_SLOTS] = {};
+	unsigned int allowed = wanted_bits(ref, wish) & ~reserved;
 	const char *list = ref->config.labels;
 
 	for (int i = 0; list[i]; i++)
 		use[i] = use_of(ref, list[i]);
 	for (unsigned int permit = 0; permit < wish->permits; permit++) {
 		char only = permit ? 0 : wish->with;
+		unsigned int left = wish->permits - permit;
 		int best = -1;
 
+		if (left > 100 && !only && !wish->distinct)
+			permit += deal_rounds(&ref->config, allowed, left - 1, use, chosen);
 		for (int i = 0; list[i]; i++) {
 			if (!(allowed & BIT_OF(list[i])) || use[i] >= ref->config.per_slot ||
 			    (only && list[i] != only) || (wish->distinct && chosen[i]))
@@ -147,7 +178,7 @@ static enum fit choose_labels(struct ref *ref, const struct ref_wish *wish, unsi
 				best = i;
 		}
 		if (best < 0)
-			return only ? LACKS_ITS_WITH : *wish->wants ? LACKS_LABELS : LACKS_PERMITS;
+			return only ? LACKS_ITS_WITH : *wish->wants ? LACKS_SLOTS : LACKS_PERMITS;
 		use[best]++;
 		chosen[best]++;
 	}
@@ -157,14 +188,14 @@ static enum fit choose_labels(struct ref *ref, const struct ref_wish *wish, unsi
 	return FITS;
 }
 
-static enum fit fit_of(struct ref *ref, const struct ref_wish *wish, unsigned int kept,
+static enum fit fit_of(struct ref *ref, const struct ref_wish *wish, unsigned int reserved,
 		       struct ref_labels *labels)
 {
 	enum fit fit = FITS;
 
 	*labels = (struct ref_labels){};
 	if (*ref->config.labels)
-		fit = choose_labels(ref, wish, kept, labels);
+		fit = choose_slots(ref, wish, reserved, labels);
 	return fit == FITS && wish->permits > policy_free(ref) ? LACKS_PERMITS : fit;
 }
 
@@ -181,8 +212,8 @@ static int first_of_group(struct ref_entry **ranked, int index)
 static int find_next(struct ref *ref, struct ref_entry **ranked, int count,
 		     struct ref_labels *labels)
 {
-	bool keeps_nothing[REF_ENTRIES] = {};
-	unsigned int kept = 0;
+	bool reserves_nothing[REF_ENTRIES] = {};
+	unsigned int reserved = 0;
 
 	for (int i = 0; i < count; i++) {
 		bool lets_pass = ref->config.order == KSEM_ORDER_ANY &&
@@ -191,24 +222,24 @@ static int find_next(struct ref *ref, struct ref_entry **ranked, int count,
 
 		if (first_of_group(ranked, i) != i)
 			continue;
-		fit = fit_of(ref, &ranked[i]->wish, kept, labels);
+		fit = fit_of(ref, &ranked[i]->wish, reserved, labels);
 		if (fit == FITS)
 			return i;
 		if (lets_pass || fit == LACKS_ITS_WITH)
-			keeps_nothing[i] = true;
-		else if (fit == LACKS_LABELS)
-			kept |= wanted_bits(ref, &ranked[i]->wish);
+			reserves_nothing[i] = true;
+		else if (fit == LACKS_SLOTS)
+			reserved |= wanted_bits(ref, &ranked[i]->wish);
 		else
 			return -1;
 	}
 	for (int i = 0; i < count; i++)
-		if (keeps_nothing[first_of_group(ranked, i)] &&
-		    fit_of(ref, &ranked[i]->wish, kept, labels) == FITS)
+		if (reserves_nothing[first_of_group(ranked, i)] &&
+		    fit_of(ref, &ranked[i]->wish, reserved, labels) == FITS)
 			return i;
 	return -1;
 }
 
-static bool a_label_has_room(struct ref *ref, const struct ref_wish *wish)
+static bool a_slot_has_room(struct ref *ref, const struct ref_wish *wish)
 {
 	const char with[] = { wish->with, '\0' }, *label = wish->with ? with : wish->wants;
 
@@ -220,6 +251,15 @@ static bool a_label_has_room(struct ref *ref, const struct ref_wish *wish)
 	return false;
 }
 
+static bool rate_allows(const struct ref *ref, unsigned int permits)
+{
+	const struct ref_config *config = &ref->config;
+
+	return !config->rate ||
+	       (ref->tokens_lacking + permits <= config->burst &&
+		(config->burst > config->rate || ref->in_period + permits <= config->rate));
+}
+
 struct policy_choice policy_choose(struct ref *ref)
 {
 	struct ref_entry *ranked[REF_ENTRIES];
@@ -227,12 +267,11 @@ struct policy_choice policy_choose(struct ref *ref)
 	int count = candidates(ref, ranked);
 	int next = find_next(ref, ranked, count, &choice.labels);
 
-	if (next < 0 || (ref->config.rate &&
-			 ref->tokens_lacking + ranked[next]->wish.permits > ref->config.burst))
+	if (next < 0 || !rate_allows(ref, ranked[next]->wish.permits))
 		return choice;
 	choice.next = ranked[next];
 	for (int i = 0; ref->config.order == KSEM_ORDER_ANY && i < next; i++)
-		if (first_of_group(ranked, i) == i && a_label_has_room(ref, &ranked[i]->wish))
+		if (first_of_group(ranked, i) == i && a_slot_has_room(ref, &ranked[i]->wish))
 			choice.passed[choice.nr_passed++] = ranked[i];
 	return choice;
 }

@@ -68,6 +68,7 @@ static void deliver(struct ref *ref, struct ref_entry *grant)
 		grant->ticket = NULL;
 		grant->polled = false;
 		grant->tokens = 0;
+		grant->in_period = 0;
 		return;
 	}
 	if (hold) {
@@ -92,11 +93,13 @@ static void grant(struct ref *ref, const struct policy_choice *choice)
 	granted.labels = choice->labels;
 	granted.max_hold_days = ref->config.max_hold_days;
 	granted.tokens = ref->config.rate ? granted.wish.permits : 0;
+	granted.in_period = granted.tokens;
 	*granted.ticket = (struct ref_ticket){ strlen(granted.labels.names), granted.labels };
 	entry = enlist(ref, &granted);
 
 	ref->held += granted.wish.permits;
 	ref->tokens_lacking += granted.tokens;
+	ref->in_period += granted.in_period;
 	if (ref->config.order == KSEM_ORDER_FAIR)
 		ref->last_grant[granted.wish.user] = ++ref->clock;
 	ref->grants++;
@@ -126,6 +129,7 @@ static void drop(struct ref *ref, struct ref_entry *entry, int error, unsigned i
 	if (!entry->waiting)
 		ref->held -= MIN(ref->held, entry->wish.permits);
 	ref->tokens_lacking -= MIN(ref->tokens_lacking, entry->tokens);
+	ref->in_period -= entry->in_period;
 	ref->refusals += error == -ERANGE;
 	ref->timeouts += error == -ETIMEDOUT;
 	announce(ref, event, entry);
@@ -152,6 +156,11 @@ int ref_set(struct ref *ref, const struct ref_config *change)
 	announce_change(ref, KSEM_EVENT_SET);
 
 	ref->tokens_lacking = MIN(ref->tokens_lacking, config.rate ? config.burst : 0);
+	if (!config.rate) {
+		ref->in_period = 0;
+		for_each_entry(entry, ref)
+			entry->in_period = 0;
+	}
 	for (int i = ref->nr_entries - 1; i >= ref->nr_holders; i--) {
 		int error = policy_impossible(ref, &ref->entries[i].wish, true);
 
@@ -242,12 +251,12 @@ void ref_end(struct ref *ref, struct ref_ticket *ticket, int error)
 void ref_restart(struct ref *ref, struct ref_ticket *ticket)
 {
 	struct ref_entry place = *ref_entry_of(ref, ticket);
-	char *kept = place.wish.wants;
+	char *end = place.wish.wants;
 
 	for (const char *label = place.wish.wants; *label; label++)
 		if (strchr(ref->config.labels, *label))
-			*kept++ = *label;
-	*kept = '\0';
+			*end++ = *label;
+	*end = '\0';
 	ref_end(ref, ticket, -EINTR);
 	arrive(ref, &place, NULL);
 }
@@ -267,31 +276,82 @@ int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool pr
 	return 0;
 }
 
-static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+/* Take @permits from @hold, those of the slot with @label unless that is 0, the last ones first. */
+static void give_back(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
 {
-	unsigned int has = !hold ? 0 : label ? labelled(&hold->labels, label) : hold->wish.permits;
-	struct ref_entry part;
+	struct ref_entry part = *hold;
 
-	permits = permits ?: has;
-	if (!has || permits > has)
-		return -EPERM;
-	if (hold->share && permits == hold->wish.permits) {
-		hold->released = true;
-		return permits;
-	}
-	part = *hold;
 	part.wish.permits = permits;
 	part.labels = (struct ref_labels){};
-	for (unsigned int left = permits; left && *hold->labels.names; left--) {
+	for (unsigned int left = permits; left && *hold->labels.names;) {
 		char name = label ?: hold->labels.names[strlen(hold->labels.names) - 1];
+		unsigned int taken = take_label(&hold->labels, name, left);
 
-		add_label(&part.labels, name, take_label(&hold->labels, name, 1));
+		add_label(&part.labels, name, taken);
+		left -= taken;
 	}
 	announce(ref, KSEM_EVENT_RELEASE, &part);
 	ref->held -= permits;
 	hold->wish.permits -= permits;
 	if (!hold->wish.permits)
 		unlist(ref, hold);
+}
+
+static bool is_open(const struct ref *ref, const struct ref_entry *hold, char label)
+{
+	for (int i = 0; i < REF_SHARERS; i++)
+		if (ref->sharers[i].share == hold->share && ref->sharers[i].label == label)
+			return true;
+	return false;
+}
+
+/* The last permit of a slot whose device is open goes only if no other will do, and only later. */
+static void release_shared(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+{
+	const struct ref_labels before = label ? (struct ref_labels){ .names = { label } } : hold->labels;
+	struct ref_labels staying;
+
+	for (int i = strlen(before.names); permits && i--;) {
+		char name = before.names[i];
+		unsigned int part = MIN(permits, labelled(&hold->labels, name) - is_open(ref, hold, name));
+
+		if (part)
+			give_back(ref, hold, part, name);
+		permits -= part;
+	}
+	for (int i = strlen(before.names); permits && i--;) {
+		char name = before.names[i];
+
+		if (labelled(&hold->labels, name) > labelled(&hold->leaving, name)) {
+			add_label(&hold->leaving, name, 1);
+			permits--;
+		}
+	}
+	if (!permits)
+		return;
+	staying = hold->labels;
+	hold->labels = (struct ref_labels){};
+	give_back(ref, hold, permits, 0);
+	hold->labels = staying;
+}
+
+static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+{
+	unsigned int in_all, has;
+
+	if (!hold)
+		return -EPERM;
+	in_all = hold->wish.permits - strlen(hold->leaving.names);
+	has = label ? labelled(&hold->labels, label) - labelled(&hold->leaving, label) : in_all;
+	permits = permits ?: has;
+	if (!has || permits > has)
+		return -EPERM;
+	if (!hold->share)
+		give_back(ref, hold, permits, label);
+	else if (permits < in_all)
+		release_shared(ref, hold, permits, label);
+	else
+		hold->released = true;
 	return permits;
 }
 
@@ -315,7 +375,7 @@ int ref_release(struct ref *ref, int process, int user, unsigned int permits, ch
 	return released;
 }
 
-int ref_keep(struct ref *ref, int keeper, uint64_t id, int process)
+int ref_keep(struct ref *ref, int sharer, uint64_t id, int process)
 {
 	struct ref_entry *hold = id ? entry_with_id(ref, id) : ref_hold_of(ref, process);
 
@@ -324,26 +384,64 @@ int ref_keep(struct ref *ref, int keeper, uint64_t id, int process)
 	if (hold->wish.process == REF_GONE)
 		return -ESRCH;
 	hold->share = hold->share ?: ++ref->clock;
-	ref->keepers[keeper] = hold->share;
+	ref->sharers[sharer] = (struct ref_sharer){ .share = hold->share };
 	return 0;
 }
 
-void ref_close_keeper(struct ref *ref, int keeper)
+void ref_open(struct ref *ref, int sharer, int process, char label)
 {
-	unsigned int share = ref->keepers[keeper];
+	ref_keep(ref, sharer, 0, process);
+	ref->sharers[sharer].label = label;
+}
 
-	ref->keepers[keeper] = 0;
-	for (int i = 0; i < REF_KEEPERS; i++)
-		if (ref->keepers[i] == share)
-			return;
-	for_each_entry(entry, ref) {
-		if (entry->share != share)
-			continue;
-		entry->share = 0;
-		if (entry->released)
-			drop(ref, entry, 0, KSEM_EVENT_RELEASE);
-		break;
-	}
+static struct ref_entry *shared_as(struct ref *ref, unsigned int share)
+{
+	for_each_entry(entry, ref)
+		if (entry->share == share)
+			return entry;
+	return NULL;
+}
+
+int ref_adopt(struct ref *ref, int sharer, int process, int user)
+{
+	struct ref_entry *hold = shared_as(ref, ref->sharers[sharer].share);
+	struct ref_entry *own = ref_hold_of(ref, process);
+	unsigned int users = 0;
+
+	if (!hold)
+		return -ENOENT;
+	if (own)
+		return own == hold ? 0 : -EBUSY;
+	for_each_entry(entry, ref)
+		users += !entry->waiting && entry->wish.user == user ? entry->wish.permits : 0;
+	if (user != hold->wish.user && users + hold->wish.permits > ref->config.per_user)
+		return -ERANGE;
+	hold->wish.process = process;
+	hold->wish.user = user;
+	hold->released = false;
+	hold->thread = ref->config.inherit ? 1 : -1;
+	advance(ref);
+	return 0;
+}
+
+void ref_close_sharer(struct ref *ref, int sharer)
+{
+	struct ref_sharer closed = ref->sharers[sharer];
+	struct ref_entry *hold = shared_as(ref, closed.share);
+	bool is_last = true;
+
+	ref->sharers[sharer] = (struct ref_sharer){};
+	if (!hold)
+		return;
+	if (closed.label && !is_open(ref, hold, closed.label) &&
+	    take_label(&hold->leaving, closed.label, 1))
+		give_back(ref, hold, 1, closed.label);
+	for (int i = 0; i < REF_SHARERS; i++)
+		is_last &= ref->sharers[i].share != closed.share;
+	if (is_last)
+		hold->share = 0;
+	if (is_last && hold->released)
+		drop(ref, hold, 0, KSEM_EVENT_RELEASE);
 	advance(ref);
 }
 

@@ -15,18 +15,18 @@
 
 #include <linux/ksem.h>
 
-#define REF_LABELS	5	/* 'a' to 'e' */
+#define REF_SLOTS	5	/* 'a' to 'e' */
 #define REF_ENTRIES	64
 #define REF_USERS	3
-#define REF_KEEPERS	3
+#define REF_SHARERS	3
 #define REF_PENDING	1000	/* no result yet */
 #define REF_GONE	(-1)	/* a process that has exited */
 #define REF_ADMIN	(-2)	/* the process that changes and removes */
 
 /* Permits by label, in the order that the labels joined */
 struct ref_labels {
-	char names[REF_LABELS + 1];
-	unsigned int permits[REF_LABELS];
+	char names[REF_SLOTS + 1];
+	unsigned int permits[REF_SLOTS];
 };
 
 /* What a request asks for, and for whom */
@@ -38,7 +38,7 @@ struct ref_wish {
 	unsigned int permits;
 	int priority;
 	bool distinct;
-	char wants[REF_LABELS + 1];	/* in byte order */
+	char wants[REF_SLOTS + 1];	/* in byte order */
 	char with, note;
 };
 
@@ -55,11 +55,19 @@ struct ref_entry {
 	struct ref_wish wish;		/* a hold's permits and note are in here too */
 	unsigned long arrival;
 	bool waiting, polled, passed, released;
-	unsigned int share;		/* what its keepers know it by, or 0 */
+	unsigned int share;		/* what its sharers know it by, or 0 */
 	unsigned int max_hold_days;
 	int thread;			/* the one to boost, or -1 if that is unknown */
 	unsigned int tokens;		/* that the grant took */
+	unsigned int in_period;		/* its part of the semaphore's */
+	struct ref_labels leaving;	/* released, but counted until their device is closed */
 	struct ref_labels labels;
+};
+
+/* A keep descriptor, or an open of the device of the slot with @label */
+struct ref_sharer {
+	unsigned int share;		/* 0 if it is closed */
+	char label;
 };
 
 struct ref_event {
@@ -70,7 +78,7 @@ struct ref_event {
 /* @set has KSEM_CONFIG_* flags. */
 struct ref_config {
 	unsigned int set, limit, per_slot, max_waiters;
-	char labels[REF_LABELS + 1];
+	char labels[REF_SLOTS + 1];
 	unsigned int order, per_user, max_hold_days, grace_days, rate, burst, inherit;
 };
 
@@ -82,10 +90,11 @@ struct ref {
 	bool pass_once;			/* pass_ms is 0; otherwise it never runs out */
 	unsigned int held;
 	unsigned int tokens_lacking;
+	unsigned int in_period;		/* permits granted since it has had a rate */
 	unsigned long grants, timeouts, refusals;
 	unsigned long clock;		/* orders arrivals and grants */
 	unsigned long last_grant[REF_USERS];
-	unsigned int keepers[REF_KEEPERS];
+	struct ref_sharer sharers[REF_SHARERS];
 	int nr_holders, nr_entries;
 	struct ref_entry entries[REF_ENTRIES];	/* holders, oldest first, then waiters */
 	int nr_events;
@@ -118,8 +127,11 @@ struct ref_entry *ref_hold_of(struct ref *ref, int process);
 /* @permits 0 is "all", @label 0 is "any". */
 int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label);
 /* @id 0 is @process's own hold. */
-int ref_keep(struct ref *ref, int keeper, uint64_t id, int process);
-void ref_close_keeper(struct ref *ref, int keeper);
+int ref_keep(struct ref *ref, int sharer, uint64_t id, int process);
+/* @process has that slot. */
+void ref_open(struct ref *ref, int sharer, int process, char label);
+int ref_adopt(struct ref *ref, int sharer, int process, int user);
+void ref_close_sharer(struct ref *ref, int sharer);
 int ref_revoke(struct ref *ref, uint64_t id);
 int ref_remove(struct ref *ref, bool force);
 void ref_exit(struct ref *ref, int process);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The model test's steps that give permits back: releases, cached ones, keepers and exits. */
+/* The model test's steps that give permits back: releases, cached ones, sharers and exits. */
 #include "cache_word.h"
+#include "gates.h"
 #include "model_compare.h"
 
 static int predict_release(int process, unsigned int permits, char label)
@@ -8,23 +9,21 @@ static int predict_release(int process, unsigned int permits, char label)
 	return ref_release(&now.ref, process, agents[process].user, permits, label);
 }
 
-bool step_release(int agent)
+/* @permits 0 is "all", @label 0 is "any". */
+static void release(int agent, int process, unsigned int permits, char label)
 {
 	struct lane *lane = &agents[agent].prompt;
-	unsigned int permits = one_in(5) ? 0 : 1 + below(one_in(2) ? 1 : 3);
-	char label = one_in(now.options & LABELS ? 4 : 30) ? 'a' + below(REF_LABELS) : 0;
-	int process = pick_process(agent), pidfd, expected;
+	int pidfd = process == agent ? 0 : pidfd_of(agent, process);
+	int expected = predict_release(process, permits, label);
+	const struct ref_entry *hold = ref_hold_of(&now.ref, process);
 
-	if (!now.ref.unowned && !ref_hold_of(&now.ref, process) && !one_in(4))
-		return false;
-	pidfd = process == agent ? 0 : pidfd_of(agent, process);
-	expected = predict_release(process, permits, label);
+	counts.deferred += expected > 0 && hold && *hold->leaving.names;
 	record_step("%d releases %u (0 is all) of %d, label '%c'", agents[agent].pid, permits,
 		    agents[process].pid, label ?: ' ');
 	if (permits && !label && !pidfd && one_in(2)) {
 		compare_result(expected < 0 ? expected : 0,
 			       agent_call(&agents[agent], SYS_ioctl, now.sem, KSEM_IOC_UP, permits));
-		return true;
+		return;
 	}
 	lane->text = label;
 	lane->release = (struct ksem_ioc_release){
@@ -33,6 +32,17 @@ bool step_release(int agent)
 		.label = label ? (uintptr_t)&lane->text : 0, .label_len = !!label,
 	};
 	compare_result(expected, agent_ioctl(agent, now.sem, KSEM_IOC_RELEASE, &lane->release));
+}
+
+bool step_release(int agent)
+{
+	unsigned int permits = one_in(5) ? 0 : sized(1 + below(one_in(2) ? 1 : 3));
+	char label = one_in(now.options & SLOTS ? 4 : 30) ? 'a' + below(REF_SLOTS) : 0;
+	int process = pick_process(agent);
+
+	if (!now.ref.unowned && !ref_hold_of(&now.ref, process) && !one_in(4))
+		return false;
+	release(agent, process, permits, label);
 	return true;
 }
 
@@ -106,21 +116,67 @@ static int take_descriptor(int agent, int fd)
 bool step_keep(int agent)
 {
 	struct ksem_ioc_keep *keep = &agents[agent].prompt.keep;
-	int keeper = below(REF_KEEPERS), fd;
+	int sharer = below(REF_SHARERS), fd;
 
-	if (now.keepers[keeper]) {
-		record_step("keeper %d is closed", keeper);
-		close(now.keepers[keeper]);
-		now.keepers[keeper] = 0;
-		ref_close_keeper(&now.ref, keeper);
+	if (now.sharers[sharer]) {
+		record_step("sharer %d is closed", sharer);
+		close(now.sharers[sharer]);
+		now.sharers[sharer] = 0;
+		ref_close_sharer(&now.ref, sharer);
 		return true;
 	}
 	*keep = (struct ksem_ioc_keep){ .id = one_in(2) ? pick_id(0) : 0 };
-	record_step("%d keeps %llu as keeper %d", agents[agent].pid, keep->id, keeper);
+	record_step("%d keeps %llu as sharer %d", agents[agent].pid, keep->id, sharer);
 	fd = agent_ioctl(agent, now.sem, KSEM_IOC_KEEP, keep);
-	compare_result(ref_keep(&now.ref, keeper, keep->id, agent), fd < 0 ? fd : 0);
+	compare_result(ref_keep(&now.ref, sharer, keep->id, agent), fd < 0 ? fd : 0);
 	if (fd >= 0)
-		now.keepers[keeper] = take_descriptor(agent, fd);
+		now.sharers[sharer] = take_descriptor(agent, fd);
+	return true;
+}
+
+/* The gate goes again at once, so that only the open remains, as one more sharer. */
+bool step_open(int agent)
+{
+	const struct ref_entry *hold = ref_hold_of(&now.ref, agent);
+	int sharer = below(REF_SHARERS), fd;
+	char label;
+
+	/* With one permit, an open is no more than a keep descriptor. */
+	if (now.sharers[sharer] || !hold || !*hold->labels.names ||
+	    (hold->wish.permits == 1 && !one_in(8)))
+		return false;
+	label = hold->labels.names[below(strlen(hold->labels.names))];
+	if (!strchr(now.ref.config.labels, label))
+		return false;
+	record_step("%d opens the device of '%c' as sharer %d", agents[agent].pid, label, sharer);
+	MUST(gate_add_with(&zero_gate, now.sem,
+			   (struct ksem_ioc_gate_v2){ .slot = (uintptr_t)&label, .slot_len = 1 }));
+	fd = MUST(agent_call(&agents[agent], SYS_openat, AT_FDCWD, (long)zero_gate.node,
+			     O_RDONLY | O_NONBLOCK));
+	now.sharers[sharer] = take_descriptor(agent, fd);
+	MUST(gate_remove(&zero_gate));
+	SYS(unlink(zero_gate.node));
+	ref_open(&now.ref, sharer, agent, label);
+	counts.opens++;
+	if (!one_in(4))
+		release(agent, agent, one_in(3) ? 0 : 1, one_in(3) ? 0 : label);
+	return true;
+}
+
+bool step_adopt(int agent)
+{
+	int sharer = below(REF_SHARERS), pidfd, fd, expected;
+
+	if (!now.sharers[sharer] || now.ref.sharers[sharer].label)
+		return false;
+	record_step("%d adopts through sharer %d", agents[agent].pid, sharer);
+	pidfd = MUST(agent_call(&agents[agent], SYS_pidfd_open, getpid(), 0, 0));
+	fd = MUST(agent_call(&agents[agent], SYS_pidfd_getfd, pidfd, now.sharers[sharer], 0));
+	expected = ref_adopt(&now.ref, sharer, agent, agents[agent].user);
+	compare_result(expected, agent_ioctl(agent, fd, KSEM_IOC_ADOPT, NULL));
+	agent_close(agent, fd);
+	agent_close(agent, pidfd);
+	counts.adoptions += !expected;
 	return true;
 }
 

@@ -19,10 +19,12 @@ static bool apply_size(struct ref_config *config, const struct ref_config *chang
 		config->per_slot = change->per_slot;
 	if (set & KSEM_CONFIG_LIMIT)
 		config->limit = change->limit;
-	if (*config->labels) {
+	if (*config->labels)
 		config->limit = strlen(config->labels) * config->per_slot;
+	if (config->limit > KSEM_LIMIT_MAX)
+		return false;
+	if (*config->labels)
 		return !(set & KSEM_CONFIG_LIMIT);
-	}
 	if (set & KSEM_CONFIG_PER_SLOT)
 		return false;
 	return !(set & KSEM_CONFIG_SLOTS) || set & KSEM_CONFIG_LIMIT;
