@@ -598,12 +598,13 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_gate, wait_ns, BY_WIDTH(56, 36), 8),
 	FIELD(ksem_gate, pass, BY_WIDTH(64, 44), BY_WIDTH(8, 4)),
 
-	STRUCT(ksem_features, 24),
+	STRUCT(ksem_features, BY_WIDTH(32, 28)),
 	FIELD(ksem_features, features, 0, 8),
 	FIELD(ksem_features, limit_max, 8, 4),
 	FIELD(ksem_features, slots_max, 12, 4),
 	FIELD(ksem_features, user_semaphores, 16, 4),
 	FIELD(ksem_features, user_label_bytes, 20, 4),
+	FIELD(ksem_features, uid, 24, 4),
 
 	STRUCT(ksem_gate_options, BY_WIDTH(32, 24)),
 	FIELD(ksem_gate_options, flags, 0, 4),
