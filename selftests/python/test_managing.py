@@ -182,6 +182,7 @@ def test_listing(name):
     assert (holder.waiting, holder.permits, holder.pid, holder.uid, holder.note) == (
         False, 3, os.getpid(), os.getuid(), ODD_NOTE)
     assert (holder.slots, holder.slot_permits) == (("a", "b"), (2, 1))
+    assert holder.supervisor is None
     assert holder.age + holder.expires == pytest.approx(1000, abs=1)
     assert (waiter.waiting, waiter.slots, waiter.with_slot, waiter.priority, waiter.expires) == (
         True, ("a", "b"), "b", 3, None)

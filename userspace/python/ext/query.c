@@ -26,10 +26,10 @@ static PyObject *pack_entry(const void *record)
 {
 	const struct ksem_entry *entry = record;
 
-	return Py_BuildValue("KKIIiIyyyyyyiK", U64(entry->id), U64(entry->age_ns), entry->flags,
+	return Py_BuildValue("KKIIiIyyyyyyiKi", U64(entry->id), U64(entry->age_ns), entry->flags,
 			     entry->permits, entry->pid, entry->uid, entry->command, entry->note,
 			     entry->slots, entry->slot_permits, entry->wants, entry->with,
-			     entry->priority, U64(entry->expires_ns));
+			     entry->priority, U64(entry->expires_ns), entry->supervisor);
 }
 
 static PyObject *pack_event(const void *record)

@@ -77,6 +77,7 @@ class Entry:
     released: bool  #: still counted, for an open device, a job or a Handover
     stopped: bool
     jobserver: bool  #: a build tool's tokens, or its request for one
+    supervisor: Optional[int]  #: the process that watches its job, as under ksem run
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,13 @@ def unpack_info(record: tuple[Any, ...]) -> Info:
 
 def unpack_entry(record: tuple[Any, ...]) -> Entry:
     (id, age, flags, permits, pid, uid, command, note, slots, slot_permits, wants, with_slot,
-     priority, expires) = record
+     priority, expires, supervisor) = record
     return Entry(id, bool(flags & WAITING), age / 1e9, permits, pid or None, uid,
                  os.fsdecode(command), os.fsdecode(note), unpack_labels(slots or wants),
                  tuple(map(int, unpack_labels(slot_permits))), os.fsdecode(with_slot) or None,
                  bool(flags & DISTINCT), priority, expires / 1e9 if flags & MAX_HOLD else None,
                  bool(flags & GATE), bool(flags & DRIVER), bool(flags & RELEASED),
-                 bool(flags & STOPPED), bool(flags & JOBSERVER))
+                 bool(flags & STOPPED), bool(flags & JOBSERVER), supervisor or None)
 
 
 def unpack_event(record: tuple[Any, ...]) -> Event:
