@@ -18,12 +18,13 @@
 
 static void __attribute__((noreturn)) usage(FILE *to, int status)
 {
-	fputs("Usage: bench [-s SCALE] [-p PEER] [MEASURE..]\n"
+	fputs("Usage: bench [-s SCALE] [-p PEER] [-c CELL] [MEASURE..]\n"
 	      "       bench -l\n\n"
 	      "Run as root with ksem loaded, and `ksem`, `flock` and `make` on PATH. The measure\n"
 	      "`native` needs none of that.\n"
 	      "  -s SCALE  make each sample 1 to 1000 times as long; try 20 on real hardware\n"
-	      "  -p PEER   run uncontended, handoff and fairness for this subject alone\n"
+	      "  -p PEER   run uncontended, handoff, fairness and contention for this subject alone\n"
+	      "  -c CELL   run contention only where LIMIT-WORKERS-NS matches this pattern\n"
 	      "  -l        list the measures\n", to);
 	exit(status);
 }
@@ -105,8 +106,11 @@ int main(int argc, char **argv)
 	bool ok = true;
 	int option;
 
-	while ((option = getopt(argc, argv, "hlp:s:")) != -1) {
+	while ((option = getopt(argc, argv, "c:hlp:s:")) != -1) {
 		switch (option) {
+		case 'c':
+			only_case = optarg;
+			break;
 		case 'l':
 			for (measure = measures; measure; measure = measure->next)
 				puts(measure->name);

@@ -5,6 +5,7 @@
 struct measure *measures;
 unsigned int this_round = 1;
 unsigned int scale = 1;
+const char *only_case;
 
 void add_measure(struct measure *measure)
 {

@@ -54,6 +54,7 @@ void add_measure(struct measure *measure);
 	for (this_round = 0; this_round <= (count); this_round++)
 
 extern unsigned int this_round;
+extern const char *only_case;	/* if not NULL, a pattern for the cells to run */
 extern unsigned int scale;	/* multiplies the operations in a sample */
 
 /* One sample. The unit "ns" is work, which -icount makes instructions; "time" includes waits. */

@@ -23,15 +23,6 @@ struct jobs {
 	uint64_t longest_wait[MIX_WORKERS];
 };
 
-static struct lock ordered_lock(unsigned int order, unsigned int limit)
-{
-	struct ksem_config config = {
-		.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_ORDER, .limit = limit, .order = order,
-	};
-
-	return ksem_lock(&config);
-}
-
 /* Holds the permits for 5 to 15 ms. Returns how long it waited for them. */
 static uint64_t run_job(const struct lock *lock, unsigned int permits)
 {

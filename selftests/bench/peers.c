@@ -86,9 +86,9 @@ const struct peer sysv_peer = {
 	.create = sysv_create, .acquire = sysv_down, .release = sysv_up,
 };
 
-static int lock_fd = -1;
+static __thread int lock_fd = -1;
 
-/* A lock belongs to an open file, so each process needs its own. */
+/* A lock belongs to an open file, so each worker needs its own. */
 static void flock_join(void)
 {
 	if (lock_fd >= 0)
@@ -170,16 +170,27 @@ static int with_errno(int error)
 	return error ? -1 : 0;
 }
 
-static bool mutex_create(union handle *handle, UNUSED unsigned int limit)
+static bool make_mutex(union handle *handle, int protocol, int robustness)
 {
 	pthread_mutexattr_t how;
 
 	handle->mutex = shared_memory(sizeof(*handle->mutex));
 	MUST(with_errno(pthread_mutexattr_init(&how)));
 	MUST(with_errno(pthread_mutexattr_setpshared(&how, PTHREAD_PROCESS_SHARED)));
-	MUST(with_errno(pthread_mutexattr_setprotocol(&how, PTHREAD_PRIO_INHERIT)));
+	MUST(with_errno(pthread_mutexattr_setprotocol(&how, protocol)));
+	MUST(with_errno(pthread_mutexattr_setrobust(&how, robustness)));
 	MUST(with_errno(pthread_mutex_init(handle->mutex, &how)));
 	return true;
+}
+
+static bool mutex_create(union handle *handle, UNUSED unsigned int limit)
+{
+	return make_mutex(handle, PTHREAD_PRIO_INHERIT, PTHREAD_MUTEX_STALLED);
+}
+
+static bool robust_create(union handle *handle, UNUSED unsigned int limit)
+{
+	return make_mutex(handle, PTHREAD_PRIO_NONE, PTHREAD_MUTEX_ROBUST);
 }
 
 static int mutex_down(union handle handle, UNUSED unsigned int permits)
@@ -195,6 +206,11 @@ static int mutex_up(union handle handle, UNUSED unsigned int permits)
 const struct peer mutex_peer = {
 	.name = "inheriting mutex", .excludes = true, .in_user_space = true,
 	.create = mutex_create, .acquire = mutex_down, .release = mutex_up,
+};
+
+const struct peer robust_peer = {
+	.name = "robust mutex", .excludes = true, .in_user_space = true,
+	.create = robust_create, .acquire = mutex_down, .release = mutex_up,
 };
 
 /* The part of ntsync's ABI (Linux 6.14) that a semaphore needs; older headers lack it. */
@@ -272,6 +288,15 @@ struct lock new_lock(const struct peer *peer, unsigned int limit)
 struct lock ksem_lock(const struct ksem_config *config)
 {
 	return (struct lock){ &ksem_peer, { .ksem = scratch_configured(config) } };
+}
+
+struct lock ordered_lock(unsigned int order, unsigned int limit)
+{
+	struct ksem_config config = {
+		.set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_ORDER, .limit = limit, .order = order,
+	};
+
+	return ksem_lock(&config);
 }
 
 size_t every_lock(struct lock locks[MAX_PEERS])

@@ -23,7 +23,7 @@ struct peer {
 	bool in_user_space;	/* so cheap that a sample needs many more pairs */
 	/* False if this kernel lacks it. A process can have only one System V or flock lock. */
 	bool (*create)(union handle *handle, unsigned int limit);
-	/* What a forked child must do before it takes part; may be NULL. */
+	/* What a forked child or a thread must do before it takes part; may be NULL. */
 	void (*join)(void);
 	/* What must be done before each batch of pairs; may be NULL. */
 	void (*prime)(union handle handle);
@@ -39,12 +39,14 @@ struct lock {
 
 #define MAX_PEERS 8
 
-extern const struct peer ksem_peer, ioctl_peer, sysv_peer, flock_peer, posix_peer, mutex_peer;
+extern const struct peer ksem_peer, ioctl_peer, sysv_peer, flock_peer, posix_peer;
+extern const struct peer mutex_peer, robust_peer;
 /* If not NULL, the name of the one peer that every_lock() is to give. */
 extern const char *only_peer;
 
 struct lock new_lock(const struct peer *peer, unsigned int limit);
 struct lock ksem_lock(const struct ksem_config *config);
+struct lock ordered_lock(unsigned int order, unsigned int limit);
 /* A lock of limit 1 for each peer that this kernel has. Returns how many. */
 size_t every_lock(struct lock locks[MAX_PEERS]);
 void join(const struct lock *lock);

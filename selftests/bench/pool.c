@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Workers that run one job after another, since forking 1,000 takes longer than measuring them. */
+#include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 
@@ -11,11 +12,13 @@
 
 static struct pool {
 	pool_job *job;		/* NULL tells a worker to exit */
+	void *shared;
 	sem_t done;
 	sem_t start[];
 } *pool;
 
 static unsigned int pool_size, running;
+static pthread_t *threads;	/* NULL if the workers are processes */
 
 /* Others may be waiting for the dead worker, so the job would never end. */
 static void worker_died(UNUSED int signal)
@@ -25,34 +28,54 @@ static void worker_died(UNUSED int signal)
 	_exit(write(STDERR_FILENO, message, sizeof(message) - 1) < 0 ? 2 : 1);
 }
 
-static void __attribute__((noreturn)) work(void *shared, unsigned int worker, uid_t uid)
+static void *work(void *start)
 {
-	/* The real uid is what ksem counts by; the effective one keeps its rights. */
-	MUST(setresuid(uid, -1, -1));
+	unsigned int worker = (sem_t *)start - pool->start;
+
 	for (;;) {
-		MUST(sem_wait(&pool->start[worker]));
+		MUST(sem_wait(start));
 		if (!pool->job)
-			_exit(0);
-		pool->job(shared, worker);
+			return NULL;
+		pool->job(pool->shared, worker);
 		MUST(sem_post(&pool->done));
 	}
 }
 
-void *pool_create(unsigned int workers, unsigned int users, size_t size)
+static void pool_init(unsigned int workers, size_t size)
 {
-	void *shared = shared_memory(size);
-
 	pool = shared_memory(sizeof(*pool) + workers * sizeof(pool->start[0]));
+	pool->shared = shared_memory(size);
 	pool_size = workers;
 	MUST(sem_init(&pool->done, 1, 0));
+	for (unsigned int i = 0; i < workers; i++)
+		MUST(sem_init(&pool->start[i], 1, 0));
+}
+
+void *pool_create(unsigned int workers, unsigned int users, size_t size)
+{
+	pool_init(workers, size);
 	MUST(sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = worker_died,
 						     .sa_flags = SA_NOCLDSTOP }, NULL));
 	for (unsigned int i = 0; i < workers; i++) {
-		MUST(sem_init(&pool->start[i], 1, 0));
-		if (!fork_worker())
-			work(shared, i, users ? FIRST_UID + i % users : getuid());
+		if (fork_worker())
+			continue;
+		/* The real uid is what ksem counts by; the effective one keeps its rights. */
+		MUST(setresuid(users ? FIRST_UID + i % users : getuid(), -1, -1));
+		work(&pool->start[i]);
+		_exit(0);
 	}
-	return shared;
+	return pool->shared;
+}
+
+void *pool_create_threads(unsigned int workers, size_t size)
+{
+	pool_init(workers, size);
+	threads = calloc(workers, sizeof(*threads));
+	for (unsigned int i = 0; i < workers; i++) {
+		if (!threads || pthread_create(&threads[i], NULL, work, &pool->start[i]))
+			errx(1, "cannot start a thread");
+	}
+	return pool->shared;
 }
 
 void pool_start(pool_job *job, unsigned int first, unsigned int count)
@@ -73,5 +96,9 @@ void pool_destroy(void)
 {
 	signal(SIGCHLD, SIG_DFL);
 	pool_start(NULL, 0, pool_size);
+	for (unsigned int i = 0; threads && i < pool_size; i++)
+		pthread_join(threads[i], NULL);
+	free(threads);
+	threads = NULL;
 	reap_workers();
 }

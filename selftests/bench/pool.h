@@ -11,6 +11,7 @@ typedef void pool_job(void *shared, unsigned int worker);
  * made before them. Returns @size bytes for the jobs.
  */
 void *pool_create(unsigned int workers, unsigned int users, size_t size);
+void *pool_create_threads(unsigned int workers, size_t size);
 void pool_start(pool_job *job, unsigned int first, unsigned int count);
 void pool_wait(void);
 void pool_destroy(void);

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The figures as Markdown tables, padded to be read in a terminal too."""
 
-from figures import Figure, Run
-from targets import Verdict
+from figures import Figure, Figures, Run
+from targets import ANY, CELLS, RIVALS, Verdict, against
 
 # Each measure's cases, with the words that tell them apart.
 CASES = {
@@ -30,6 +30,7 @@ CASES = {
         "least-share": "least share",
         "greatest-share": "greatest share",
     },
+    **{measure: {} for measure in RIVALS},
     "waiters": {"waiters-10": "10 waiters", "waiters-1000": "1,000 waiters"},
     "mix": {"mix-rate": "jobs a second", "mix-wait": "longest wait"},
     "light_user": {"light-user": ""},
@@ -116,11 +117,33 @@ def runs_across(measure: str, runs: list[Run]) -> str:
     return markdown(rows, 2)
 
 
+def race_cell(figures: Figures, where: str, subject: str) -> str:
+    if (f"rate-{where}", subject) not in figures:
+        return ""
+    rate, switches, share, wait = (figures[f"{name}-{where}", subject].median
+                                   for name in ("rate", "switches", "share", "wait"))
+    return f"{rate / 1000:,.1f}; {switches:.3f}; {share:.0f}%; {wait / 1e6:.1f}"
+
+
+def cells_down(measure: str, run: Run) -> str:
+    figures, peer = run.measures[measure], RIVALS[measure]
+    subjects = list(dict.fromkeys(subject for _, subject in figures))
+    rows = [["Limit", "Workers", "Work", f"`any` / {peer}", *subjects]]
+    for where, words in CELLS.items():
+        if (f"rate-{where}", peer) in figures:
+            lead = against(f"rate-{where}", peer, ANY)(figures)
+            rows.append([*words, spread(lead.value, lead.low, lead.high, 2),
+                         *(race_cell(figures, where, subject) for subject in subjects)])
+    return markdown(rows, 0)
+
+
 def measure_table(measure: str, all_runs: list[Run]) -> str:
     runs = [run for run in all_runs if run.measures.get(measure)]
     parts = [f"**Not measured** on {run.name}: it did not finish."
              for run in all_runs if run.measures.get(measure) == {}]
-    if len(runs) == 1 and 1 < len(CASES[measure]) <= 3:
+    if measure in RIVALS:
+        parts[:0] = (cells_down(measure, run) for run in runs)
+    elif len(runs) == 1 and 1 < len(CASES[measure]) <= 3:
         parts.insert(0, cases_across(measure, runs[0]))
     elif runs:
         parts.insert(0, runs_across(measure, runs))

@@ -3,10 +3,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from math import inf
 
 from figures import Figures, Run
 
 Key = tuple[str, str]
+
+ANY = "ksem any"
+# The cells of the measures of contention, and the peer that each measure's targets name.
+CELLS = {f"{limit}-{workers}-{ns}": (str(limit), str(workers), f"{ns / 1000:g} µs")
+         for limit in (1, 2, 4) for workers in (2, 4, 8, 64) for ns in (200, 5000, 100000)}
+RIVALS = {"contention": "POSIX", "threads": "POSIX",
+          "python_contention": "multiprocessing", "python_threads": "multiprocessing"}
 
 
 @dataclass(order=True)
@@ -33,8 +41,8 @@ def absolute(key: Key) -> Reader:
 def ratio(top: Key, bottom: Key) -> Reader:
     def read(figures: Figures) -> Reading:
         ours, theirs = figures[top], figures[bottom]
-        return with_noise(ours.median / theirs.median,
-                          [a / b for a, b in zip(ours.samples, theirs.samples)])
+        return with_noise(quotient(ours.median, theirs.median),
+                          list(map(quotient, ours.samples, theirs.samples)))
     return read
 
 
@@ -53,6 +61,20 @@ def worst(*readers: Reader) -> Reader:
 def in_every_order(obstacle: str) -> Reader:
     return worst(*(growth("waiters", 10, 1000, order + obstacle)
                    for order in ("fifo", "fair", "any")))
+
+
+def quotient(top: float, bottom: float) -> float:
+    """Nothing is as good as nothing: a worker may be starved under both subjects."""
+    return top / bottom if bottom else inf if top else 1
+
+
+def in_cell(figure: str, cell: str, peer: str) -> Reader:
+    """The peer's figure over that of the order any, for figures of which more is better."""
+    return against(f"{figure}-{cell}", ANY, peer)
+
+
+def in_every_cell(figure: str, peer: str) -> Reader:
+    return worst(*(in_cell(figure, cell, peer) for cell in CELLS))
 
 
 @dataclass
@@ -91,6 +113,10 @@ TARGETS = [
                    for choice in ("all free", "only the last free", "the last by name")))),
     Target("handoff", "grant / System V", 1, against("handoff", "System V"), BOTH),
     Target("handoff", "wake-ups per grant", 1, absolute(("wake-ups", "ksem"))),
+    *(Target(measure, f"{peer} / `any`, {words} in the worst cell", 1,
+             in_every_cell(figure, peer), ("wall",))
+      for measure, peer in RIVALS.items()
+      for figure, words in (("rate", "pairs"), ("share", "least share"))),
     Target("waiters", "1,000 / 10, `fifo`", 1.2, growth("waiters", 10, 1000, "fifo")),
     Target("waiters", "1,000 / 10, worst order", 1.5, in_every_order("")),
     Target("waiters", "the same, at their cap", 1.5, in_every_order(", most at their user's cap")),
