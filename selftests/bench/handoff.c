@@ -14,10 +14,11 @@ static bool competes(const struct lock *lock)
 	return lock->peer->excludes && lock->peer != &ioctl_peer;
 }
 
-/* Only the two that are held to a target need many rounds, and each round takes long. */
+/* Only those that are held to a target need many rounds, and each round takes long. */
 static bool plays_this_round(const struct lock *lock)
 {
-	return this_round <= ROUNDS || lock->peer == &ksem_peer || lock->peer == &sysv_peer;
+	return this_round <= ROUNDS || lock->peer == &ksem_peer || lock->peer == &fair_peer ||
+	       lock->peer == &sysv_peer;
 }
 
 MEASURE(handoff)

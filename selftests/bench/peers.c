@@ -36,6 +36,17 @@ const struct peer ksem_peer = {
 	.create = ksem_create, .acquire = ksem_down, .release = ksem_up,
 };
 
+static bool fair_create(union handle *handle, unsigned int limit)
+{
+	*handle = ordered_lock(KSEM_ORDER_FAIR, limit).handle;
+	return true;
+}
+
+const struct peer fair_peer = {
+	.name = "ksem fair", .excludes = true,
+	.create = fair_create, .acquire = ksem_down, .release = ksem_up,
+};
+
 static bool ioctl_create(union handle *handle, unsigned int limit)
 {
 	struct ksem_ioc_open args = { .flags = KSEM_OPEN_USE };
@@ -302,8 +313,8 @@ struct lock ordered_lock(unsigned int order, unsigned int limit)
 size_t every_lock(struct lock locks[MAX_PEERS])
 {
 	static const struct peer *const peers[MAX_PEERS] = {
-		&ksem_peer, &posix_peer, &ioctl_peer, &sysv_peer, &flock_peer, &ntsync_peer,
-		&eventfd_peer, &floor_peer,
+		&ksem_peer, &posix_peer, &ioctl_peer, &fair_peer, &sysv_peer, &flock_peer,
+		&ntsync_peer, &eventfd_peer, &floor_peer,
 	};
 	size_t count = 0;
 

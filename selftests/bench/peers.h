@@ -37,9 +37,9 @@ struct lock {
 	union handle handle;
 };
 
-#define MAX_PEERS 8
+#define MAX_PEERS 9
 
-extern const struct peer ksem_peer, ioctl_peer, sysv_peer, flock_peer, posix_peer;
+extern const struct peer ksem_peer, ioctl_peer, fair_peer, sysv_peer, flock_peer, posix_peer;
 extern const struct peer mutex_peer, robust_peer;
 /* If not NULL, the name of the one peer that every_lock() is to give. */
 extern const char *only_peer;

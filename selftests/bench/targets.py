@@ -112,6 +112,8 @@ TARGETS = [
            worst(*(growth("slots", 4, 4096, choice)
                    for choice in ("all free", "only the last free", "the last by name")))),
     Target("handoff", "grant / System V", 1, against("handoff", "System V"), BOTH),
+    Target("handoff", "the same under `fair`", 1, against("handoff", "System V", "ksem fair"),
+           BOTH),
     Target("handoff", "wake-ups per grant", 1, absolute(("wake-ups", "ksem"))),
     *(Target(measure, f"{peer} / `any`, {words} in the worst cell", 1,
              in_every_cell(figure, peer), ("wall",))
