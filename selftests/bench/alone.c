@@ -122,6 +122,10 @@ static void compare_slots(const char *subject, bool others_held, bool named)
 
 MEASURE(slots)
 {
+	struct lock plain = new_lock(&ioctl_peer, 4);
+
+	for_each_round(ROUNDS)
+		report("slots-4", "no slots, by ioctls", "ns", pair_ns(&plain, 1));
 	compare_slots("all free", false, false);
 	compare_slots("only the last free", true, false);
 	compare_slots("the last by name", false, true);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -232,4 +233,67 @@ MEASURE(threads)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
 		compare_at_limit(limits[i], true);
+}
+
+/* Two workers take turns, until one does not come back after the first release of a turn. */
+struct desertion {
+	struct lock lock;
+	unsigned int last_holder, changes;
+	_Atomic uint64_t left;
+	uint64_t delay;
+};
+
+static void loop_and_desert(void *shared, unsigned int worker)
+{
+	struct desertion *it = shared;
+	bool last = false;
+
+	while (!last) {
+		acquire(&it->lock, 1);
+		last = it->left;
+		if (last)
+			it->delay = now_ns() - it->left;
+		else if (it->last_holder != worker && ++it->changes == 40)
+			last = true;
+		it->last_holder = worker;
+		/* So that on one CPU too the other gets to ask. */
+		sched_yield();
+		if (last && !it->left)
+			it->left = now_ns();
+		release(&it->lock, 1);
+	}
+}
+
+static void report_desertions(void)
+{
+	struct lock lock = ordered_lock(KSEM_ORDER_ANY, 1);
+
+	/* New workers each time, since one that deserts gets fewer turns. */
+	for_each_round(ROUNDS) {
+		struct desertion *it = pool_create(2, 0, sizeof(*it));
+
+		it->lock = lock;
+		pool_start(loop_and_desert, 0, 2);
+		pool_wait();
+		report("deserted", "ksem any", "time", it->delay);
+		pool_destroy();
+	}
+}
+
+MEASURE(turns)
+{
+	const unsigned int workers = 8;
+	struct lock lock = ordered_lock(KSEM_ORDER_ANY, 1);
+	struct race *race = pool_create(workers, 0, sizeof(*race));
+
+	for_each_round(ROUNDS) {
+		uint64_t longest = 0;
+
+		hold_race(race, &lock, workers, 5000);
+		for (unsigned int i = 0; i < workers; i++)
+			longest = MAX(longest, race->tallies[i].longest_wait);
+		report("turn-wait", "ksem any", "time", (double)longest / (workers - 1));
+	}
+	pool_destroy();
+	report_desertions();
 }

@@ -36,12 +36,17 @@ static uint64_t make_pairs(const struct lock *lock, unsigned int permits, uint64
 	return pairs;
 }
 
-void report_pairs(const char *name, const struct lock *lock, unsigned int permits)
+double pair_ns(const struct lock *lock, unsigned int permits)
 {
 	uint64_t length = lock->peer->in_user_space ? SAMPLE_NS : SAMPLE_NS / 6;
 	uint64_t start = now_ns(), pairs = make_pairs(lock, permits, start + length * scale);
 
-	report(name, lock->peer->name, "ns", (double)(now_ns() - start) / pairs);
+	return (double)(now_ns() - start) / pairs;
+}
+
+void report_pairs(const char *name, const struct lock *lock, unsigned int permits)
+{
+	report(name, lock->peer->name, "ns", pair_ns(lock, permits));
 }
 
 struct loops {

@@ -47,16 +47,23 @@ const struct peer fair_peer = {
 	.create = fair_create, .acquire = ksem_down, .release = ksem_up,
 };
 
+struct lock by_ioctls(struct ksem *sem)
+{
+	struct lock lock = { &ioctl_peer, { .fd = MUST(open("/dev/ksem", O_RDWR)) } };
+	struct ksem_ioc_open args = { .flags = KSEM_OPEN_USE };
+
+	strcpy(args.name, ksem_name(sem));
+	MUST(ioctl(lock.handle.fd, KSEM_IOC_OPEN, &args));
+	return lock;
+}
+
 static bool ioctl_create(union handle *handle, unsigned int limit)
 {
-	struct ksem_ioc_open args = { .flags = KSEM_OPEN_USE };
 	union handle made;
 
 	ksem_create(&made, limit);
-	strcpy(args.name, ksem_name(made.ksem));
+	*handle = by_ioctls(made.ksem).handle;
 	ksem_close(made.ksem);
-	handle->fd = MUST(open("/dev/ksem", O_RDWR));
-	MUST(ioctl(handle->fd, KSEM_IOC_OPEN, &args));
 	return true;
 }
 

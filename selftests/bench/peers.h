@@ -47,6 +47,7 @@ extern const char *only_peer;
 struct lock new_lock(const struct peer *peer, unsigned int limit);
 struct lock ksem_lock(const struct ksem_config *config);
 struct lock ordered_lock(unsigned int order, unsigned int limit);
+struct lock by_ioctls(struct ksem *sem);
 /* A lock of limit 1 for each peer that this kernel has. Returns how many. */
 size_t every_lock(struct lock locks[MAX_PEERS]);
 void join(const struct lock *lock);

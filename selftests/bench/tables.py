@@ -31,6 +31,7 @@ CASES = {
         "greatest-share": "greatest share",
     },
     **{measure: {} for measure in RIVALS},
+    "turns": {"turn-wait": "longest wait, for each worker ahead", "deserted": "deserted permit"},
     "waiters": {"waiters-10": "10 waiters", "waiters-1000": "1,000 waiters"},
     "mix": {"mix-rate": "jobs a second", "mix-wait": "longest wait"},
     "light_user": {"light-user": ""},

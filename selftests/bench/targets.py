@@ -38,6 +38,13 @@ def absolute(key: Key) -> Reader:
     return lambda figures: with_noise(figures[key].median, figures[key].samples)
 
 
+def longest_ms(key: Key) -> Reader:
+    def read(figures: Figures) -> Reading:
+        samples = [sample / 1e6 for sample in figures[key].samples]
+        return Reading(max(samples), min(samples), max(samples))
+    return read
+
+
 def ratio(top: Key, bottom: Key) -> Reader:
     def read(figures: Figures) -> Reading:
         ours, theirs = figures[top], figures[bottom]
@@ -111,6 +118,8 @@ TARGETS = [
     Target("slots", "4,096 / 4, worst choice", 2,
            worst(*(growth("slots", 4, 4096, choice)
                    for choice in ("all free", "only the last free", "the last by name")))),
+    Target("slots", "pair / pair without slots", 1.5,
+           ratio(("slots-4", "all free"), ("slots-4", "no slots, by ioctls"))),
     Target("handoff", "grant / System V", 1, against("handoff", "System V"), BOTH),
     Target("handoff", "the same under `fair`", 1, against("handoff", "System V", "ksem fair"),
            BOTH),
@@ -119,6 +128,8 @@ TARGETS = [
              in_every_cell(figure, peer), ("wall",))
       for measure, peer in RIVALS.items()
       for figure, words in (("rate", "pairs"), ("share", "least share"))),
+    Target("turns", "ms of waiting for each worker ahead", 1, longest_ms(("turn-wait", ANY))),
+    Target("turns", "ms until a deserted permit arrives", 1, longest_ms(("deserted", ANY))),
     Target("waiters", "1,000 / 10, `fifo`", 1.2, growth("waiters", 10, 1000, "fifo")),
     Target("waiters", "1,000 / 10, worst order", 1.5, in_every_order("")),
     Target("waiters", "the same, at their cap", 1.5, in_every_order(", most at their user's cap")),

@@ -113,6 +113,9 @@ MEASURE(waiters)
 
 				queue = add_queue(order_words[order], obstacle, lengths[i]);
 				queue->lock = make_lock(queue, order);
+				/* The library would take turns, and hardly ever queue. */
+				if (order == KSEM_ORDER_ANY && obstacle == NONE)
+					queue->lock = by_ioctls(queue->lock.handle.ksem);
 			}
 		}
 	}
