@@ -18,7 +18,7 @@ ksem-y += $(call ksem-in,policy,forecast policy rate sizes slots)
 ksem-y += $(call ksem-in,options,drain job labels options place settings share time_limit)
 ksem-y += $(call ksem-in,dev,acquire args ask handle keep_fd manage query records request_fd who)
 
-ksem-$(CONFIG_KSEM_CACHE) += module/options/cache.o
+ksem-$(CONFIG_KSEM_CACHE) += $(call ksem-in,options,cache turn)
 ksem-$(CONFIG_KSEM_INHERIT) += $(call ksem-in,options,inherit inherit_fork)
 ksem-$(CONFIG_KSEM_JOBSERVER) += $(call ksem-in,jobserver,fifo reader tokens turns) \
 	module/dev/jobserver_fd.o

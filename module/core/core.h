@@ -4,7 +4,9 @@
 #define _KSEM_CORE_H
 
 #include <linux/cred.h>
+#include <linux/jiffies.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 
 #include "core/types.h"
 #include "options/options.h"
@@ -22,10 +24,23 @@ void ksem_sem_put(struct ksem_sem *sem);
 int ksem_sem_check_refs(const struct ksem_sem *sem, bool may_acquire);
 void ksem_sem_defer(struct ksem_sem *sem);
 u64 ksem_id_block(void);
-void ksem_lock(struct ksem_sem *sem);
-void ksem_catch_up(struct ksem_sem *sem);
+void __ksem_catch_up(struct ksem_sem *sem);
 void ksem_unlock(struct ksem_sem *sem);
 void ksem_unlink(struct ksem_sem *sem);
+
+/* The first thing to do with the lock, but for ksem_count_leave(). */
+static inline void ksem_catch_up(struct ksem_sem *sem)
+{
+	if (unlikely(READ_ONCE(sem->has_pending)))
+		__ksem_catch_up(sem);
+}
+
+/* The caller has a reference to @sem. */
+static inline void ksem_lock(struct ksem_sem *sem)
+{
+	mutex_lock(&sem->lock);
+	ksem_catch_up(sem);
+}
 
 static inline struct ksem_sem *ksem_sem_get(struct ksem_sem *sem)
 {
@@ -83,13 +98,45 @@ struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id);
 
 /* hold.c: granted permits, and releasing */
 
-void ksem_hold_start(struct ksem_hold *hold);
-void ksem_hold_clear(struct ksem_hold *hold);
 void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from);
 void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
 		      enum ksem_reason reason);
 struct ksem_hold *ksem_hold_find(struct ksem_sem *sem, u64 id);
 int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const struct ksem_which *which);
+
+/* List @hold, which has its id and is getting its first permits. */
+static inline void ksem_hold_start(struct ksem_hold *hold)
+{
+	hold->since = get_jiffies_64();
+	list_add_tail(&hold->node, &hold->holder->sem->holds);
+}
+
+/* Grant @permits straight to @holder. They are free, and nobody waits. */
+static inline void ksem_hold_add(struct ksem_holder *holder, u32 permits)
+{
+	struct ksem_hold *hold = &holder->hold;
+	struct ksem_sem *sem = holder->sem;
+
+	if (!hold->permits) {
+		hold->id = ksem_sem_new_id(sem);
+		ksem_hold_start(hold);
+	}
+	hold->permits += permits;
+	holder->user->held += permits;
+	sem->held += permits;
+	sem->stats.grants++;
+}
+
+/* Empty a hold that is on no list. */
+static inline void ksem_hold_clear(struct ksem_hold *hold)
+{
+	hold->permits = 0;
+	if (unlikely(hold->note)) {
+		kfree(hold->note);
+		hold->note = NULL;
+	}
+	ksem_options_clear(hold);
+}
 
 /* Take @hold off the list of holds, leaving the count as it is. */
 static inline void ksem_hold_forget(struct ksem_hold *hold)

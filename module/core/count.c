@@ -30,17 +30,16 @@ static void ksem_count_reset(struct ksem_count *count, unsigned int value)
 void ksem_count_init(struct ksem_count *count, unsigned int value)
 {
 	*count = (struct ksem_count){ .value = value };
-	INIT_LIST_HEAD(&count->asleep);
-	INIT_LIST_HEAD(&count->owed);
+	INIT_LIST_HEAD(&count->sleepers);
 	ksem_count_reset(count, value);
 }
 
-/* Say how many permits are free. It takes effect only while there are no sleepers. */
+/* Say how many permits are free. There are no sleepers. */
 void ksem_count_set(struct ksem_count *count, unsigned int value)
 {
 	unsigned int old = count->value;
 
-	if (count->sleepers || value == old)
+	if (value == old)
 		return;
 	count->value = value;
 	if (value > old) {
@@ -55,12 +54,15 @@ void ksem_count_set(struct ksem_count *count, unsigned int value)
 }
 
 /* The caller is about to unlock and call ksem_count_sleep(). */
-void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper)
+void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper,
+		     raw_spinlock_t *wake_lock)
 {
 	/* A free permit left in the semaphore would pass for a hand-off. */
-	ksem_count_set(count, 0);
-	count->sleepers++;
-	list_add_tail(&sleeper->node, &count->asleep);
+	if (count->value)
+		ksem_count_set(count, 0);
+	raw_spin_lock_irq(wake_lock);
+	list_add_tail(&sleeper->node, &count->sleepers);
+	raw_spin_unlock_irq(wake_lock);
 }
 
 /* Without the lock. True if a hand-off ended the sleep. */
@@ -70,23 +72,28 @@ bool ksem_count_sleep(struct ksem_count *count)
 }
 
 /* The first thing to do with the lock after ksem_count_sleep() has returned @downed. */
-void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed)
+void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bool downed,
+		      raw_spinlock_t *wake_lock)
 {
 	struct ksem_sleeper *other;
 
 	WARN_ON_ONCE(count->unsent || count->in_transit < downed);
 	count->in_transit -= downed;
+	raw_spin_lock_irq(wake_lock);
 	list_del_init(&sleeper->node);
+	raw_spin_unlock_irq(wake_lock);
 	/* One of these now lacks its wake-up, and there is no telling which. */
-	while (downed && !sleeper->owed && !list_empty(&count->owed)) {
-		other = list_first_entry(&count->owed, struct ksem_sleeper, node);
-		list_del_init(&other->node);
-		other->owed = false;
-		ksem_sleeper_interrupt(other);
+	if (downed && !sleeper->owed) {
+		list_for_each_entry(other, &count->sleepers, node) {
+			if (!other->owed)
+				break;
+			other->owed = false;
+			ksem_sleeper_interrupt(other);
+		}
 	}
 	sleeper->owed = false;
 
-	if (--count->sleepers)
+	if (!list_empty(&count->sleepers))
 		return;
 	/* If one is not there yet, its sender has unlocked and is about to call up(). */
 	for (; count->in_transit; count->in_transit--)
@@ -98,11 +105,11 @@ void ksem_count_leave(struct ksem_count *count, struct ksem_sleeper *sleeper, bo
 /* Wake @sleeper, which has joined and whose request has been granted. */
 void ksem_count_hand_off(struct ksem_count *count, struct ksem_sleeper *sleeper)
 {
-	if (!list_is_first(&sleeper->node, &count->asleep)) {
+	if (!list_is_first(&sleeper->node, &count->sleepers) &&
+	    !list_prev_entry(sleeper, node)->owed) {
 		ksem_sleeper_interrupt(sleeper);
 		return;
 	}
-	list_move(&sleeper->node, &count->owed);
 	sleeper->owed = true;
 	count->in_transit++;
 	if (count->unsent || IS_ENABLED(CONFIG_PREEMPT_RT))

@@ -1,27 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Granted permits: moving them between holds, and giving them back. */
-#include <linux/jiffies.h>
-#include <linux/slab.h>
-
 #include "core/core.h"
-
-/* List @hold, which has its id and is getting its first permits. */
-void ksem_hold_start(struct ksem_hold *hold)
-{
-	hold->since = get_jiffies_64();
-	list_add_tail(&hold->node, &hold->holder->sem->holds);
-}
-
-/* Empty a hold that is on no list. */
-void ksem_hold_clear(struct ksem_hold *hold)
-{
-	hold->permits = 0;
-	if (unlikely(hold->note)) {
-		kfree(hold->note);
-		hold->note = NULL;
-	}
-	ksem_options_clear(hold);
-}
 
 /* Empty @from into @to. */
 void ksem_hold_merge(struct ksem_hold *to, struct ksem_hold *from)

@@ -9,55 +9,77 @@
  */
 #include "core/core.h"
 
-static struct ksem_request *ksem_urgency_first(const struct rb_root *requests)
+#define ksem_urgent(node)	rb_entry_safe(node, struct ksem_request, by_urgency)
+
+/* The most urgent sleeper comes first and the most urgent poller last, the earliest on a tie. */
+static bool ksem_urgency_less(struct rb_node *new, const struct rb_node *old)
 {
-	return rb_entry_safe(rb_first(requests), struct ksem_request, by_urgency);
+	const struct ksem_request *a = ksem_urgent(new), *b = ksem_urgent(old);
+
+	return a->poll ? b->poll && a->urgency <= b->urgency : b->poll || a->urgency > b->urgency;
 }
 
-static bool ksem_urgency_less(struct rb_node *a, const struct rb_node *b)
+static struct ksem_request *ksem_urgent_sleeper(const struct ksem_sem *sem)
 {
-	return rb_entry(a, struct ksem_request, by_urgency)->urgency >
-	       rb_entry(b, struct ksem_request, by_urgency)->urgency;
+	struct ksem_request *first = ksem_urgent(rb_first(&sem->by_urgency));
+
+	return first && !first->poll ? first : NULL;
 }
 
-/* @request has begun to wait. */
+static struct ksem_request *ksem_urgent_poller(const struct ksem_sem *sem)
+{
+	struct ksem_request *last = ksem_urgent(rb_last(&sem->by_urgency));
+
+	return last && last->poll ? last : NULL;
+}
+
+/* @request has begun to wait, and is real-time or polled. The count knows the other waiters. */
 void ksem_urgency_add(struct ksem_sem *sem, struct ksem_request *request)
 {
+	unsigned long flags;
+
 	lockdep_assert_held(&sem->lock);
-	if (request->poll) {
-		spin_lock_irq(&sem->pollers_lock);
-		rb_add(&request->by_urgency, &sem->pollers, ksem_urgency_less);
-		spin_unlock_irq(&sem->pollers_lock);
-	} else {
-		raw_spin_lock_irq(&sem->wake_lock);
-		rb_add(&request->by_urgency, &sem->sleepers, ksem_urgency_less);
-		raw_spin_unlock_irq(&sem->wake_lock);
-	}
+	spin_lock_irq(&sem->pollers_lock);
+	raw_spin_lock_irqsave(&sem->wake_lock, flags);
+	rb_add(&request->by_urgency, &sem->by_urgency, ksem_urgency_less);
+	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
+	spin_unlock_irq(&sem->pollers_lock);
 }
 
 void ksem_urgency_remove(struct ksem_sem *sem, struct ksem_request *request)
 {
+	unsigned long flags;
+
 	lockdep_assert_held(&sem->lock);
-	if (request->poll) {
-		spin_lock_irq(&sem->pollers_lock);
-		rb_erase(&request->by_urgency, &sem->pollers);
-		spin_unlock_irq(&sem->pollers_lock);
-	} else {
-		raw_spin_lock_irq(&sem->wake_lock);
-		rb_erase(&request->by_urgency, &sem->sleepers);
-		raw_spin_unlock_irq(&sem->wake_lock);
-	}
+	spin_lock_irq(&sem->pollers_lock);
+	raw_spin_lock_irqsave(&sem->wake_lock, flags);
+	rb_erase(&request->by_urgency, &sem->by_urgency);
+	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
+	spin_unlock_irq(&sem->pollers_lock);
 	RB_CLEAR_NODE(&request->by_urgency);
 }
 
 /* The highest real-time priority among the waiters, or 0. */
 u32 ksem_urgency_highest(const struct ksem_sem *sem)
 {
-	const struct ksem_request *sleeper = ksem_urgency_first(&sem->sleepers);
-	const struct ksem_request *poller = ksem_urgency_first(&sem->pollers);
+	const struct ksem_request *sleeper = ksem_urgent_sleeper(sem);
+	const struct ksem_request *poller = ksem_urgent_poller(sem);
 
 	lockdep_assert_held(&sem->lock);
 	return max(sleeper ? sleeper->urgency : 0, poller ? poller->urgency : 0);
+}
+
+/* Whom to wake, or NULL. One that has not gone to sleep yet will see for itself. */
+static struct ksem_request *ksem_pending_sleeper(struct ksem_sem *sem)
+{
+	struct ksem_request *request = ksem_urgent_sleeper(sem);
+
+	if (request)
+		return request;
+	list_for_each_entry(request, &sem->count.sleepers, sleeper.node)
+		if (READ_ONCE(request->result) == KSEM_WAITING)
+			return request;
+	return NULL;
 }
 
 /* Have somebody take the lock, and see to @holder unless that is NULL. Any context. */
@@ -70,7 +92,7 @@ void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder)
 	if (holder && hlist_unhashed(&holder->pending))
 		hlist_add_head(&holder->pending, &sem->pending);
 	WRITE_ONCE(sem->has_pending, true);
-	sleeper = ksem_urgency_first(&sem->sleepers);
+	sleeper = ksem_pending_sleeper(sem);
 	if (sleeper)
 		ksem_sleeper_interrupt(&sleeper->sleeper);
 	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
@@ -84,7 +106,7 @@ void ksem_pending_wake_poller(struct ksem_sem *sem)
 	unsigned long flags;
 
 	spin_lock_irqsave(&sem->pollers_lock, flags);
-	poller = ksem_urgency_first(&sem->pollers);
+	poller = ksem_urgent_poller(sem);
 	/* With no events named, so that nobody takes it for readable without asking. */
 	if (poller)
 		wake_up_all(poller->poll);

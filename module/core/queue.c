@@ -11,21 +11,13 @@
 /* The uncontended acquire, which needs no request. False if it is not that simple. */
 bool ksem_queue_take(struct ksem_holder *holder, u32 permits)
 {
-	struct ksem_hold *hold = &holder->hold;
 	struct ksem_sem *sem = holder->sem;
 
 	lockdep_assert_held(&sem->lock);
 	if (!sem->plain || sem->nr_waiters || (u64)sem->held + permits > sem->limit ||
 	    ksem_events_wanted_of(sem))
 		return false;
-	if (!hold->permits) {
-		hold->id = ksem_sem_new_id(sem);
-		ksem_hold_start(hold);
-	}
-	hold->permits += permits;
-	holder->user->held += permits;
-	sem->held += permits;
-	sem->stats.grants++;
+	ksem_hold_add(holder, permits);
 	return true;
 }
 
@@ -51,13 +43,16 @@ static u64 ksem_queue_count_wait(struct ksem_stats *stats, const struct ksem_req
 
 	for (bucket = 0; bucket < KSEM_WAIT_BUCKETS - 1 && waited_ns > bound_ns; bucket++)
 		bound_ns *= 10;
-	stats->waits[bucket]++;
+	if (bucket < KSEM_SHORT_WAITS)
+		stats->short_waits[bucket]++;
+	else
+		stats->long_waits[bucket - KSEM_SHORT_WAITS]++;
 	stats->wait_total_ns += waited_ns;
 	stats->wait_max_ns = max(stats->wait_max_ns, waited_ns);
 	return waited_ns;
 }
 
-static void ksem_queue_remove(struct ksem_sem *sem, struct ksem_request *request)
+static inline void ksem_queue_remove(struct ksem_sem *sem, struct ksem_request *request)
 {
 	list_del(&request->hold.node);
 	sem->nr_waiters--;
@@ -168,7 +163,8 @@ static int ksem_queue_join(struct ksem_sem *sem, struct ksem_request *request, s
 		request->queued_ns = now;
 		request->hold.since = get_jiffies_64();
 	}
-	ksem_urgency_add(sem, request);
+	if (request->urgency || request->poll)
+		ksem_urgency_add(sem, request);
 	if (ksem_events_wanted())
 		ksem_event_wait(&request->hold, now - request->queued_ns);
 	return KSEM_WAITING;

@@ -9,15 +9,13 @@
  * go on into a driver, which must not see a signal. Returns whether it really has one. If so, and
  * it is to return -ERESTARTSYS, do not ask again: another thread may have taken the signal.
  */
-static bool ksem_sleep_signalled(struct ksem_sem *sem)
+static noinline bool ksem_sleep_signalled(struct ksem_sem *sem)
 {
 	/* Only the current task could replace it. */
 	struct sighand_struct *sighand = rcu_dereference_protected(current->sighand, true);
 	unsigned long flags;
 	bool signalled;
 
-	if (likely(!signal_pending(current)))
-		return false;
 	spin_lock_irq(&sighand->siglock);
 	/* Without this lock, a fresh exit or the alarm could pass for a signal. */
 	raw_spin_lock_irqsave(&sem->wake_lock, flags);
@@ -35,14 +33,14 @@ static void ksem_sleep(struct ksem_request *request, ktime_t deadline)
 	bool downed;
 
 	do {
-		ksem_count_join(&sem->count, &request->sleeper);
+		ksem_count_join(&sem->count, &request->sleeper, &sem->wake_lock);
 		ksem_unlock(sem);
 		downed = ksem_count_sleep(&sem->count);
 		mutex_lock(&sem->lock);
-		ksem_count_leave(&sem->count, &request->sleeper, downed);
+		ksem_count_leave(&sem->count, &request->sleeper, downed, &sem->wake_lock);
 		ksem_catch_up(sem);
-	} while (request->result == KSEM_WAITING && !ksem_sleep_signalled(sem) &&
-		 ktime_get() < deadline);
+	} while (request->result == KSEM_WAITING &&
+		 !(signal_pending(current) && ksem_sleep_signalled(sem)) && ktime_get() < deadline);
 }
 
 struct ksem_alarm {
@@ -63,7 +61,7 @@ static enum hrtimer_restart ksem_alarm_ring(struct hrtimer *timer)
 }
 
 /* down_timeout() would do, but no signal can end it. */
-static void ksem_sleep_with_alarm(struct ksem_request *request, ktime_t deadline)
+static noinline void ksem_sleep_with_alarm(struct ksem_request *request, ktime_t deadline)
 {
 	struct ksem_alarm alarm = { .request = request };
 
@@ -95,7 +93,7 @@ static int ksem_request_wait(struct ksem_request *request, const struct ksem_ask
 		ksem_queue_end(request, -ERESTARTSYS, KSEM_REASON_CANCEL);
 	}
 	/* Out of the queue, nothing can interrupt it any more. */
-	if (request->result != -ERESTARTSYS)
+	if (signal_pending(current) && request->result != -ERESTARTSYS)
 		ksem_sleep_signalled(sem);
 	return request->result;
 }

@@ -6,7 +6,7 @@
  * permits returned. Dropping it grants whatever is next, so that no path can forget a waiter.
  *
  * Nothing that a caller can make slow happens under it: no charged allocation, which the
- * caller's cgroup may throttle, and no access to user memory.
+ * caller's cgroup may throttle, and no page fault.
  */
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
@@ -59,33 +59,26 @@ static noinline void ksem_run_pending(struct ksem_sem *sem)
 		ksem_holder_catch_up(holder);
 		cond_resched();
 	}
+	ksem_options_catch_up(sem);
 }
 
-static inline void ksem_update(struct ksem_sem *sem)
+static __always_inline void ksem_update(struct ksem_sem *sem)
 {
 	lockdep_assert_held(&sem->lock);
 	if (unlikely(READ_ONCE(sem->has_pending)))
 		ksem_run_pending(sem);
-	if (sem->nr_waiters)
+	if (sem->nr_waiters && ksem_sem_free(sem))
 		ksem_queue_advance(sem);
 	ksem_options_update(sem);
-	ksem_count_set(&sem->count, ksem_sem_free(sem));
+	if (list_empty(&sem->count.sleepers))
+		ksem_count_set(&sem->count, ksem_sem_free(sem));
 	if (unlikely(sem->temporary || sem->removed))
 		ksem_retire(sem);
 }
 
-/* The first thing to do with the lock, but for ksem_count_leave(). */
-void ksem_catch_up(struct ksem_sem *sem)
+void __ksem_catch_up(struct ksem_sem *sem)
 {
-	if (unlikely(READ_ONCE(sem->has_pending)))
-		ksem_update(sem);
-}
-
-/* The caller has a reference to @sem. */
-void ksem_lock(struct ksem_sem *sem)
-{
-	mutex_lock(&sem->lock);
-	ksem_catch_up(sem);
+	ksem_update(sem);
 }
 
 void ksem_unlock(struct ksem_sem *sem)

@@ -44,11 +44,18 @@ struct ksem_charge {
 	unsigned int label_bytes;
 };
 
-/* The counters that struct ksem_rec_info_v2 describes. They wrap. */
+/* The buckets of waits of up to a second. */
+#define KSEM_SHORT_WAITS	4
+
+/*
+ * The counters that struct ksem_rec_info_v2 describes. They wrap; one of @long_waits does so
+ * after 136 years of waiting.
+ */
 struct ksem_stats {
 	u64 grants, timeouts, refusals;
 	u64 wait_total_ns, wait_max_ns;
-	u64 waits[KSEM_WAIT_BUCKETS];
+	u64 short_waits[KSEM_SHORT_WAITS];
+	u32 long_waits[KSEM_WAIT_BUCKETS - KSEM_SHORT_WAITS];
 };
 
 /**
@@ -59,13 +66,13 @@ struct ksem_stats {
  * @refs: the name, @work, and each descriptor, holder, gate and gate's open
  * @by_name: under the names' lock
  * @index: its place in listings; constant once published
- * @wake_lock: guards @pending, @has_pending and @sleepers; taken in any context
+ * @wake_lock: guards @pending, @has_pending and whom to wake for them; taken in any context
  * @pending: holders that have exited or released without @lock
- * @sleepers: the blocking requests that wait, most urgent first
- * @pollers: likewise the polled ones; under @pollers_lock
+ * @by_urgency: the waiters that are real-time or polled; changed under all three locks
  * @work: takes @lock when something is pending, in case nobody else does
  * @pollers_lock: not raw, as waking a poll needs
  * @has_pending: somebody must take @lock; also read without @wake_lock
+ * @turns: the options may cache permits although requests wait
  * @system: an administrator or a driver chose the owner
  * @mode: permission bits
  * @unowned: constant
@@ -73,7 +80,7 @@ struct ksem_stats {
  * @temporary: remove it when it falls idle
  * @removed: it has lost its name
  * @nr_users: the size of @users
- * @lock: guards the fields from @system on, and all that they lead to
+ * @lock: guards the fields from @turns on, and all that they lead to
  * @count: the free permits
  * @options: NULL until an option is used
  * @limit: permits in all
@@ -102,12 +109,12 @@ struct ksem_sem {
 
 	raw_spinlock_t wake_lock;
 	struct hlist_head pending;
-	struct rb_root sleepers, pollers;
+	struct rb_root by_urgency;
 	struct work_struct work;
 	spinlock_t pollers_lock;
 	bool has_pending;
 
-	bool system;
+	bool turns : 1, system : 1;
 	umode_t mode;
 	/* Four aligned bytes, so that a load which tests several does not cover @has_pending. */
 	bool unowned, plain, temporary, removed;
@@ -225,7 +232,7 @@ struct ksem_ask {
  * @queued_ns: when it first joined the queue; 0 if it has not had to wait
  * @sleeper: the task that waits for it
  * @poll: woken when it is decided, or NULL
- * @by_urgency: in ksem_sem.sleepers or .pollers while it waits
+ * @by_urgency: in ksem_sem.by_urgency, or empty
  * @opt: for the options
  */
 struct ksem_request {

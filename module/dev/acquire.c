@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls that acquire, waiting if need be, and release. */
 #include "dev/dev.h"
+#include "options/labels.h"
 
 long ksem_down(struct ksem_sem *sem, u32 permits, ktime_t deadline)
 {
@@ -52,14 +53,16 @@ int ksem_acquire_deliver(struct ksem_sem *sem, struct ksem_request *request,
 	struct ksem_ioc_slot __user *to = u64_to_user_ptr(grant->slots);
 	const struct ksem_uses *uses = &request->hold.opt.uses;
 	struct ksem_ioc_slot slot;
+	size_t size;
 	bool fault;
 	int nr;
 
 	for (nr = 0; to && !request->result && nr < uses->nr; nr++) {
 		slot.permits = uses->use[nr].permits;
-		strscpy_pad(slot.label, uses->use[nr].slot->label, sizeof(slot.label));
+		size = uses->use[nr].slot->label_size;
+		memcpy(slot.label, uses->use[nr].slot->label, size);
 		ksem_unlock(sem);
-		fault = copy_to_user(to + nr, &slot, sizeof(slot));
+		fault = copy_to_user(to + nr, &slot, offsetof(struct ksem_ioc_slot, label) + size);
 		ksem_lock(sem);
 		if (fault)
 			return -EFAULT;
@@ -67,10 +70,60 @@ int ksem_acquire_deliver(struct ksem_sem *sem, struct ksem_request *request,
 	return request->result ?: ksem_request_collect(request) ?: nr;
 }
 
+/* With the lock, so it fails rather than wait for a page. */
+static bool ksem_acquire_store_label(struct ksem_ioc_slot __user *to, const struct ksem_slot *slot)
+{
+	bool stored = false;
+
+	pagefault_disable();
+	if (user_write_access_begin(to, sizeof(*to))) {
+		unsafe_put_user(1, &to->permits, end);
+		unsafe_copy_to_user(to->label, slot->label, slot->label_size, end);
+		stored = true;
+end:
+		user_write_access_end();
+	}
+	pagefault_enable();
+	return stored;
+}
+
+/* As ksem_queue_take(), with one slot if there are slots. KSEM_AGAIN if it needs a request. */
+static int ksem_acquire_take(struct ksem_sem *sem, const struct ksem_user_ask *user_ask)
+{
+	struct ksem_ioc_slot __user *to = u64_to_user_ptr(user_ask->grant.slots);
+	const struct ksem_ask *ask = &user_ask->ask;
+	struct ksem_holder *holder;
+	struct ksem_slot *slot;
+
+	if (user_ask->pid != task_tgid(current) || ask->note || ksem_options_asked(ask))
+		return KSEM_AGAIN;
+	holder = ksem_holder_get(sem, user_ask->pid);
+	if (IS_ERR(holder))
+		return PTR_ERR(holder);
+	ksem_holder_retain(holder);
+	if (sem->plain)
+		return ksem_queue_take(holder, ask->permits) ? 0 : KSEM_AGAIN;
+	slot = ask->permits == 1 ? ksem_slot_peek(holder) : NULL;
+	if (!slot || (to && !ksem_acquire_store_label(to, slot)))
+		return KSEM_AGAIN;
+	ksem_slot_take(holder, slot);
+	return !!to;
+}
+
+static noinline int ksem_acquire_request(struct ksem_sem *sem, struct ksem_user_ask *user_ask)
+{
+	struct ksem_request request = {};
+	int ret = ksem_acquire_start(sem, user_ask, &request) ?:
+		  ksem_acquire_deliver(sem, &request, &user_ask->grant);
+
+	if (request.hold.holder)
+		ksem_request_finish(&request);
+	return ret;
+}
+
 long ksem_ioctl_acquire(const struct ksem_call *call)
 {
 	struct ksem_sem *sem = call->sem;
-	struct ksem_request request = {};
 	struct ksem_user_ask user_ask;
 	int ret;
 
@@ -79,10 +132,9 @@ long ksem_ioctl_acquire(const struct ksem_call *call)
 	if (ret)
 		return ret;
 	ksem_lock(sem);
-	ret = ksem_acquire_start(sem, &user_ask, &request) ?:
-	      ksem_acquire_deliver(sem, &request, &user_ask.grant);
-	if (request.hold.holder)
-		ksem_request_finish(&request);
+	ret = ksem_acquire_take(sem, &user_ask);
+	if (ret == KSEM_AGAIN)
+		ret = ksem_acquire_request(sem, &user_ask);
 	ksem_unlock(sem);
 	ksem_ask_free(&user_ask);
 	return ret;

@@ -35,7 +35,7 @@ static int ksem_ask_check(const struct ksem_ioc_acquire_v2 *args, u32 allowed)
 {
 	const struct ksem_ioc_acquire *base = &args->base;
 
-	if (!base->permits || base->flags & ~allowed || ksem_nonzero(base->reserved) ||
+	if (!base->permits || base->flags & ~allowed || base->reserved[0] || base->reserved[1] ||
 	    args->want_flags & ~(KSEM_WANT_DISTINCT | KSEM_WANT_IN_SERVICE) ||
 	    args->priority < -KSEM_PRIORITY_MAX ||
 	    args->priority > KSEM_PRIORITY_MAX)
@@ -45,7 +45,8 @@ static int ksem_ask_check(const struct ksem_ioc_acquire_v2 *args, u32 allowed)
 	return ksem_ask_check_grant(&base->grant, base->permits);
 }
 
-static int ksem_ask_read_note(struct ksem_ask *ask, const struct ksem_ioc_acquire *args)
+/* This and the next are out of line, or every request would pay for clearing their buffers. */
+static noinline int ksem_ask_read_note(struct ksem_ask *ask, const struct ksem_ioc_acquire *args)
 {
 	char note[KSEM_NOTE_SIZE];
 	int err = ksem_args_text(note, sizeof(note), args->note, args->note_len);
@@ -56,14 +57,13 @@ static int ksem_ask_read_note(struct ksem_ask *ask, const struct ksem_ioc_acquir
 	return ask->note ? 0 : -ENOMEM;
 }
 
-static int ksem_ask_read_group(struct ksem_ask *ask, const struct ksem_ioc_acquire_v2 *args, u64 need)
+static noinline int ksem_ask_read_group(struct ksem_ask *ask,
+					const struct ksem_ioc_acquire_v2 *args, u64 need)
 {
 	char *wants, with[KSEM_LABEL_SIZE];
 	struct ksem_group *group;
 	int err;
 
-	if (!args->wants_len && !args->with_len && !args->want_flags && !need)
-		return 0;
 	err = ksem_args_text(with, sizeof(with), args->with, args->with_len);
 	if (err)
 		return err;
@@ -119,8 +119,11 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 		.ask.deadline = ksem_ask_deadline(&args->base),
 		.grant = args->base.grant,
 	};
-	err = ksem_ask_read_note(ask, &args->base) ?: ksem_ask_read_group(ask, args, all.need) ?:
-	      ksem_ask_read_time_limit(ask, &all, call->sem);
+	if (args->base.note_len)
+		err = ksem_ask_read_note(ask, &args->base);
+	if (!err && (args->wants_len || args->with_len || args->want_flags || all.need))
+		err = ksem_ask_read_group(ask, args, all.need);
+	err = err ?: ksem_ask_read_time_limit(ask, &all, call->sem);
 	pid = err ? ERR_PTR(err) :
 		    ksem_args_process(args->base.flags & KSEM_ACQUIRE_PIDFD, args->base.pidfd);
 	if (IS_ERR(pid)) {
@@ -134,7 +137,9 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 void ksem_ask_free(struct ksem_user_ask *user_ask)
 {
 	put_pid(user_ask->pid);
-	kfree(user_ask->ask.note);
-	kvfree(user_ask->ask.opt.group);
-	ksem_time_limit_put(user_ask->ask.opt.time_limit);
+	if (user_ask->ask.note || ksem_options_asked(&user_ask->ask)) {
+		kfree(user_ask->ask.note);
+		kvfree(user_ask->ask.opt.group);
+		ksem_time_limit_put(user_ask->ask.opt.time_limit);
+	}
 }

@@ -123,7 +123,9 @@ static void ksem_query_write(struct ksem_records *records, struct ksem_sem *sem)
 
 	ksem_cache_recall_all(sem);
 	info = ksem_query_numbers(sem);
-	memcpy(info.waits, sem->stats.waits, sizeof(info.waits));
+	memcpy(info.waits, sem->stats.short_waits, sizeof(sem->stats.short_waits));
+	for (i = 0; i < ARRAY_SIZE(sem->stats.long_waits); i++)
+		info.waits[KSEM_SHORT_WAITS + i] = sem->stats.long_waits[i];
 	list_for_each(node, &sem->holds)
 		info.base.holders++;
 	ksem_record_begin(records, sizeof(info));

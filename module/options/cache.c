@@ -4,18 +4,20 @@
  * a compare-and-swap on a word of its own memory. One exchange with zero ends that, and tells
  * how many were in use at that instant; the process's next step then fails, and it calls in.
  *
- * There are none while anybody waits. Whatever the word says, no more permits come out of it
- * than went in, so a process that writes to it can only take or release its own.
+ * While anybody waits there are none, but for those of a turn (turn.c). Whatever the word says,
+ * no more permits come out of it than went in, so a process that writes to it can only take or
+ * release its own.
  */
 #include <linux/highmem.h>
 #include <linux/mm.h>
 
 #include "core/core.h"
+#include "options/turn.h"
 
 /* Bounds the error in a hold's age, and how long a page and the module stay pinned. */
 #define KSEM_CACHE_NS	(50 * NSEC_PER_MSEC)
 
-static u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word)
+u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word)
 {
 	void *page = kmap_local_page(cache->page);
 
@@ -26,7 +28,7 @@ static u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word)
 
 static bool ksem_cache_possible(const struct ksem_sem *sem)
 {
-	return sem->plain && !sem->nr_gates && !sem->nr_waiters;
+	return sem->plain && !sem->nr_gates && (!sem->nr_waiters || sem->turns);
 }
 
 /* May @holder cache what it is about to release, and @idle permits more? */
@@ -36,7 +38,7 @@ static bool ksem_cache_allowed(const struct ksem_holder *holder, u32 idle)
 
 	return ksem_cache_possible(sem) && sem->held + idle <= sem->limit && holder->retained &&
 	       !holder->opt.share && !holder->hold.opt.uses.nr && !holder->hold.opt.time_limit &&
-	       !ksem_events_wanted_of(sem);
+	       !ksem_events_wanted_of(sem) && (!sem->nr_waiters || ksem_turn_allowed(holder));
 }
 
 /**
@@ -46,10 +48,8 @@ static bool ksem_cache_allowed(const struct ksem_holder *holder, u32 idle)
  * @idle: how many free ones to add
  * @page: a pinned anonymous page, which passes to the cache
  * @offset: of the word in it
- *
- * Return: Whether the process made good use of its previous word.
  */
-static bool ksem_cache_fill(struct ksem_holder *holder, u32 permits, u32 idle, struct page *page,
+static void ksem_cache_fill(struct ksem_holder *holder, u32 permits, u32 idle, struct page *page,
 			    u32 offset)
 {
 	struct ksem_cache *cache = &holder->opt.cache;
@@ -69,26 +69,30 @@ static bool ksem_cache_fill(struct ksem_holder *holder, u32 permits, u32 idle, s
 	cache->offset = offset;
 	cache->permits = permits + idle;
 	ksem_cache_exchange(cache, (u64)cache->permits << KSEM_CACHE_IDLE_SHIFT);
-	return cache->grants >= 2;
+	if (sem->nr_waiters)
+		ksem_turn_run(cache->turn);
 }
 
-u32 __ksem_cache_recall(struct ksem_holder *holder)
+/* Returns the idle permits, which are free again. */
+static u32 ksem_cache_empty(struct ksem_holder *holder)
 {
 	struct ksem_cache *cache = &holder->opt.cache;
-	u64 word = ksem_cache_exchange(cache, 0) & ~KSEM_CACHE_GUARD_BITS;
-	u32 used = min_t(u32, word >> KSEM_CACHE_USED_SHIFT & KSEM_CACHE_PERMITS_MASK,
-			 cache->permits);
 	struct ksem_hold *hold = &holder->hold;
 	struct ksem_sem *sem = holder->sem;
-	u32 idle = cache->permits - used;
+	u32 used, idle;
+	u64 word;
 
 	lockdep_assert_held(&sem->lock);
+	if (!cache->turn || !ksem_turn_interrupt(cache->turn, &word))
+		word = ksem_cache_exchange(cache, 0);
+	used = ksem_cache_used(cache, word);
+	idle = cache->permits - used;
 	/* An anonymous page needs no lock for this, so nobody can make it slow. */
 	set_page_dirty(cache->page);
 	unpin_user_page(cache->page);
 	hlist_del(&cache->node);
 	cache->permits = 0;
-	cache->grants = word >> KSEM_CACHE_GRANTS_SHIFT;
+	cache->grants = (word & ~KSEM_CACHE_GUARD_BITS) >> KSEM_CACHE_GRANTS_SHIFT;
 
 	sem->stats.grants += cache->grants;
 	sem->held -= idle;
@@ -101,6 +105,13 @@ u32 __ksem_cache_recall(struct ksem_holder *holder)
 	return idle;
 }
 
+void __ksem_cache_recall(struct ksem_holder *holder)
+{
+	/* At once, or the caller would find requests waiting beside free permits. */
+	if (ksem_cache_empty(holder))
+		ksem_queue_advance(holder->sem);
+}
+
 /* Make all of @sem's counts and holds true. */
 void ksem_cache_recall_all(struct ksem_sem *sem)
 {
@@ -109,7 +120,19 @@ void ksem_cache_recall_all(struct ksem_sem *sem)
 						opt.cache.node));
 }
 
-/* Do that to each semaphore that the caller may read, or to all. None is locked. */
+/* A timer may have rung. */
+void ksem_cache_recall_due(struct ksem_sem *sem)
+{
+	bool all = ktime_get() >= ksem_cache_due(sem->options);
+	struct ksem_holder *holder;
+	struct hlist_node *next;
+
+	hlist_for_each_entry_safe(holder, next, &sem->options->caches, opt.cache.node)
+		if (all || (holder->opt.cache.turn && READ_ONCE(holder->opt.cache.turn->stopped)))
+			__ksem_cache_recall(holder);
+}
+
+/* Recall from each semaphore that the caller may read, or from all. None is locked. */
 void ksem_cache_recall_everywhere(bool unreadable_too)
 {
 	unsigned long index = 0;
@@ -152,6 +175,7 @@ int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word)
 {
 	struct ksem_holder *holder;
 	struct page *page;
+	bool contended;
 	u32 idle;
 	int ret;
 
@@ -162,11 +186,15 @@ int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word)
 	ksem_lock(sem);
 	/* A release must not fail for want of memory, so it may go on without. */
 	ksem_options_need(sem);
+	contended = sem->nr_waiters && sem->turns;
+	if (contended)
+		ksem_turn_need(sem);
 	holder = ksem_holder_find(sem, task_tgid(current));
-	idle = holder ? ksem_cache_recall(holder) : 0;
+	idle = holder && holder->opt.cache.permits ? ksem_cache_empty(holder) : 0;
 	if (holder && permits <= holder->hold.permits && sem->options &&
 	    ksem_cache_allowed(holder, idle)) {
-		ret = ksem_cache_fill(holder, permits, idle, page, offset_in_page(word));
+		ksem_cache_fill(holder, permits, idle, page, offset_in_page(word));
+		ret = holder->opt.cache.grants >= 2;
 		page = NULL;
 	} else {
 		ret = min(ksem_release(sem, task_tgid(current), permits, NULL), 0);
@@ -174,5 +202,6 @@ int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word)
 	ksem_unlock(sem);
 	if (page)
 		unpin_user_page(page);
-	return ret;
+	/* It is for turn.c to say whether turns pay, so the process is to go on asking. */
+	return ret ?: contended;
 }

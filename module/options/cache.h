@@ -7,14 +7,26 @@
 #ifdef CONFIG_KSEM_CACHE
 
 int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word);
-u32 __ksem_cache_recall(struct ksem_holder *holder);
+void __ksem_cache_recall(struct ksem_holder *holder);
 void ksem_cache_recall_all(struct ksem_sem *sem);
+void ksem_cache_recall_due(struct ksem_sem *sem);
 void ksem_cache_recall_everywhere(bool unreadable_too);
+void __ksem_turn_earn(struct ksem_turn *turn, const struct ksem_request *request);
 
-/* Make @holder's hold true. Returns its idle permits, which are free again. */
-static inline u32 ksem_cache_recall(struct ksem_holder *holder)
+/* Make @holder's hold true. Its idle permits are free again, and go to whoever waits. */
+static inline void ksem_cache_recall(struct ksem_holder *holder)
 {
-	return unlikely(holder->opt.cache.permits) ? __ksem_cache_recall(holder) : 0;
+	if (unlikely(holder->opt.cache.permits))
+		__ksem_cache_recall(holder);
+}
+
+/* @request is being collected. */
+static inline void ksem_turn_earn(const struct ksem_request *request)
+{
+	struct ksem_turn *turn = request->hold.holder->opt.cache.turn;
+
+	if (turn && request->queued_ns && !request->poll)
+		__ksem_turn_earn(turn, request);
 }
 
 static inline ktime_t ksem_cache_due(const struct ksem_options *options)
@@ -29,9 +41,11 @@ static inline int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned
 	return KSEM_AGAIN;
 }
 
-static inline u32 ksem_cache_recall(struct ksem_holder *holder) { return 0; }
+static inline void ksem_cache_recall(struct ksem_holder *holder) { }
 static inline void ksem_cache_recall_all(struct ksem_sem *sem) { }
+static inline void ksem_cache_recall_due(struct ksem_sem *sem) { }
 static inline void ksem_cache_recall_everywhere(bool unreadable_too) { }
+static inline void ksem_turn_earn(const struct ksem_request *request) { }
 static inline ktime_t ksem_cache_due(const struct ksem_options *options) { return KSEM_FOREVER; }
 
 #endif /* CONFIG_KSEM_CACHE */

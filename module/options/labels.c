@@ -494,8 +494,33 @@ void ksem_uses_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)
 		permits -= part;
 		from->permits -= part;
 		if (!from->permits) {
-			memmove(from, from + 1, (last - from) * sizeof(*from));
+			if (from != last)
+				memmove(from, from + 1, (last - from) * sizeof(*from));
 			uses->nr--;
 		}
 	}
+}
+
+/* The uncontended acquire of one slot, which needs no request */
+
+/* The slot that @holder would get for one permit; NULL if it is not that simple. */
+struct ksem_slot *ksem_slot_peek(const struct ksem_holder *holder)
+{
+	const struct ksem_sem *sem = holder->sem;
+
+	if (!ksem_sem_slots(sem) || !sem->options->plain_slots || sem->nr_waiters ||
+	    !ksem_sem_free(sem) || holder->hold.permits || !holder->hold.opt.uses.room ||
+	    ksem_events_wanted_of(sem))
+		return NULL;
+	return rb_entry_safe(rb_first(&ksem_sem_slots(sem)->by_use), struct ksem_slot, by_use);
+}
+
+void ksem_slot_take(struct ksem_holder *holder, struct ksem_slot *slot)
+{
+	struct ksem_uses *uses = &holder->hold.opt.uses;
+
+	ksem_hold_add(holder, 1);
+	uses->nr = 1;
+	uses->use[0] = (struct ksem_use){ .slot = slot, .permits = 1 };
+	ksem_slot_use(ksem_sem_slots(holder->sem), uses->use, 1);
 }

@@ -31,5 +31,7 @@ void ksem_uses_enlarge(struct ksem_uses *uses, struct ksem_uses *spare);
 struct ksem_drain *ksem_drain_new(const char *note);
 bool ksem_drain_is_repair(const struct ksem_sem *sem, const struct ksem_group *group);
 int ksem_drain(struct ksem_sem *sem, const char *label, struct ksem_drain **drain);
+struct ksem_slot *ksem_slot_peek(const struct ksem_holder *holder);
+void ksem_slot_take(struct ksem_holder *holder, struct ksem_slot *slot);
 
 #endif /* _KSEM_LABELS_H */

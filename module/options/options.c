@@ -15,14 +15,18 @@ MODULE_PARM_DESC(pass_ms, "Milliseconds for which a request may be passed under 
 
 /* A semaphore */
 
-static enum hrtimer_restart ksem_options_ring(struct hrtimer *timer)
+/* From a timer's interrupt: have somebody take the lock. */
+void ksem_options_alert(struct ksem_sem *sem)
 {
-	struct ksem_sem *sem = container_of(timer, struct ksem_options, timer)->sem;
-
 	ksem_pending_add(sem, NULL);
 	/* PREEMPT_RT cannot wake a poll from a hard interrupt, so there the worker must. */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
 		ksem_pending_wake_poller(sem);
+}
+
+static enum hrtimer_restart ksem_options_ring(struct hrtimer *timer)
+{
+	ksem_options_alert(container_of(timer, struct ksem_options, timer)->sem);
 	return HRTIMER_NORESTART;
 }
 
@@ -63,22 +67,31 @@ int ksem_options_need(struct ksem_sem *sem)
 	return err;
 }
 
+static bool ksem_options_besides_slots(const struct ksem_options *options)
+{
+	return options->policy.inherit || ksem_policy_by_user(&options->policy) ||
+	       options->policy.drain || options->rate || options->time_limit;
+}
+
 /* Does a setting need to see each grant? */
 bool ksem_options_are_set(const struct ksem_sem *sem)
 {
 	const struct ksem_options *options = sem->options;
 
-	return sem->unowned || (options && (options->policy.slots || options->policy.inherit ||
-					    ksem_policy_by_user(&options->policy) ||
-					    options->policy.drain || options->rate ||
-					    options->time_limit));
+	return sem->unowned || (options && (options->policy.slots || ksem_options_besides_slots(options)));
 }
 
 /* After a change to the settings or to the saved places. */
 void ksem_options_changed(struct ksem_sem *sem)
 {
-	sem->plain = !sem->removed && !ksem_options_are_set(sem) &&
-		     !(sem->options && sem->options->nr_places);
+	struct ksem_options *options = sem->options;
+
+	sem->plain = !sem->removed && !ksem_options_are_set(sem) && !(options && options->nr_places);
+	if (!options)
+		return;
+	sem->turns = options->policy.order == KSEM_ORDER_ANY;
+	options->plain_slots = options->policy.slots && !options->policy.slots->sized &&
+			       !ksem_options_besides_slots(options) && !options->nr_places;
 }
 
 /* The timer is not running. */
@@ -140,22 +153,28 @@ static void ksem_options_set_timer(struct ksem_options *options)
 		hrtimer_start(&options->timer, due, HRTIMER_MODE_ABS_HARD);
 }
 
+static noinline void ksem_options_tend(struct ksem_options *options)
+{
+	if (options->policy.inherit || options->boost)
+		ksem_inherit_update(options);
+	ksem_options_set_timer(options);
+	if (!options->sem->handles && ksem_options_unused(options))
+		ksem_options_free(options->sem);
+}
+
 void __ksem_options_update(struct ksem_options *options)
 {
 	struct ksem_sem *sem = options->sem;
 
-	if (!sem->nr_waiters && !sem->held)
+	if (!sem->held && !sem->nr_waiters)
 		ksem_policy_forget(&options->policy);
-	if (unlikely(options->policy.inherit || options->boost))
-		ksem_inherit_update(options);
-	ksem_options_set_timer(options);
-	if (unlikely(!sem->handles) && ksem_options_unused(options))
-		ksem_options_free(sem);
+	if (options->policy.inherit || options->boost || options->rate || !sem->handles ||
+	    options->timer_due != min(ksem_time_limit_due(options), ksem_cache_due(options)))
+		ksem_options_tend(options);
 }
 
 void ksem_options_work(struct ksem_sem *sem)
 {
-	ksem_cache_recall_all(sem);
 	if (sem->options)
 		ksem_time_limit_enforce(sem->options);
 }
@@ -215,6 +234,32 @@ void ksem_options_reconfigure(struct ksem_sem *sem)
 	ksem_options_changed(sem);
 }
 
+/* Its user holds nothing and has no other request, so no grant or release changes its rank. */
+static bool ksem_rank_is_fixed(const struct ksem_holder *holder)
+{
+	return holder->pins == 1 && holder->user->refs == 1 && !holder->user->held;
+}
+
+/* The waiters are to be served in order of arrival. Is that still so with the ordinary @request? */
+static bool ksem_belongs_last(const struct ksem_sem *sem, const struct ksem_request *request)
+{
+	const struct ksem_policy *policy = &sem->options->policy;
+	const struct ksem_hold *new = &request->hold, *last;
+
+	if (policy->inherit)
+		return false;
+	if (policy->order == KSEM_ORDER_FIFO || !sem->nr_waiters)
+		return true;
+	last = list_last_entry(&sem->waiters, struct ksem_hold, node);
+	/* It could pass only one that asks for more. */
+	if (policy->order == KSEM_ORDER_ANY)
+		return new->permits >= last->permits;
+	return sem->nr_users == 1 ||
+	       (ksem_rank_is_fixed(new->holder) && ksem_rank_is_fixed(last->holder) &&
+		ksem_user_served(policy, new->holder->user) >=
+		ksem_user_served(policy, last->holder->user));
+}
+
 void __ksem_options_enqueue(struct ksem_request *request, struct ksem_ask *ask)
 {
 	struct ksem_waiter *waiter = &request->opt.waiter;
@@ -222,9 +267,8 @@ void __ksem_options_enqueue(struct ksem_request *request, struct ksem_ask *ask)
 	struct ksem_options *options = sem->options;
 
 	/* One that has waited before does not belong at the back. */
-	if (!options->in_policy && !ksem_policy_reorders(&options->policy) && !waiter->group &&
-	    !waiter->priority && !request->queued_ns &&
-	    !ksem_policy_delays(&options->policy, ask->permits))
+	if (!options->in_policy && !waiter->group && !waiter->priority && !request->queued_ns &&
+	    !ksem_policy_delays(&options->policy, ask->permits) && ksem_belongs_last(sem, request))
 		return;
 	ksem_options_use_policy(sem);
 	ksem_policy_enter(options, request);
@@ -276,6 +320,8 @@ int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority)
 
 	if (err)
 		return err;
+	/* No turn goes on beside a waiter of a higher priority. */
+	ksem_cache_recall_all(sem);
 	request = ksem_queue_find(sem, id);
 	if (!request)
 		return -ENOENT;
@@ -302,11 +348,14 @@ int __ksem_options_prepare(struct ksem_request *request, const struct ksem_ask *
 		request->opt.tag = ask->opt.tag;
 		hlist_add_head(&request->opt.tagged, &holder->opt.tagged);
 	}
-	err = ksem_options_need(sem) ?: ksem_uses_prepare(request, ask);
+	err = sem->options ? 0 : ksem_options_need(sem);
+	if (!err && ksem_sem_slots(sem))
+		err = ksem_uses_prepare(request, ask);
 	if (holder->dead)
 		return -ESRCH;
 	ksem_cache_recall(holder);
-	if (!err && ask->permits > ksem_sem_free(sem))
+	/* If others wait already, whatever is cached is in a turn, and will be back soon. */
+	if (!err && (sem->nr_waiters ? ask->opt.priority > 0 : ask->permits > ksem_sem_free(sem)))
 		ksem_cache_recall_all(sem);
 	return err;
 }
@@ -361,6 +410,7 @@ void __ksem_options_grant(struct ksem_options *options, struct ksem_request *req
 	if ((options->time_limit || hold->opt.time_limit) && hold->holder->pid)
 		ksem_time_limit_start(options, hold);
 	options->boosts_stale = true;
+	request->opt.granted_ns = now;
 }
 
 int __ksem_options_collect(struct ksem_request *request)
@@ -380,6 +430,7 @@ int __ksem_options_collect(struct ksem_request *request)
 	}
 	/* Permits in use from the process's word are a hold that this must join. */
 	ksem_cache_recall(holder);
+	ksem_turn_earn(request);
 	if (!hlist_empty(&holder->opt.tagged))
 		ksem_restart_tagged(holder);
 	return 0;
@@ -504,4 +555,5 @@ void ksem_options_free_holder(struct ksem_holder *holder)
 {
 	kvfree(holder->hold.opt.uses.use);
 	kvfree(holder->opt.spare_uses.use);
+	kfree(holder->opt.cache.turn);
 }

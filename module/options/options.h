@@ -20,6 +20,7 @@ int ksem_options_need(struct ksem_sem *sem);
 bool ksem_options_are_set(const struct ksem_sem *sem);
 void ksem_options_changed(struct ksem_sem *sem);
 void ksem_options_reconfigure(struct ksem_sem *sem);
+void ksem_options_alert(struct ksem_sem *sem);
 void ksem_options_use_policy(struct ksem_sem *sem);
 void ksem_options_sort_waiters(struct ksem_sem *sem);
 int ksem_prioritize(struct ksem_sem *sem, u64 id, int priority);
@@ -54,6 +55,13 @@ void ksem_options_work(struct ksem_sem *sem);
 void ksem_options_remove(struct ksem_sem *sem);
 void ksem_options_free(struct ksem_sem *sem);
 
+/* Something was pending, which may have been an option's timer. */
+static inline void ksem_options_catch_up(struct ksem_sem *sem)
+{
+	if (sem->options)
+		ksem_cache_recall_due(sem);
+}
+
 /* Whatever was next has been granted, and the lock may be about to be dropped. */
 static inline void ksem_options_update(struct ksem_sem *sem)
 {
@@ -87,11 +95,16 @@ static inline bool ksem_options_remember(const struct ksem_sem *sem, const struc
 
 /* A request, in the order of its life */
 
+static inline bool ksem_options_asked(const struct ksem_ask *ask)
+{
+	return ask->opt.priority || ask->opt.group || ask->opt.tag || ask->opt.max_wait_ns ||
+	       ask->opt.time_limit;
+}
+
 /* Get all that its grant will need. May drop the lock, and is followed by its submission. */
 static inline int ksem_options_prepare(struct ksem_request *request, const struct ksem_ask *ask)
 {
-	if (!request->hold.holder->sem->options && !ask->opt.priority && !ask->opt.group &&
-	    !ask->opt.tag && !ask->opt.max_wait_ns && !ask->opt.time_limit)
+	if (!request->hold.holder->sem->options && !ksem_options_asked(ask))
 		return 0;
 	return __ksem_options_prepare(request, ask);
 }
@@ -129,7 +142,9 @@ static inline void ksem_options_enqueue(struct ksem_sem *sem, struct ksem_reques
 static inline struct ksem_request *ksem_options_next(struct ksem_sem *sem,
 						     struct ksem_request *next, u64 now)
 {
-	return sem->options ? __ksem_options_next(sem->options, next, now) : next;
+	if (!sem->options || (!sem->options->in_policy && !sem->options->rate))
+		return next;
+	return __ksem_options_next(sem->options, next, now);
 }
 
 /* Its permits have been counted. It gets its slots, its tokens and its time limit. */

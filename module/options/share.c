@@ -82,6 +82,8 @@ static int ksem_share_change_user(struct ksem_holder *to, const struct ksem_hold
 	if (policy && ksem_user_weight(to->user) + (u64)hold->permits * KSEM_WHOLE - discount >
 		      ksem_user_cap(policy, to->user))
 		return -ERANGE;
+	if (policy && ksem_policy_by_user(policy) && to->sem->nr_waiters)
+		ksem_options_use_policy(to->sem);
 	from->held -= hold->permits;
 	from->discount -= discount;
 	to->user->held += hold->permits;

@@ -28,6 +28,7 @@ struct ksem_drain {
  * @policy: the order and the slots
  * @in_policy: the waiters are in @policy, which chooses among them. Until one needs that, they
  *	are served in order of arrival without it.
+ * @plain_slots: it has slots without sizes, and nothing else needs to see each grant
  * @all_slots: the slots, and dropped ones that are still used or wanted
  * @data: text that is stored for user space, or NULL
  * @rate: or NULL
@@ -48,7 +49,7 @@ struct ksem_drain {
 struct ksem_options {
 	struct ksem_sem *sem;
 	struct ksem_policy policy;
-	bool in_policy;
+	bool in_policy, plain_slots;
 	struct hlist_head all_slots;
 	char *data;
 	struct ksem_rate *rate;
@@ -90,6 +91,7 @@ struct ksem_hold_options {
  * struct ksem_cache - permits that a process takes and returns by itself
  * @node: in ksem_options.caches, if it has @permits
  * @page: the pinned page with the process's word
+ * @turn: once the process has asked to cache while others waited; or NULL
  * @offset: of the word
  * @permits: how many
  * @grants: how often the process took some from its previous word
@@ -97,6 +99,7 @@ struct ksem_hold_options {
 struct ksem_cache {
 	struct hlist_node node;
 	struct page *page;
+	struct ksem_turn *turn;
 	u32 offset, permits, grants;
 };
 
@@ -155,6 +158,7 @@ struct ksem_which {
  * @waiter: what the policy knows of it
  * @need: that of its group, which it leaves before its last event
  * @tokens: what its grant took of the rate
+ * @granted_ns: when that was, if it had to wait
  * @tag: as it was asked
  * @tagged: in ksem_holder_options.tagged, if it has a @tag
  */
@@ -162,6 +166,7 @@ struct ksem_request_options {
 	struct ksem_waiter waiter;
 	u64 need;
 	struct ksem_tokens tokens;
+	u64 granted_ns;
 	const void *tag;
 	struct hlist_node tagged;
 };

@@ -560,8 +560,6 @@ static void ksem_policy_choose(const struct ksem_policy *policy, const struct ks
 	node = group->nr ? NULL : rb_first(&policy->slots->by_use);
 	for (; node && uses->nr < others; node = rb_next(node)) {
 		slot = rb_entry(node, struct ksem_slot, by_use);
-		if (!ksem_slot_room(policy->slots, slot))
-			break;
 		if (slot != with && ksem_policy_room(policy, group, slot))
 			ksem_uses_add(uses, slot);
 	}

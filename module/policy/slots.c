@@ -24,7 +24,7 @@ static bool ksem_slot_tighter(const struct ksem_slots *slots, const struct ksem_
 }
 
 /* Add the listed @slot to the sums of @slots, or with a @sign of -1 take it out. */
-static void ksem_slot_count(struct ksem_slots *slots, const struct ksem_slot *slot, int sign)
+static inline void ksem_slot_count(struct ksem_slots *slots, const struct ksem_slot *slot, int sign)
 {
 	u32 room = ksem_slot_room(slots, slot);
 
@@ -34,13 +34,19 @@ static void ksem_slot_count(struct ksem_slots *slots, const struct ksem_slot *sl
 		slots->exempt += sign * (slot->used - !ksem_slot_left(slots, slot));
 }
 
+/* Is the listed @slot in @slots->by_use? */
+static bool ksem_slot_is_choice(const struct ksem_slots *slots, const struct ksem_slot *slot)
+{
+	return !slot->drain && (slots->sized || slot->used < slots->per_slot);
+}
+
 /* Not rb_add(), whose comparison could not see @slots. */
 static void ksem_slot_insert(struct ksem_slots *slots, struct ksem_slot *slot)
 {
 	struct rb_node **link = &slots->by_use.rb_node, *parent = NULL;
 
 	ksem_slot_count(slots, slot, 1);
-	if (slot->drain)
+	if (!ksem_slot_is_choice(slots, slot))
 		return;
 	while (*link) {
 		const struct ksem_slot *other = rb_entry(*link, struct ksem_slot, by_use);
@@ -89,8 +95,11 @@ void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int per
 {
 	struct ksem_slot *slot = use->slot;
 
-	if (!slot->dropped)
+	if (!slot->dropped) {
 		ksem_slot_count(slots, slot, -1);
+		if (ksem_slot_is_choice(slots, slot))
+			rb_erase(&slot->by_use, &slots->by_use);
+	}
 	slot->used += permits;
 	if (use->amount) {
 		slot->parts += permits;
@@ -105,8 +114,6 @@ void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int per
 	}
 	if (slots->rotate && permits < 0)
 		slot->turn = ++slots->turns;
-	if (!slot->drain)
-		rb_erase(&slot->by_use, &slots->by_use);
 	ksem_slot_insert(slots, slot);
 }
 

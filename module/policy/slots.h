@@ -11,7 +11,7 @@
 /**
  * struct ksem_slot - one device of a pool
  * @node: in ksem_options.all_slots
- * @by_use: in ksem_slots.by_use, unless it is dropped or drained
+ * @by_use: in ksem_slots.by_use, unless it is dropped, drained, or has no size and is full
  * @wanted: the ksem_wants of waiting groups that name it
  * @reserved: the last ksem_policy.round in which a waiter reserved it against later ones
  * @size: what its parts may add up to, if the slots have sizes

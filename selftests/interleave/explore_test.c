@@ -78,7 +78,8 @@ int main(int argc, char **argv)
 		run(argv[2], 0, argv[3]);
 	} else if (argc == 1) {
 		run("mutex/*/1/stock", 2, NULL);
-		run("!(mutex|max-hold)/none/1/stock", 2, NULL);
+		run("!(mutex|max-hold|turns)/none/1/stock", 2, NULL);
+		run("@(turns/none|abandon/kill)/1/stock", 1, NULL);
 		run("@(cached/recall|exits/notify|@(weights|polled|driver|slots)/kill)/1/stock", 1, NULL);
 		run("@(max-hold/none/1/stock|mutex/signal/1/rt)", 1, NULL);
 	} else if (preemptions >= 0 && preemptions <= PREEMPTIONS_MAX) {

@@ -30,7 +30,7 @@ finds() {
 }
 
 test_a_wake_up_is_lost_to_another_sleeper() {
-	plant module/core/count.c 's/while (downed && !sleeper->owed/& \&\& false/'
+	plant module/core/count.c 's/if (downed && !sleeper->owed/& \&\& false/'
 	finds mutex/none/1/stock 'a task sleeps though its request is decided'
 }
 
@@ -57,8 +57,8 @@ test_the_last_sleeper_leaves_a_hand_off_behind() {
 }
 
 test_a_wake_up_passes_for_a_signal() {
-	plant module/core/request.c '/^static bool ksem_sleep_signalled/,/^}/ { /wake_lock/d }'
-	finds exits/deadline/2/stock 'a call is interrupted by nothing'
+	plant module/core/request.c '/^static noinline bool ksem_sleep_signalled/,/^}/ { /wake_lock/d }'
+	finds urgent/none/1/stock 'a call is interrupted by nothing'
 }
 
 test_anothers_notification_is_cleared() {
@@ -74,6 +74,16 @@ test_a_write_slips_past_the_unlock() {
 test_a_newcomer_passes_the_queue() {
 	plant module/core/queue.c 's/!sem->plain || sem->nr_waiters ||/!sem->plain ||/'
 	finds weights/none/1/stock 'a request has passed an earlier one'
+}
+
+test_a_recall_does_not_wait_for_the_timer_of_a_turn() {
+	plant module/options/turn.c 's/^\thrtimer_cancel(&turn->timer);/if (!turn->timer.ringing) &/'
+	finds turns/none/1/stock ''
+}
+
+test_an_abandoned_turn_wakes_nobody() {
+	plant module/options/turn.c 's/ksem_options_alert(.*;//'
+	finds abandon/none/1/stock 'a turn has no end'
 }
 
 run_tests "$@"

@@ -5,6 +5,7 @@
 #include <linux/ksem.h>
 
 #include "core/core.h"
+#include "options/turn.h"
 #include "rules.h"
 #include "system.h"
 
@@ -41,7 +42,26 @@ static u32 in_use(void)
 
 static u32 word_field(const struct ksem_cache *cache, int shift)
 {
-	return *(u64 *)((char *)cache->page + cache->offset) >> shift & KSEM_CACHE_PERMITS_MASK;
+	u64 word = *(u64 *)((char *)cache->page + cache->offset);
+	const struct ksem_turn *turn = cache->turn;
+
+	if (turn && (turn->stopped || (turn->timer.ringing && !word)))
+		word = turn->word;
+	return word >> shift & KSEM_CACHE_PERMITS_MASK;
+}
+
+/* Will somebody take the lock within a millisecond? */
+static bool ends_soon(const struct ksem_turn *turn)
+{
+	return sem->has_pending || turn->timer.ringing ||
+	       (turn->timer.node.queued && turn->timer.node.expires < clock_ns + NSEC_PER_MSEC);
+}
+
+static void check_turn(const struct ksem_cache *cache, u32 idle)
+{
+	CHECK(sem->options->policy.order == KSEM_ORDER_ANY && cache->turn,
+	      "permits are cached while a request waits");
+	CHECK(ends_soon(cache->turn) || (cache->turn->stopped && !idle), "a turn has no end");
 }
 
 /* Returns the permits that the module takes to be in use. */
@@ -59,7 +79,8 @@ static u32 check_accounts(void)
 		u32 its_idle = word_field(cache, KSEM_CACHE_IDLE_SHIFT);
 
 		CHECK(its_used + its_idle == cache->permits, "a word has lost or gained a permit");
-		CHECK(!sem->nr_waiters, "permits are cached while a request waits");
+		if (sem->nr_waiters)
+			check_turn(cache, its_idle);
 		used += its_used;
 		idle += its_idle;
 	}
@@ -67,7 +88,7 @@ static u32 check_accounts(void)
 		by_users += rb_entry(node, struct ksem_user, node)->held;
 	CHECK(used + idle == sem->held && by_users == sem->held, "the accounts do not add up");
 	CHECK(in_use() <= used, "a permit is in use that the module does not count");
-	CHECK(sem->count.sleepers || sem->count.sem.count == ksem_sem_free(sem),
+	CHECK(!list_empty(&sem->count.sleepers) || sem->count.sem.count == ksem_sem_free(sem),
 	      "the struct semaphore has %u permits, not %u", sem->count.sem.count,
 	      ksem_sem_free(sem));
 	return used;
@@ -106,6 +127,11 @@ void rules_ask(int priority)
 	*user = (struct user){ .limit = limit, .priority = priority + current->rt_priority };
 	for_each_task(task)
 		user->ahead |= (ordered && users[task].priority >= user->priority) << task & waiting;
+}
+
+void rules_may_pass(void)
+{
+	users[this_task].ahead = 0;
 }
 
 void rules_enter(unsigned int permits, char label)
@@ -204,7 +230,7 @@ void after_step(void)
 
 void rules_check_end(void)
 {
-	CHECK(!sem->lock.locked && !sem->held && !sem->nr_waiters && !sem->count.sleepers,
+	CHECK(!sem->lock.locked && !sem->held && !sem->nr_waiters && list_empty(&sem->count.sleepers),
 	      "something is left at the end");
 	ksem_sem_put(sem);
 }

@@ -15,9 +15,10 @@
 #define CACHE_LINE 64
 #define NAME "sem"
 #define LIMIT(permits) .set = KSEM_CONFIG_LIMIT, .limit = permits
+#define ORDERED(how) .set = KSEM_CONFIG_LIMIT | KSEM_CONFIG_ORDER, .limit = 1, .order = how
 #define LIMIT_AND(permits, more) .set = KSEM_CONFIG_LIMIT | (more), .limit = permits
 
-/* Each takes permits once, rests, and gives them back. */
+/* Each takes permits, rests, and gives them back. */
 struct role {
 	enum { BLOCKS, TRIES, POLLS, DRIVER } how;
 	unsigned int more;	/* permits beyond one */
@@ -25,6 +26,8 @@ struct role {
 	const char *wants;
 	bool cached;		/* it starts with permits in its word */
 	bool asks;		/* its release asks for a word */
+	bool turns;		/* the module is ready to give it turns */
+	bool twice;		/* it comes back for more */
 	bool thread;		/* of the first role's process, with the same handle */
 	bool exits;		/* instead of releasing */
 };
@@ -44,8 +47,13 @@ static const struct workload {
 	{ "driver", { LIMIT(1) }, { {}, { DRIVER }, { POLLS } } },
 	{ "priority", { LIMIT(2) }, { { .priority = 1, .more = 1 } } },
 	{ "inherit", { LIMIT_AND(1, KSEM_CONFIG_INHERIT), .inherit = 1 }, { { .realtime = 9 } } },
+	{ "urgent", { LIMIT(1) }, { { .realtime = 9 }, { .exits = true }, { POLLS, .exits = true } },
+	  .unordered = true },
 	{ "slots", { KSEM_CONFIG_SLOTS, .slots = "a,b" }, { { .wants = "a" }, { .wants = "a" } },
 	  .unordered = true },
+	{ "one-slot", { KSEM_CONFIG_SLOTS, .slots = "a,b" }, { { .asks = true } } },
+	{ "turns", { ORDERED(KSEM_ORDER_ANY) }, { { .turns = true, .twice = true }, { .asks = true } } },
+	{ "abandon", { ORDERED(KSEM_ORDER_ANY) }, { { .turns = true }, {}, { POLLS } } },
 	{ "rate", { LIMIT_AND(2, KSEM_CONFIG_RATE), .rate = 2, .rate_period_ns = SECOND } },
 	{ "max-hold", { LIMIT_AND(1, KSEM_CONFIG_MAX_HOLD), .max_hold_ns = SECOND },
 	  { {}, {}, { TRIES } } },
@@ -136,15 +144,15 @@ static bool has_cause(const struct role *role, int error)
 	       (error == ENXIO && event == SHRINK && changed && role->wants);
 }
 
-static void play_role(void)
+static void take_and_return(const struct role *role, struct ksem *sem, bool again)
 {
-	const struct role *role = &workload->roles[this_task - first_task];
-	struct ksem *sem = handles[this_task - first_task];
 	unsigned int permits = 1 + role->more;
 	struct ksem_slot slot = { 0 };
 
 	sys_pause(PAUSE_REST, "start");
 	rules_ask(role->priority);
+	if (again && role->turns)
+		rules_may_pass();
 	if (acquire(role, sem, &slot) < 0) {
 		CHECK(has_cause(role, errno), "acquiring fails: %s", strerror(errno));
 		rules_leave();
@@ -157,6 +165,16 @@ static void play_role(void)
 		CHECK(!(role->how == DRIVER ? driver_release(driver, permits) :
 					      ksem_release(sem, permits)), "releasing fails");
 	}
+}
+
+static void play_role(void)
+{
+	const struct role *role = &workload->roles[this_task - first_task];
+	struct ksem *sem = handles[this_task - first_task];
+
+	take_and_return(role, sem, false);
+	if (role->twice)
+		take_and_return(role, sem, true);
 	/* A thread that stayed would keep its killed process, and so the permits. */
 	if (event == KILL && workload->roles[1].thread && sem == handles[0])
 		sys_exit();
@@ -208,7 +226,7 @@ bool scenario_makes_sense(const struct scenario *scenario)
 	const struct role *role = &roles[scenario->target];
 	bool has_target = scenario->event >= SIGNAL && scenario->event <= KILL;
 
-	if (scenario->event == RECALL && !roles[0].cached && !roles[1].cached)
+	if (scenario->event == RECALL && !roles[0].cached && !roles[1].cached && !roles[0].turns)
 		return false;
 	/* The expiry is its event. */
 	if (scenario->event != NONE && workloads[scenario->workload].config.max_hold_ns)
@@ -244,8 +262,14 @@ static void warm_up(int number)
 
 	this_task = first_task + number;
 	for (int i = 0; (role->cached && !*word_of(sem)) ||
-			(role->asks && (sem->cache.skip || !sem->cache.pid)); i++)
+			((role->asks || role->turns) && (sem->cache.skip || !sem->cache.pid)); i++)
 		CHECK(i < 10 && !ksem_acquire(sem, 1) && !ksem_release(sem, 1), "nothing is cached");
+	if (role->turns) {
+		int failed = ksem_acquire(sem, 1), request = ksem_request(sem, 1, NULL);
+
+		CHECK(!failed && !ksem_release(sem, 1) && !sem->cache.skip, "no turns are offered");
+		ksem_request_close(request);
+	}
 }
 
 void scenario_set_up(const struct scenario *scenario)

@@ -83,6 +83,10 @@ static struct ksem_ioc_config_v2 random_settings(const struct pool *pool)
 		config.rate = pool->limit;
 		config.rate_period_ns = pool->limit * TOKEN_NS * (1 + one_in(4));
 		break;
+	case CACHED:
+		config.base.set = KSEM_CONFIG_ORDER;
+		config.order = one_in(4) ? KSEM_ORDER_FIFO : KSEM_ORDER_ANY;
+		break;
 	case INHERITED:
 		config.base.set = KSEM_CONFIG_INHERIT;
 		config.inherit = can_inherit() && !one_in(8);

@@ -32,6 +32,7 @@ extern int module_refs;
 #define swap(a, b) ({ typeof(a) swapped = (a); (a) = (b); (b) = swapped; })
 #define check_mul_overflow __builtin_mul_overflow
 #define array_index_nospec(index, size) (index)
+#define get_random_u32() 0
 #define data_race(expression) (expression)
 #define struct_size(pointer, member, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->member))
 #define sizeof_field(type, member) sizeof(((type *)0)->member)
@@ -69,6 +70,12 @@ extern int pinned_pages;
 #define u64_to_user_ptr(value) ((void *)(uintptr_t)(value))
 #define copy_from_user(to, from, size) (memcpy(to, from, size), 0)
 #define copy_to_user copy_from_user
+#define pagefault_disable() ((void)0)
+#define pagefault_enable() ((void)0)
+#define user_write_access_begin(to, size) true
+#define user_write_access_end() ((void)0)
+#define unsafe_put_user(value, to, fault) (*(to) = (value))
+#define unsafe_copy_to_user(to, from, size, fault) memcpy(to, from, size)
 #define clear_user(to, size) (memset(to, 0, size), 0)
 
 static inline int copy_struct_from_user(void *to, size_t size, const void *from, size_t given)

@@ -162,7 +162,8 @@ static void ring_timers(void)
 		clock_ns = max(clock_ns, timer->node.expires);
 		stop_timer(timer);
 		timer->ringing = true;
-		timer->function(timer);
+		if (timer->function(timer) == HRTIMER_RESTART)
+			shim_start_timer(timer, timer->node.expires);
 		timer->ringing = false;
 	}
 }

@@ -113,6 +113,7 @@ typedef s64 ktime_t;
 extern ktime_t clock_ns;
 #define KTIME_MAX INT64_MAX
 #define MSEC_PER_SEC 1000L
+#define NSEC_PER_USEC 1000L
 #define NSEC_PER_MSEC 1000000L
 #define NSEC_PER_SEC 1000000000L
 #define TICK_NSEC NSEC_PER_MSEC
@@ -146,7 +147,7 @@ struct timerqueue_head {
 void timerqueue_add(struct timerqueue_head *head, struct timerqueue_node *node);
 void timerqueue_del(struct timerqueue_head *head, struct timerqueue_node *node);
 
-enum hrtimer_restart { HRTIMER_NORESTART };
+enum hrtimer_restart { HRTIMER_NORESTART, HRTIMER_RESTART };
 
 struct hrtimer {
 	struct timerqueue_node node;
@@ -159,6 +160,7 @@ void hrtimer_cancel(struct hrtimer *timer);
 #define hrtimer_setup(timer, ring, clock, mode) (*(timer) = (struct hrtimer){ .function = ring })
 #define hrtimer_setup_on_stack hrtimer_setup
 #define hrtimer_start(timer, due, mode) (STEP("hrtimer_start"), shim_start_timer(timer, due))
+#define hrtimer_set_expires(timer, due) ((timer)->node.expires = (due))
 #define hrtimer_start_range_ns(timer, due, slack, mode) hrtimer_start(timer, due, mode)
 #define destroy_hrtimer_on_stack(timer) \
 	CHECK(!(timer)->node.queued && !(timer)->ringing, AT("a timer is still in use"))

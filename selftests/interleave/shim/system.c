@@ -49,6 +49,7 @@ int system_spawn(const char *name, int process)
 		.signal = &leader->signal,
 		.sighand = &thread->sighand,
 		.cred.uid = process == NEW_PROCESS ? number : process,
+		.cred.user_ns = &init_user_ns,
 	};
 	strscpy(thread->task.comm, name, TASK_COMM_LEN);
 	thread->pid.task = &thread->task;
