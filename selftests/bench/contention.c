@@ -239,7 +239,7 @@ MEASURE(threads)
 struct desertion {
 	struct lock lock;
 	unsigned int last_holder, changes;
-	_Atomic uint64_t left;
+	atomic_ullong left;
 	uint64_t delay;
 };
 

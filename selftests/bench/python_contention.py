@@ -106,7 +106,8 @@ def main() -> None:
     for cell, (limit, workers, work_ns) in list(enumerate(cells)) * ROUNDS:
         length_ns = max(40, 3 * workers) * 1_000_000
         for which, name in enumerate(names):
-            tallies = pool.race(cell * len(names) + which, workers, int(work_ns / spin_ns), length_ns)
+            tallies = pool.race(cell * len(names) + which, workers, int(work_ns / spin_ns),
+                                length_ns)
             report(f"{limit}-{workers}-{work_ns}", name, tallies, length_ns)
     print(json.dumps({"finished": measure}))
 

@@ -54,17 +54,23 @@ static int offer_turn(int sem, struct child *child, int priority, turn_fn *use, 
 	return request;
 }
 
-static int in_a_turn(int sem, struct child *child, turn_fn *use)
+/* As offer_turn(), but -1 with nothing left behind unless the child had its turn. */
+static int try_turn(int sem, struct child *child, turn_fn *use)
 {
 	bool had_turn;
-	int request;
+	int request = offer_turn(sem, child, 0, use, &had_turn);
 
-	if (!WAIT_FOR(({
-		request = offer_turn(sem, child, 0, use, &had_turn);
-		if (!had_turn && (close(request) || !child_kill(child)))
-			die("starting again");
-		had_turn;
-	})))
+	if (!had_turn && (close(request) || !child_kill(child)))
+		die("starting again");
+	return had_turn ? request : -1;
+}
+
+static int in_a_turn(int sem, struct child *child, turn_fn *use)
+{
+	int request;
+	bool found = WAIT_FOR((request = try_turn(sem, child, use)) >= 0);
+
+	if (!found)
 		die("no turn");
 	return request;
 }
