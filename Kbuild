@@ -18,6 +18,10 @@ ksem-y += $(call ksem-in,policy,forecast policy rate sizes slots)
 ksem-y += $(call ksem-in,options,drain job labels options place settings share time_limit)
 ksem-y += $(call ksem-in,dev,acquire args ask handle keep_fd manage query records request_fd who)
 
+# Some of those are compiled as one.
+ksem-inlined := $(shell sed -n 's|^.include "\(.*\)\.c"$$|module/\1.o|p' $(src)/module/inlined.c)
+ksem-y := $(filter-out $(ksem-inlined),$(ksem-y)) module/inlined.o
+
 ksem-$(CONFIG_KSEM_CACHE) += $(call ksem-in,options,cache turn)
 ksem-$(CONFIG_KSEM_INHERIT) += $(call ksem-in,options,inherit inherit_fork)
 ksem-$(CONFIG_KSEM_JOBSERVER) += $(call ksem-in,jobserver,fifo reader tokens turns) \

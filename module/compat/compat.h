@@ -14,6 +14,10 @@
 #include <linux/posix_acl.h>
 #include <linux/tracepoint.h>
 
+#ifndef __flatten
+#define __flatten		__attribute__((__flatten__))
+#endif
+
 #ifndef KSEM_HAVE_KMAP_LOCAL
 #define kmap_local_page		kmap_atomic
 #define kunmap_local		kunmap_atomic

@@ -17,6 +17,7 @@
  * interrupted or was overtaken on its way to sleep. No grant depends on that: a task that
  * wakes with a hand-off that it is not owed interrupts those who are owed one.
  */
+#include <linux/rculist.h>
 #include <linux/sched/signal.h>
 
 #include "core/count.h"
@@ -57,9 +58,13 @@ void ksem_count_set(struct ksem_count *count, unsigned int value)
 void ksem_count_join(struct ksem_count *count, struct ksem_sleeper *sleeper,
 		     raw_spinlock_t *wake_lock)
 {
+	if (!list_empty(&count->sleepers)) {
+		/* Whoever misses it finds an earlier one, which will see what is pending. */
+		list_add_tail_rcu(&sleeper->node, &count->sleepers);
+		return;
+	}
 	/* A free permit left in the semaphore would pass for a hand-off. */
-	if (count->value)
-		ksem_count_set(count, 0);
+	ksem_count_set(count, 0);
 	raw_spin_lock_irq(wake_lock);
 	list_add_tail(&sleeper->node, &count->sleepers);
 	raw_spin_unlock_irq(wake_lock);

@@ -15,8 +15,8 @@
  * @in_transit: hand-offs that no sleeper has yet brought back
  * @unsent: one of them waits for the lock to be dropped
  *
- * The semaphore's lock guards everything but the sleep itself. Changing @sleepers also takes its
- * wake_lock, so that they can be woken from anywhere.
+ * The semaphore's lock guards everything but the sleep itself. So that @sleepers can be woken from
+ * anywhere, its wake_lock is also taken to add the first and to remove any.
  */
 struct ksem_count {
 	struct semaphore sem;

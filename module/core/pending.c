@@ -7,6 +7,8 @@
  * at their own priority. A worker takes it too, for when nobody waits, but no sleeper depends on
  * that being scheduled.
  */
+#include <linux/rculist.h>
+
 #include "core/core.h"
 
 #define ksem_urgent(node)	rb_entry_safe(node, struct ksem_request, by_urgency)
@@ -76,7 +78,8 @@ static struct ksem_request *ksem_pending_sleeper(struct ksem_sem *sem)
 
 	if (request)
 		return request;
-	list_for_each_entry(request, &sem->count.sleepers, sleeper.node)
+	list_for_each_entry_rcu(request, &sem->count.sleepers, sleeper.node,
+				lockdep_is_held(&sem->wake_lock))
 		if (READ_ONCE(request->result) == KSEM_WAITING)
 			return request;
 	return NULL;

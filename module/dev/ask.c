@@ -98,18 +98,37 @@ static int ksem_ask_read_time_limit(struct ksem_ask *ask, const struct ksem_ioc_
 	return 0;
 }
 
+static int ksem_ask_read_process(struct ksem_user_ask *user_ask, const struct ksem_ioc_acquire *args)
+{
+	struct pid *pid = ksem_args_process(args->flags & KSEM_ACQUIRE_PIDFD, args->pidfd);
+
+	if (IS_ERR(pid))
+		return PTR_ERR(pid);
+	user_ask->pid = pid;
+	user_ask->by_pidfd = true;
+	return 0;
+}
+
+/* The usual size is a constant, which a hardened kernel need not check at run time. */
+static int ksem_ask_copy(struct ksem_ioc_acquire_v3 *all, const struct ksem_call *call)
+{
+	if (call->size != sizeof(all->base))
+		return ksem_args_read(call, all, sizeof(*all));
+	*all = (struct ksem_ioc_acquire_v3){};
+	return copy_from_user(&all->base, (void __user *)call->arg, sizeof(all->base)) ? -EFAULT : 0;
+}
+
 /* Read a request that may have the @allowed flags. On success, call ksem_ask_free(). */
 int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, u32 allowed)
 {
 	struct ksem_ask *ask = &user_ask->ask;
 	struct ksem_ioc_acquire_v3 all;
 	const struct ksem_ioc_acquire_v2 *args = &all.base;
-	struct pid *pid;
 	int err;
 
 	if (call->sem->unowned)
 		allowed &= ~KSEM_ACQUIRE_PIDFD;
-	err = ksem_args_read(call, &all, sizeof(all)) ?: ksem_ask_check(args, allowed);
+	err = ksem_ask_copy(&all, call) ?: ksem_ask_check(args, allowed);
 	if (err)
 		return err;
 
@@ -117,6 +136,7 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 		.ask.permits = args->base.permits,
 		.ask.opt.priority = args->priority,
 		.ask.deadline = ksem_ask_deadline(&args->base),
+		.pid = task_tgid(current),
 		.grant = args->base.grant,
 	};
 	if (args->base.note_len)
@@ -124,19 +144,17 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 	if (!err && (args->wants_len || args->with_len || args->want_flags || all.need))
 		err = ksem_ask_read_group(ask, args, all.need);
 	err = err ?: ksem_ask_read_time_limit(ask, &all, call->sem);
-	pid = err ? ERR_PTR(err) :
-		    ksem_args_process(args->base.flags & KSEM_ACQUIRE_PIDFD, args->base.pidfd);
-	if (IS_ERR(pid)) {
+	if (!err && (args->base.flags & KSEM_ACQUIRE_PIDFD || args->base.pidfd))
+		err = ksem_ask_read_process(user_ask, &args->base);
+	if (err)
 		ksem_ask_free(user_ask);
-		return PTR_ERR(pid);
-	}
-	user_ask->pid = pid;
-	return 0;
+	return err;
 }
 
 void ksem_ask_free(struct ksem_user_ask *user_ask)
 {
-	put_pid(user_ask->pid);
+	if (user_ask->by_pidfd)
+		put_pid(user_ask->pid);
 	if (user_ask->ask.note || ksem_options_asked(&user_ask->ask)) {
 		kfree(user_ask->ask.note);
 		kvfree(user_ask->ask.opt.group);

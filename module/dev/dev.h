@@ -62,12 +62,14 @@ struct pid *ksem_args_process(bool by_pidfd, int pidfd);
 /**
  * struct ksem_user_ask - a struct ksem_ioc_acquire_v2, checked and copied in
  * @ask: what it asks for
- * @pid: the process that is to hold the permits; a reference
+ * @pid: the process that is to hold the permits
+ * @by_pidfd: it was named, and @pid is a reference
  * @grant: where the labels go
  */
 struct ksem_user_ask {
 	struct ksem_ask ask;
 	struct pid *pid;
+	bool by_pidfd;
 	struct ksem_ioc_grant grant;
 };
 

@@ -521,12 +521,13 @@ void ksem_policy_use(struct ksem_policy *policy, struct ksem_user *user, const s
 		     int permits)
 {
 	struct ksem_slot *slot = use->slot;
-	bool was_open = ksem_slot_room(policy->slots, slot);
+	bool wanted = !list_empty(&slot->wanted);
+	bool was_open = wanted && ksem_slot_room(policy->slots, slot);
 	struct ksem_want *want;
 
 	user->discount += (s64)permits * use->discount;
 	ksem_slot_use(policy->slots, use, permits);
-	if (list_empty(&slot->wanted) || was_open == !!ksem_slot_room(policy->slots, slot))
+	if (!wanted || was_open == !!ksem_slot_room(policy->slots, slot))
 		return;
 	list_for_each_entry(want, &slot->wanted, node) {
 		if (want != &want->group->with)
@@ -569,8 +570,8 @@ static void ksem_policy_choose(const struct ksem_policy *policy, const struct ks
 		ksem_uses_spread(uses, permits - uses->nr);
 }
 
-static void ksem_policy_assign(struct ksem_policy *policy, const struct ksem_waiter *waiter,
-			       struct ksem_uses *uses)
+static noinline void ksem_policy_assign(struct ksem_policy *policy,
+					const struct ksem_waiter *waiter, struct ksem_uses *uses)
 {
 	u32 i;
 

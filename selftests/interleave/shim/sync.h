@@ -43,6 +43,8 @@ typedef atomic_t refcount_t;
 #define preemptible() true
 #define rcu_read_lock() ((void)0)
 #define rcu_read_unlock() ((void)0)
+#define list_add_tail_rcu(node, head) (STEP("list_add_tail_rcu"), list_add_tail(node, head))
+#define list_for_each_entry_rcu(entry, head, member, lock) list_for_each_entry(entry, head, member)
 #define rcu_dereference_protected(pointer, condition) (pointer)
 
 /* One kind of lock serves for all. */
