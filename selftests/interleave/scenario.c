@@ -228,6 +228,9 @@ bool scenario_makes_sense(const struct scenario *scenario)
 
 	if (scenario->event == RECALL && !roles[0].cached && !roles[1].cached && !roles[0].turns)
 		return false;
+	/* There a timer reaches a poll only through the worker, as docs/guarantees.md says. */
+	if (scenario->preempt_rt && roles[0].turns && roles[2].how == POLLS)
+		return false;
 	/* The expiry is its event. */
 	if (scenario->event != NONE && workloads[scenario->workload].config.max_hold_ns)
 		return false;
