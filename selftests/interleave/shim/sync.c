@@ -103,6 +103,7 @@ void timerqueue_add(struct timerqueue_head *head, struct timerqueue_node *node)
 	while (*link && (*link)->expires <= node->expires)
 		link = &(*link)->next;
 	node->next = *link;
+	node->node = (struct rb_node){};
 	node->queued = true;
 	*link = node;
 }
@@ -115,7 +116,7 @@ void timerqueue_del(struct timerqueue_head *head, struct timerqueue_node *node)
 		link = &(*link)->next;
 	*link = node->next;
 	node->next = NULL;
-	node->queued = false;
+	timerqueue_init(node);
 }
 
 /* So that of the holds with a time limit of a second, only the first ones expire. */

@@ -133,6 +133,7 @@ struct timespec64 {
 };
 
 struct timerqueue_node {
+	struct rb_node node;	/* only to be empty while it is not queued */
 	struct timerqueue_node *next;
 	ktime_t expires;
 	bool queued;
@@ -143,7 +144,7 @@ struct timerqueue_head {
 };
 
 #define timerqueue_init_head(head) ((head)->first = NULL)
-#define timerqueue_init(node) ((node)->queued = false)
+#define timerqueue_init(entry) ((entry)->queued = false, RB_CLEAR_NODE(&(entry)->node))
 #define timerqueue_node_queued(node) ((node)->queued)
 #define timerqueue_getnext(head) ((head)->first)
 void timerqueue_add(struct timerqueue_head *head, struct timerqueue_node *node);
