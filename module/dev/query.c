@@ -114,6 +114,23 @@ static struct ksem_rec_info_v2 ksem_query_numbers(const struct ksem_sem *sem)
 	};
 }
 
+/* Add the sizes of @slots, which may be NULL, to the record. Returns where. */
+static u32 ksem_query_write_sizes(struct ksem_records *records, const struct ksem_slots *slots)
+{
+	char number[sizeof("18446744073709551615")];
+	u32 i, offset;
+
+	if (!slots || !slots->sized)
+		return ksem_record_text(records, "");
+	sprintf(number, "%llu", slots->slot[0]->size);
+	offset = ksem_record_text(records, number);
+	for (i = 1; i < slots->nr; i++) {
+		sprintf(number, "%llu", slots->slot[i]->size);
+		ksem_record_join(records, number);
+	}
+	return offset;
+}
+
 static void ksem_query_write(struct ksem_records *records, struct ksem_sem *sem)
 {
 	const struct ksem_slots *slots = ksem_sem_slots(sem);
@@ -134,6 +151,7 @@ static void ksem_query_write(struct ksem_records *records, struct ksem_sem *sem)
 	for (i = 1; i < info.base.nr_slots; i++)
 		ksem_record_join(records, slots->slot[i]->label);
 	info.data = ksem_record_text(records, (sem->options ? sem->options->data : NULL) ?: "");
+	info.sizes = ksem_query_write_sizes(records, slots);
 	ksem_record_end(records, &info, sizeof(info));
 }
 

@@ -365,7 +365,7 @@ static const struct pin kernel_structures[] = {
 	FIELD(ksem_ioc_query_v2, only, 24, 4),
 	FIELD(ksem_ioc_query_v2, reserved, 28, 4),
 
-	STRUCT(ksem_rec_info_v2, 264),
+	STRUCT(ksem_rec_info_v2, 272),
 	FIELD(ksem_rec_info_v2, base, 0, 112),
 	FIELD(ksem_rec_info_v2, free, 112, 4),
 	FIELD(ksem_rec_info_v2, order, 116, 4),
@@ -382,6 +382,8 @@ static const struct pin kernel_structures[] = {
 	FIELD(ksem_rec_info_v2, waits, 176, 80),
 	FIELD(ksem_rec_info_v2, rotate, 256, 4),
 	FIELD(ksem_rec_info_v2, data, 260, 4),
+	FIELD(ksem_rec_info_v2, sizes, 264, 4),
+	FIELD(ksem_rec_info_v2, reserved2, 268, 4),
 
 	STRUCT(ksem_ioc_config_v3, 144),
 	FIELD(ksem_ioc_config_v3, sizes, 112, 8),
@@ -485,10 +487,13 @@ static const struct pin library_constants[] = {
 	CONSTANT(KSEM_WANTS, 0x10),
 	CONSTANT(KSEM_DISTINCT, 0x20),
 	CONSTANT(KSEM_TOGETHER, 0x40),
+	CONSTANT(KSEM_NEED, 0x80),
+	CONSTANT(KSEM_IN_SERVICE, 0x100),
+	CONSTANT(KSEM_EACH, 0x200),
 };
 
 static const struct pin library_structures[] = {
-	STRUCT(ksem_config, BY_WIDTH(88, 84)),
+	STRUCT(ksem_config, BY_WIDTH(112, 96)),
 	FIELD(ksem_config, set, 0, 4),
 	FIELD(ksem_config, limit, 4, 4),
 	FIELD(ksem_config, slots, 8, BY_WIDTH(8, 4)),
@@ -507,8 +512,11 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_config, rate_period_ns, BY_WIDTH(72, 68), 8),
 	FIELD(ksem_config, rate, BY_WIDTH(80, 76), 4),
 	FIELD(ksem_config, burst, BY_WIDTH(84, 80), 4),
+	FIELD(ksem_config, sizes, BY_WIDTH(88, 84), BY_WIDTH(8, 4)),
+	FIELD(ksem_config, data, BY_WIDTH(96, 88), BY_WIDTH(8, 4)),
+	FIELD(ksem_config, rotate, BY_WIDTH(104, 92), 4),
 
-	STRUCT(ksem_options, BY_WIDTH(48, 28)),
+	STRUCT(ksem_options, BY_WIDTH(64, 40)),
 	FIELD(ksem_options, flags, 0, 4),
 	FIELD(ksem_options, pidfd, 4, 4),
 	FIELD(ksem_options, deadline, 8, BY_WIDTH(8, 4)),
@@ -516,6 +524,8 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_options, priority, BY_WIDTH(24, 16), 4),
 	FIELD(ksem_options, wants, BY_WIDTH(32, 20), BY_WIDTH(8, 4)),
 	FIELD(ksem_options, with, BY_WIDTH(40, 24), BY_WIDTH(8, 4)),
+	FIELD(ksem_options, need, BY_WIDTH(48, 28), 8),
+	FIELD(ksem_options, each, BY_WIDTH(56, 36), BY_WIDTH(8, 4)),
 
 	STRUCT(ksem_slot, 260),
 	FIELD(ksem_slot, permits, 0, 4),
@@ -540,7 +550,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_stat, group, 20, 4),
 	FIELD(ksem_stat, rank, 24, 4),
 
-	STRUCT(ksem_info, BY_WIDTH(232, 216)),
+	STRUCT(ksem_info, BY_WIDTH(256, 228)),
 	FIELD(ksem_info, name, 0, BY_WIDTH(8, 4)),
 	FIELD(ksem_info, slots, BY_WIDTH(8, 4), BY_WIDTH(8, 4)),
 	FIELD(ksem_info, stat, BY_WIDTH(16, 8), BY_WIDTH(8, 4)),
@@ -567,8 +577,11 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_info, inherit, BY_WIDTH(136, 124), 4),
 	FIELD(ksem_info, expiries, BY_WIDTH(144, 128), 8),
 	FIELD(ksem_info, waits, BY_WIDTH(152, 136), 80),
+	FIELD(ksem_info, sizes, BY_WIDTH(232, 216), BY_WIDTH(8, 4)),
+	FIELD(ksem_info, data, BY_WIDTH(240, 220), BY_WIDTH(8, 4)),
+	FIELD(ksem_info, rotate, BY_WIDTH(248, 224), 4),
 
-	STRUCT(ksem_entry, BY_WIDTH(104, 72)),
+	STRUCT(ksem_entry, BY_WIDTH(120, 84)),
 	FIELD(ksem_entry, id, 0, 8),
 	FIELD(ksem_entry, age_ns, 8, 8),
 	FIELD(ksem_entry, flags, 16, 4),
@@ -584,6 +597,8 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_entry, priority, BY_WIDTH(80, 56), 4),
 	FIELD(ksem_entry, expires_ns, BY_WIDTH(88, 60), 8),
 	FIELD(ksem_entry, supervisor, BY_WIDTH(96, 68), 4),
+	FIELD(ksem_entry, slot_needs, BY_WIDTH(104, 72), BY_WIDTH(8, 4)),
+	FIELD(ksem_entry, need, BY_WIDTH(112, 76), 8),
 
 	STRUCT(ksem_gate, BY_WIDTH(72, 48)),
 	FIELD(ksem_gate, name, 0, BY_WIDTH(8, 4)),
@@ -613,7 +628,22 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_gate_options, slot, 16, BY_WIDTH(8, 4)),
 	FIELD(ksem_gate_options, pass, BY_WIDTH(24, 20), BY_WIDTH(8, 4)),
 
-	STRUCT(ksem_event, BY_WIDTH(96, 76)),
+	STRUCT(ksem_slot_info, BY_WIDTH(56, 44)),
+	FIELD(ksem_slot_info, label, 0, BY_WIDTH(8, 4)),
+	FIELD(ksem_slot_info, note, BY_WIDTH(8, 4), BY_WIDTH(8, 4)),
+	FIELD(ksem_slot_info, flags, BY_WIDTH(16, 8), 4),
+	FIELD(ksem_slot_info, permits, BY_WIDTH(20, 12), 4),
+	FIELD(ksem_slot_info, uid, BY_WIDTH(24, 16), 4),
+	FIELD(ksem_slot_info, since_ns, BY_WIDTH(32, 20), 8),
+	FIELD(ksem_slot_info, size, BY_WIDTH(40, 28), 8),
+	FIELD(ksem_slot_info, used, BY_WIDTH(48, 36), 8),
+
+	STRUCT(ksem_part, 24),
+	FIELD(ksem_part, amount, 0, 8),
+	FIELD(ksem_part, used, 8, 8),
+	FIELD(ksem_part, size, 16, 8),
+
+	STRUCT(ksem_event, BY_WIDTH(112, 88)),
 	FIELD(ksem_event, event, 0, 4),
 	FIELD(ksem_event, flags, 4, 4),
 	FIELD(ksem_event, time_ns, 8, 8),
@@ -629,6 +659,8 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_event, command, BY_WIDTH(72, 64), BY_WIDTH(8, 4)),
 	FIELD(ksem_event, note, BY_WIDTH(80, 68), BY_WIDTH(8, 4)),
 	FIELD(ksem_event, slots, BY_WIDTH(88, 72), BY_WIDTH(8, 4)),
+	FIELD(ksem_event, parts, BY_WIDTH(96, 76), BY_WIDTH(8, 4)),
+	FIELD(ksem_event, need, BY_WIDTH(104, 80), 8),
 };
 
 static void check(const char *title, const struct pin *pins, size_t count)

@@ -9,7 +9,7 @@ INTERLEAVE_TOP ?= .
 INTERLEAVE_MODULE := $(wildcard module/core/*.c module/policy/*.c) module/driver_api.c \
 	$(filter-out %/event.c %/inherit_fork.c %/job.c %/watch.c,$(wildcard module/options/*.c)) \
 	$(patsubst %,module/dev/%.c,acquire args ask handle manage request_fd)
-INTERLEAVE_LIBRARY := $(patsubst %,userspace/lib/%.c,acquire cache deadline handle manage)
+INTERLEAVE_LIBRARY := $(patsubst %,userspace/lib/%.c,acquire cache deadline handle manage size)
 INTERLEAVE_SHIM := $(addprefix selftests/interleave/,shim/sync.c shim/system.c rules.c)
 INTERLEAVE_OWN := $(addprefix selftests/interleave/,explore.c explore_test.c scenario.c state.c)
 interleave-objects = $(patsubst %.c,$(INTERLEAVE)/%.o,$1)

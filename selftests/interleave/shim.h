@@ -52,6 +52,7 @@ static inline void shim_no_mark(const struct task_struct *task) { }
 #define ksem_end_wait module_end_wait
 #define ksem_release module_release
 #define ksem_remove module_remove
+#define ksem_drain module_drain
 #define ksem_revoke module_revoke
 
 #endif

@@ -19,7 +19,7 @@ def test_examples_run(name, capsys):
     scope = {"train": lambda device: used.append(device), "fetch": fetch, "urls": ["u", "v"]}
     for block in re.findall(r"```python\n(.*?)```", Path("python.md").read_text(), re.DOTALL):
         if "hand_over" not in block:  # test_daemon.py runs those
-            exec(re.sub(r'"(gpu|api)"', rf'"{name}\1"', block), scope)
+            exec(re.sub(r'"(gpu|api|cards)"', rf'"{name}\1"', block), scope)
     assert used == ["0", "u", "v"] and gpu.who() == []
     assert capsys.readouterr().out == "grant ('0',)\n"
 

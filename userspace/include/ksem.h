@@ -60,6 +60,9 @@ struct timespec;
  * @rate_period_ns: with KSEM_CONFIG_RATE, the period of @rate
  * @rate: the most permits granted in any one period; 0 for no rate
  * @burst: the most permits granted at once under the rate
+ * @sizes: one size for all slots or one for each, comma-joined, as in "80G,24G"; "" for none
+ * @data: text that is only stored and listed, shorter than KSEM_DATA_SIZE
+ * @rotate: 1 to choose, among equal slots, the one that has been idle longest; or 0
  */
 struct ksem_config {
 	unsigned int set;
@@ -78,7 +81,18 @@ struct ksem_config {
 	uint64_t max_hold_ns, grace_ns;
 	uint64_t rate_period_ns;
 	unsigned int rate, burst;
+	const char *sizes, *data;
+	unsigned int rotate;
 };
+
+/**
+ * ksem_parse_size() - read a size or a need as people write it
+ * @text: a whole number, or a number with K, M, G or T, such as "20G", "1.5 GiB" or "80gb"
+ * @size: where to store it. Each unit is 1,024 of the one before; what is below 1 is dropped.
+ *
+ * Return: 0, or -1. EINVAL means another form, ERANGE 0 or more than KSEM_SIZE_MAX.
+ */
+int ksem_parse_size(const char *text, uint64_t *size);
 
 /**
  * ksem_open() - open a semaphore for acquiring
@@ -174,6 +188,9 @@ int ksem_release(struct ksem *sem, unsigned int permits);
 #define KSEM_WANTS	(1U << 4)	/* acquiring: read wants and with */
 #define KSEM_DISTINCT	(1U << 5)	/* acquiring: each permit on another slot */
 #define KSEM_TOGETHER	(1U << 6)	/* ksem_acquire_many(): hand over all at the end */
+#define KSEM_NEED	(1U << 7)	/* read need */
+#define KSEM_IN_SERVICE	(1U << 8)	/* acquiring: no drained slot, even for the owner */
+#define KSEM_EACH	(1U << 9)	/* ksem_acquire_many(): read each */
 
 /**
  * struct ksem_options - how to acquire or release; all zero for the defaults
@@ -184,6 +201,8 @@ int ksem_release(struct ksem *sem, unsigned int permits);
  * @priority: with KSEM_PRIORITY, from -KSEM_PRIORITY_MAX to KSEM_PRIORITY_MAX
  * @wants: with KSEM_WANTS, the comma-joined labels of the slots that will do; NULL for any
  * @with: with KSEM_WANTS, the label of a slot that must be among them; or NULL
+ * @need: with KSEM_NEED, how much of its slot each permit is for; 0 for all of it
+ * @each: with KSEM_EACH, for each claim NULL, or options whose choice of slots replaces this one
  */
 struct ksem_options {
 	unsigned int flags;
@@ -192,6 +211,8 @@ struct ksem_options {
 	const char *note;
 	int priority;
 	const char *wants, *with;
+	uint64_t need;
+	const struct ksem_options *const *each;
 };
 
 /**
@@ -222,7 +243,8 @@ int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_
  * @sem: the handle
  * @permits: how many; 0 with KSEM_ALL
  * @label: the label of their slot, or NULL for any
- * @options: how, or NULL. What concerns only acquiring is ignored.
+ * @options: how, or NULL. With @label, a need tells which part of that slot is meant.
+ *	What concerns only acquiring is ignored.
  *
  * Return: the number of permits released, or -1.
  */
@@ -254,7 +276,8 @@ struct ksem_claim {
  *
  * Checks every claim, then acquires by rank and then by name, so that callers
  * cannot deadlock. Earlier names stay held while it waits for a later one. A
- * choice of slots applies to each of the semaphores that has slots.
+ * choice of slots applies to each of the semaphores that has slots, and a
+ * need to each that has sizes.
  *
  * Return: 0, or -1 with all that it took given back.
  */
@@ -343,6 +366,25 @@ void ksem_guard_release(struct ksem_guard *guard);
  * Return: 0, or -1.
  */
 int ksem_set(struct ksem *sem, const struct ksem_config *config);
+
+/**
+ * ksem_drain() - take a slot out of service, evicting nobody
+ * @sem: the handle
+ * @label: the slot, or NULL for the whole semaphore
+ * @note: the reason, shorter than KSEM_NOTE_SIZE; or NULL
+ *
+ * Return: 0, or -1. ENXIO means that there is no such slot.
+ */
+int ksem_drain(struct ksem *sem, const char *label, const char *note);
+
+/**
+ * ksem_resume() - undo ksem_drain() with the same label
+ * @sem: the handle
+ * @label: the slot, or NULL for the whole semaphore
+ *
+ * Return: as ksem_drain().
+ */
+int ksem_resume(struct ksem *sem, const char *label);
 
 /**
  * ksem_remove() - remove a semaphore and free its name
@@ -515,6 +557,9 @@ struct ksem_stat {
  * @expiries: holds that have reached their time limit
  * @waits: waits that have ended, each in the first bucket N for which it took at
  *	most 10^N ms; the last bucket has all longer ones
+ * @sizes: the size of each of @slots, as comma-joined decimals; "" for none
+ * @data: as it was set; any bytes
+ * @rotate: 1 or 0
  */
 struct ksem_info {
 	const char *name;
@@ -532,6 +577,28 @@ struct ksem_info {
 	unsigned int inherit;
 	uint64_t expiries;
 	uint64_t waits[KSEM_WAIT_BUCKETS];
+	const char *sizes, *data;
+	unsigned int rotate;
+};
+
+/**
+ * struct ksem_slot_info - the state of a slot, or of a whole semaphore
+ * @label: the slot; "" for the whole semaphore, of which only a drain is described
+ * @note: why it is drained; any bytes
+ * @flags: KSEM_SLOT_*
+ * @permits: granted permits that are on it
+ * @uid: who drained it
+ * @since_ns: when, by CLOCK_REALTIME
+ * @size: 0 without sizes
+ * @used: how much of @size is granted; more than that after a shrink
+ */
+struct ksem_slot_info {
+	const char *label, *note;
+	unsigned int flags;
+	unsigned int permits;
+	uid_t uid;
+	uint64_t since_ns;
+	uint64_t size, used;
 };
 
 /**
@@ -551,6 +618,9 @@ struct ksem_info {
  * @priority: a waiter's priority
  * @expires_ns: with KSEM_WHO_MAX_HOLD, the time left
  * @supervisor: the process that called ksem_supervise() for it, or 0
+ * @slot_needs: like @slot_permits, the part that each of those permits is for, or 0 for all.
+ *	A slot of which it has unequal parts is in @slots once for each.
+ * @need: the part that a waiter asks for, or 0
  */
 struct ksem_entry {
 	uint64_t id;
@@ -564,6 +634,8 @@ struct ksem_entry {
 	int priority;
 	uint64_t expires_ns;
 	pid_t supervisor;
+	const char *slot_needs;
+	uint64_t need;
 };
 
 /**
@@ -624,6 +696,14 @@ struct ksem_stat *ksem_get_stat(struct ksem *sem);
 struct ksem_info *ksem_get_info(struct ksem *sem);
 
 /**
+ * ksem_list_slots() - describe the whole semaphore, then each slot in its order
+ * @sem: the handle
+ *
+ * Return: an array that ends in NULL, for ksem_free(); or NULL.
+ */
+struct ksem_slot_info **ksem_list_slots(struct ksem *sem);
+
+/**
  * ksem_get_features() - ask the module for its features and limits
  *
  * Return: a result for ksem_free(), or NULL.
@@ -661,6 +741,16 @@ struct ksem_entry **ksem_holders(struct ksem *sem);
 struct ksem_gate **ksem_gate_list(void);
 
 /**
+ * struct ksem_part - what an event did to a slot that has a size
+ * @amount: how much of it was granted or returned
+ * @used: how much of it is granted just after the event
+ * @size: its size
+ */
+struct ksem_part {
+	uint64_t amount, used, size;
+};
+
+/**
  * struct ksem_event - something that happened to a semaphore
  * @event: KSEM_EVENT_*
  * @flags: KSEM_WHO_*; KSEM_WHO_WAITING if the permits were only asked for
@@ -677,6 +767,8 @@ struct ksem_gate **ksem_gate_list(void);
  * @command: the process's name; any bytes
  * @note: any bytes; "" for none
  * @slots: the labels of the slots granted or returned, comma-joined; "" for none
+ * @parts: with sizes, one for each of @slots; else NULL
+ * @need: the part that a waiter asks for, or 0
  */
 struct ksem_event {
 	unsigned int event, flags;
@@ -688,6 +780,8 @@ struct ksem_event {
 	pid_t pid;
 	uid_t uid;
 	const char *name, *command, *note, *slots;
+	const struct ksem_part *parts;
+	uint64_t need;
 };
 
 /**

@@ -7,8 +7,8 @@
 #include "internal.h"
 #include "word.h"
 
-#define ACQUIRE_FLAGS \
-	(KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT | KSEM_TOGETHER)
+#define ACQUIRE_FLAGS (KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT | \
+		       KSEM_TOGETHER | KSEM_NEED | KSEM_IN_SERVICE | KSEM_EACH)
 
 /* The module writes straight into the caller's array. */
 static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
@@ -46,59 +46,68 @@ static struct ksem_ioc_grant pack_grant(struct ksem_slot *slots, size_t room)
 	};
 }
 
-static int pack_wants(struct ksem_ioc_acquire_v2 *packed, const char *wants, const char *with)
+static int pack_wants(struct ksem_ioc_acquire_v3 *packed, const char *wants, const char *with)
 {
 	/* To the module an empty text means any slot. */
 	if ((wants && !wants[0]) || (with && !with[0]))
 		return fail(EINVAL);
 
-	packed->wants = to_u64(wants);
-	packed->wants_len = wants ? strnlen(wants, LABELS_TOO_LONG) : 0;
-	packed->with = to_u64(with);
-	packed->with_len = with ? strnlen(with, KSEM_LABEL_SIZE) : 0;
+	packed->base.wants = to_u64(wants);
+	packed->base.wants_len = wants ? strnlen(wants, LABELS_TOO_LONG) : 0;
+	packed->base.with = to_u64(with);
+	packed->base.with_len = with ? strnlen(with, KSEM_LABEL_SIZE) : 0;
 	return 0;
+}
+
+/* Replaces the choice of slots that @packed has. */
+int ksem__pack_choice(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options)
+{
+	unsigned int flags = options->flags;
+
+	if (flags & ~ACQUIRE_FLAGS)
+		return fail(EINVAL);
+	packed->base.want_flags = (flags & KSEM_DISTINCT ? KSEM_WANT_DISTINCT : 0) |
+				  (flags & KSEM_IN_SERVICE ? KSEM_WANT_IN_SERVICE : 0);
+	packed->need = flags & KSEM_NEED ? options->need : 0;
+	return flags & KSEM_WANTS ? pack_wants(packed, options->wants, options->with) :
+				    pack_wants(packed, NULL, NULL);
 }
 
 /* An old program's @options end after the note, so each later field is read only on its flag. */
-int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options)
+int ksem__pack_acquire(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options)
 {
-	*packed = (struct ksem_ioc_acquire_v2){ 0 };
+	*packed = (struct ksem_ioc_acquire_v3){ 0 };
 	if (!options)
 		return 0;
-	if (options->flags & ~ACQUIRE_FLAGS)
-		return fail(EINVAL);
 
 	if (options->flags & KSEM_TRY)
-		packed->base.flags |= KSEM_ACQUIRE_TRY;
+		packed->base.base.flags |= KSEM_ACQUIRE_TRY;
 	if (options->flags & KSEM_PIDFD) {
-		packed->base.flags |= KSEM_ACQUIRE_PIDFD;
-		packed->base.pidfd = options->pidfd;
+		packed->base.base.flags |= KSEM_ACQUIRE_PIDFD;
+		packed->base.base.pidfd = options->pidfd;
 	}
 	if (options->note && options->note[0]) {
-		packed->base.note = to_u64(options->note);
-		packed->base.note_len = strnlen(options->note, KSEM_NOTE_SIZE);
+		packed->base.base.note = to_u64(options->note);
+		packed->base.base.note_len = strnlen(options->note, KSEM_NOTE_SIZE);
 	}
 	if (options->flags & KSEM_PRIORITY)
-		packed->priority = options->priority;
-	if (options->flags & KSEM_DISTINCT)
-		packed->want_flags = KSEM_WANT_DISTINCT;
-	if (options->flags & KSEM_WANTS)
-		return pack_wants(packed, options->wants, options->with);
-	return 0;
+		packed->base.priority = options->priority;
+	return ksem__pack_choice(packed, options);
 }
 
-int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
+int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v3 *how,
 		  struct ksem_slot *slots, size_t room)
 {
-	how->base.permits = permits;
-	how->base.grant = pack_grant(slots, room);
-	return ioctl(sem->fd, KSEM_IOC_ACQUIRE_V2, how);
+	how->base.base.permits = permits;
+	how->base.base.grant = pack_grant(slots, room);
+	/* The shorter structure costs less. */
+	return ioctl(sem->fd, how->need ? KSEM_IOC_ACQUIRE_V3 : KSEM_IOC_ACQUIRE_V2, how);
 }
 
 int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 		      const struct ksem_options *options)
 {
-	struct ksem_ioc_release args = { .permits = permits };
+	struct ksem_ioc_release_v2 args = { .base.permits = permits };
 
 	if (!options)
 		options = &no_options;
@@ -107,27 +116,28 @@ int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
 		return fail(EINVAL);
 
 	if (options->flags & KSEM_ALL)
-		args.flags |= KSEM_RELEASE_ALL;
+		args.base.flags |= KSEM_RELEASE_ALL;
 	if (options->flags & KSEM_PIDFD) {
-		args.flags |= KSEM_RELEASE_PIDFD;
-		args.pidfd = options->pidfd;
+		args.base.flags |= KSEM_RELEASE_PIDFD;
+		args.base.pidfd = options->pidfd;
 	}
 	if (label) {
-		args.label = to_u64(label);
-		args.label_len = strnlen(label, KSEM_LABEL_SIZE);
+		args.base.label = to_u64(label);
+		args.base.label_len = strnlen(label, KSEM_LABEL_SIZE);
+		args.need = options->flags & KSEM_NEED ? options->need : 0;
 	}
-	return ioctl(sem->fd, KSEM_IOC_RELEASE, &args);
+	return ioctl(sem->fd, args.need ? KSEM_IOC_RELEASE_V2 : KSEM_IOC_RELEASE, &args);
 }
 
-int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how)
+int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v3 *how)
 {
-	how->base.permits = permits;
-	return ksem__above_stdio(ioctl(sem->fd, KSEM_IOC_REQUEST_V2, how));
+	how->base.base.permits = permits;
+	return ksem__above_stdio(ioctl(sem->fd, KSEM_IOC_REQUEST_V3, how));
 }
 
 int ksem_request(struct ksem *sem, unsigned int permits, const struct ksem_options *options)
 {
-	struct ksem_ioc_acquire_v2 args;
+	struct ksem_ioc_acquire_v3 args;
 
 	if (options && options->deadline)
 		return fail(EINVAL);

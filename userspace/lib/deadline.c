@@ -27,7 +27,7 @@ static bool is_valid(const struct timespec *deadline)
 	return !deadline || (deadline->tv_nsec >= 0 && deadline->tv_nsec < NS_PER_SECOND);
 }
 
-static int pack_options(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options)
+static int pack_options(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options)
 {
 	const struct timespec *deadline = options ? options->deadline : NULL;
 
@@ -37,15 +37,15 @@ static int pack_options(struct ksem_ioc_acquire_v2 *packed, const struct ksem_op
 		return 0;
 	if (!is_valid(deadline))
 		return fail(EINVAL);
-	packed->base.flags |= KSEM_ACQUIRE_DEADLINE;
-	packed->base.deadline_ns = saturated_ns(deadline->tv_sec, deadline->tv_nsec);
+	packed->base.base.flags |= KSEM_ACQUIRE_DEADLINE;
+	packed->base.base.deadline_ns = saturated_ns(deadline->tv_sec, deadline->tv_nsec);
 	return 0;
 }
 
 int ksem_acquire_with(struct ksem *sem, unsigned int permits, const struct ksem_options *options,
 		      struct ksem_slot *slots, size_t room)
 {
-	struct ksem_ioc_acquire_v2 how;
+	struct ksem_ioc_acquire_v3 how;
 
 	if (pack_options(&how, options))
 		return -1;
@@ -72,12 +72,11 @@ int ksem_acquire_until(struct ksem *sem, unsigned int permits, const struct time
 int ksem_acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_options *options,
 		      size_t *failed)
 {
-	struct ksem_ioc_acquire_v2 how;
-	bool together = options && (options->flags & KSEM_TOGETHER);
+	struct ksem_ioc_acquire_v3 how;
 	size_t at_fault = 0;
 
 	if (!pack_options(&how, options) &&
-	    !ksem__acquire_many(claims, count, &how, together, &at_fault))
+	    !ksem__acquire_many(claims, count, &how, options, &at_fault))
 		return 0;
 	if (failed)
 		*failed = at_fault;

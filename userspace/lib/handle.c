@@ -82,7 +82,7 @@ int ksem__pack_name(char packed[KSEM_NAME_SIZE], const char *name)
 
 struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct ksem_config *config)
 {
-	struct ksem_ioc_open_v2 args = { .flags = flags };
+	struct ksem_ioc_open_v3 args = { .flags = flags };
 	struct ksem *sem;
 
 	if (ksem__pack_name(args.name, name) || (config && ksem__pack_config(&args.config, config)))
@@ -91,7 +91,7 @@ struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct k
 	/* First, so that nothing can fail once a semaphore has been created. */
 	sem = malloc(sizeof(*sem));
 	if (!sem)
-		return NULL;
+		goto err_free;
 	ksem__cache_init(&sem->cache);
 	sem->flags = flags;
 	memcpy(sem->name, args.name, sizeof(sem->name));
@@ -99,15 +99,17 @@ struct ksem *ksem_open_with(const char *name, unsigned int flags, const struct k
 	sem->fd = ksem__open_device();
 	if (sem->fd < 0)
 		goto err_free;
-	sem->created = ioctl(sem->fd, KSEM_IOC_OPEN_V2, &args);
+	sem->created = ioctl(sem->fd, KSEM_IOC_OPEN_V3, &args);
 	if (sem->created < 0)
 		goto err_close;
+	ksem__free_config(&args.config);
 	return sem;
 
 err_close:
 	ksem__close(sem->fd);
 err_free:
 	ksem_free(sem);
+	ksem__free_config(&args.config);
 	return NULL;
 }
 

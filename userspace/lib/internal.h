@@ -44,15 +44,21 @@ static inline uint64_t to_u64(const void *pointer)
 	return (uintptr_t)pointer;
 }
 
+static inline void *from_u64(uint64_t pointer)
+{
+	return (void *)(uintptr_t)pointer;
+}
+
 /* The most slots that a grant of @permits can have. */
 static inline size_t room_for(size_t permits)
 {
 	return permits < KSEM_SLOTS_MAX ? permits : KSEM_SLOTS_MAX;
 }
 
-static inline bool chooses_slots(const struct ksem_ioc_acquire_v2 *how)
+static inline bool chooses_slots(const struct ksem_ioc_acquire_v3 *how)
 {
-	return how->wants_len || how->with_len || how->want_flags;
+	return how->base.wants_len || how->base.with_len ||
+	       (how->base.want_flags & KSEM_WANT_DISTINCT) || how->need;
 }
 
 #pragma GCC visibility push(hidden)
@@ -62,7 +68,11 @@ int ksem__open_device(void);
 void ksem__close(int fd);
 int ksem__call_unbound(unsigned long call, void *arg);
 int ksem__pack_name(char packed[KSEM_NAME_SIZE], const char *name);
-int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config);
+/* After a success, call ksem__free_config(). */
+int ksem__pack_config(struct ksem_ioc_config_v3 *packed, const struct ksem_config *config);
+void ksem__free_config(struct ksem_ioc_config_v3 *packed);
+/* Returns the length of the comma-joined list @text, and in *@sizes an array to free(); or -1. */
+int ksem__parse_sizes(const char *text, uint64_t **sizes);
 int ksem__stat(struct ksem *sem, struct ksem_stat *stat);
 
 void ksem__cache_init(struct cache *cache);
@@ -72,14 +82,15 @@ int ksem__acquire_uncached(struct ksem *sem, unsigned int permits, unsigned long
 int ksem__release_uncached(struct ksem *sem, unsigned int permits);
 
 /* Leaves out the deadline, whose layout only deadline.c knows. */
-int ksem__pack_acquire(struct ksem_ioc_acquire_v2 *packed, const struct ksem_options *options);
-int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how,
+int ksem__pack_acquire(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options);
+int ksem__pack_choice(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options);
+int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v3 *how,
 		  struct ksem_slot *slots, size_t room);
-int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v2 *how);
-int ksem__acquire_many(struct ksem_claim *claims, size_t count,
-		       const struct ksem_ioc_acquire_v2 *how, bool together, size_t *failed);
+int ksem__request(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v3 *how);
+int ksem__acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_ioc_acquire_v3 *how,
+		       const struct ksem_options *options, size_t *failed);
 int ksem__check_possible(struct ksem *sem, unsigned int permits,
-			 const struct ksem_ioc_acquire_v2 *how);
+			 const struct ksem_ioc_acquire_v3 *how);
 
 #pragma GCC visibility pop
 

@@ -5,18 +5,15 @@
 
 #include "internal.h"
 
-#define CONFIG_FIELDS (KSEM_CONFIG_INHERIT * 2 - 1)
+#define CONFIG_FIELDS (KSEM_CONFIG_DATA * 2 - 1)
 
 /*
  * Only the fields that count are read: callers may leave anything in the others,
  * and an old program's structure ends after the group.
  */
-int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config)
+static int pack_settings(struct ksem_ioc_config_v2 *packed, const struct ksem_config *config)
 {
 	unsigned int set = config->set;
-
-	if (set & ~CONFIG_FIELDS)
-		return fail(EINVAL);
 
 	*packed = (struct ksem_ioc_config_v2){
 		.base = {
@@ -49,15 +46,76 @@ int ksem__pack_config(struct ksem_ioc_config_v2 *packed, const struct ksem_confi
 	return 0;
 }
 
+int ksem__pack_config(struct ksem_ioc_config_v3 *packed, const struct ksem_config *config)
+{
+	unsigned int set = config->set;
+	uint64_t *sizes;
+	int count;
+
+	if ((set & ~CONFIG_FIELDS) || ((set & KSEM_CONFIG_DATA) && !config->data) ||
+	    ((set & KSEM_CONFIG_SIZES) && !config->sizes))
+		return fail(EINVAL);
+
+	*packed = (struct ksem_ioc_config_v3){
+		.rotate = set & KSEM_CONFIG_ROTATE ? config->rotate : 0,
+		.data_len = set & KSEM_CONFIG_DATA ? strnlen(config->data, KSEM_DATA_SIZE) : 0,
+	};
+	if (packed->data_len)
+		packed->data = to_u64(config->data);
+	if (pack_settings(&packed->base, config))
+		return -1;
+	if (!(set & KSEM_CONFIG_SIZES) || !*config->sizes)
+		return 0;
+	count = ksem__parse_sizes(config->sizes, &sizes);
+	if (count < 0)
+		return -1;
+	packed->sizes = to_u64(sizes);
+	packed->nr_sizes = count;
+	return 0;
+}
+
+void ksem__free_config(struct ksem_ioc_config_v3 *packed)
+{
+	if (packed->sizes)
+		ksem_free(from_u64(packed->sizes));
+}
+
 int ksem_set(struct ksem *sem, const struct ksem_config *config)
 {
-	struct ksem_ioc_config_v2 args;
+	struct ksem_ioc_config_v3 args;
+	int ret;
 
 	if (!config)
 		return fail(EINVAL);
 	if (ksem__pack_config(&args, config))
 		return -1;
-	return ioctl(sem->fd, KSEM_IOC_SET_V2, &args);
+	ret = ioctl(sem->fd, KSEM_IOC_SET_V3, &args);
+	ksem__free_config(&args);
+	return ret;
+}
+
+static int drain(struct ksem *sem, const char *label, const char *note, unsigned int flags)
+{
+	struct ksem_ioc_drain args = {
+		.label = to_u64(label),
+		.label_len = label ? strnlen(label, KSEM_LABEL_SIZE) : 0,
+		.note = note && *note ? to_u64(note) : 0,
+		.note_len = note ? strnlen(note, KSEM_NOTE_SIZE) : 0,
+		.flags = flags,
+	};
+
+	/* To the module an empty label means the whole semaphore. */
+	return label && !*label ? fail(EINVAL) : ioctl(sem->fd, KSEM_IOC_DRAIN, &args);
+}
+
+int ksem_drain(struct ksem *sem, const char *label, const char *note)
+{
+	return drain(sem, label, note, 0);
+}
+
+int ksem_resume(struct ksem *sem, const char *label)
+{
+	return drain(sem, label, NULL, KSEM_DRAIN_RESUME);
 }
 
 int ksem_remove(struct ksem *sem, unsigned int flags)

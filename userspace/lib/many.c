@@ -9,12 +9,12 @@
 
 struct step {
 	struct ksem_claim *claim;
-	struct ksem_ioc_acquire_v2 how;
+	struct ksem_ioc_acquire_v3 how;
 	struct ksem_stat stat;
 	struct ksem_slot *slots;	/* the claim's, or our own to roll back with */
 	unsigned int nr_slots;
 	int request;			/* granted and not collected, or -1 */
-	bool held;
+	bool held, own_choice;
 };
 
 static int by_name(const void *left, const void *right)
@@ -63,60 +63,64 @@ static struct step *put_in_order(struct step *steps, size_t count)
 	return NULL;
 }
 
-static int has_slots(struct ksem *sem)
+static int narrow_step(struct step *step, bool *found_slots, bool *found_sizes)
 {
-	struct ksem_info *info = ksem_get_info(sem);
-	int ret;
+	static const struct ksem_options any_slot;
+	struct ksem_info *info = ksem_get_info(step->claim->sem);
+	bool removed, slots, sizes;
 
 	if (!info)
 		return -1;
 	/* A removed one has lost its slots, and its error is EIDRM. */
-	ret = info->nr_slots || (info->stat->kind & KSEM_KIND_REMOVED);
+	removed = info->stat->kind & KSEM_KIND_REMOVED;
+	slots = removed || info->nr_slots;
+	sizes = removed || *info->sizes;
 	ksem_free(info);
-	return ret;
+
+	*found_slots |= slots;
+	*found_sizes |= sizes;
+	if (!sizes)
+		step->how.need = 0;
+	return slots ? 0 : ksem__pack_choice(&step->how, &any_slot);
 }
 
-/* Takes the choice of slots away from the semaphores that have none. */
-static struct step *narrow_choice(struct step *steps, size_t count)
+/* Takes the common choice, @how, away from the semaphores that have no slots or no sizes. */
+static struct step *narrow_choice(struct step *steps, size_t count,
+				  const struct ksem_ioc_acquire_v3 *how)
 {
-	bool any = false;
+	bool slots = false, sizes = false;
+	struct step *first = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		struct ksem_ioc_acquire_v2 *how = &steps[i].how;
-		int is_pool = has_slots(steps[i].claim->sem);
-
-		if (is_pool < 0)
-			return &steps[i];
-		if (is_pool)
-			any = true;
-		else
-			*how = (struct ksem_ioc_acquire_v2){
-				.base = how->base,
-				.priority = how->priority,
-			};
+	for (struct step *step = steps; step < steps + count; step++) {
+		if (step->own_choice)
+			continue;
+		if (narrow_step(step, &slots, &sizes))
+			return step;
+		first = first ?: step;
 	}
-	if (any)
+	if (!first || (how->need ? sizes : slots))
 		return NULL;
 	errno = ENXIO;
-	return steps;
+	return first;
 }
 
 /* Refuse now what the module would refuse only after the wait for the earlier names. */
 static int check_step(const struct step *step)
 {
-	if ((step->stat.kind & KSEM_KIND_UNOWNED) && (step->how.base.flags & KSEM_ACQUIRE_PIDFD))
+	if ((step->stat.kind & KSEM_KIND_UNOWNED) &&
+	    (step->how.base.base.flags & KSEM_ACQUIRE_PIDFD))
 		return fail(EINVAL);
 	if (step->stat.kind & KSEM_KIND_REMOVED)
 		return fail(EIDRM);
 	return ksem__check_possible(step->claim->sem, step->claim->permits, &step->how);
 }
 
-static struct step *prepare(struct step *steps, size_t count)
+static struct step *prepare(struct step *steps, size_t count, const struct ksem_ioc_acquire_v3 *how)
 {
 	struct step *at_fault = put_in_order(steps, count);
 
-	if (!at_fault && chooses_slots(&steps->how))
-		at_fault = narrow_choice(steps, count);
+	if (!at_fault && chooses_slots(how))
+		at_fault = narrow_choice(steps, count, how);
 	if (at_fault)
 		return at_fault;
 
@@ -142,8 +146,9 @@ static struct step *prepare(struct step *steps, size_t count)
 static void give_back(const struct step *step)
 {
 	struct ksem_options options = {
-		.flags = step->how.base.flags & KSEM_ACQUIRE_PIDFD ? KSEM_PIDFD : 0,
-		.pidfd = step->how.base.pidfd,
+		.flags = KSEM_NEED | (step->how.base.base.flags & KSEM_ACQUIRE_PIDFD ? KSEM_PIDFD : 0),
+		.pidfd = step->how.base.base.pidfd,
+		.need = step->how.need,
 	};
 	struct ksem *sem = step->claim->sem;
 	int error = errno;
@@ -192,17 +197,17 @@ static int milliseconds_left(const struct ksem_ioc_acquire *how)
 static int take_polled(struct step *step)
 {
 	struct pollfd decided = { .events = POLLIN | POLLPRI };
-	struct ksem_ioc_acquire_v2 how = step->how;
+	struct ksem_ioc_acquire_v3 how = step->how;
 	int ready, left;
 
-	how.base.flags &= ~KSEM_ACQUIRE_DEADLINE;
-	how.base.deadline_ns = 0;
+	how.base.base.flags &= ~KSEM_ACQUIRE_DEADLINE;
+	how.base.base.deadline_ns = 0;
 	step->request = ksem__request(step->claim->sem, step->claim->permits, &how);
 	if (step->request < 0)
 		return -1;
 	decided.fd = step->request;
 	do {
-		left = milliseconds_left(&step->how.base);
+		left = milliseconds_left(&step->how.base.base);
 		ready = poll(&decided, 1, left);
 	} while (!ready && left);
 	if (ready)
@@ -233,9 +238,21 @@ static struct step *take_all(struct step *steps, size_t count, bool together)
 	return at_fault;
 }
 
-int ksem__acquire_many(struct ksem_claim *claims, size_t count,
-		       const struct ksem_ioc_acquire_v2 *how, bool together, size_t *failed)
+static struct step *choose_each(struct step *steps, size_t count,
+				const struct ksem_options *const *each)
 {
+	for (size_t i = 0; each && i < count; i++) {
+		steps[i].own_choice = each[i];
+		if (each[i] && ksem__pack_choice(&steps[i].how, each[i]))
+			return &steps[i];
+	}
+	return NULL;
+}
+
+int ksem__acquire_many(struct ksem_claim *claims, size_t count, const struct ksem_ioc_acquire_v3 *how,
+		       const struct ksem_options *options, size_t *failed)
+{
+	unsigned int flags = options ? options->flags : 0;
 	struct step *steps, *at_fault;
 	int ret = 0;
 
@@ -256,10 +273,12 @@ int ksem__acquire_many(struct ksem_claim *claims, size_t count,
 	for (size_t i = 0; i < count; i++)
 		steps[i] = (struct step){ &claims[i], *how, .slots = claims[i].slots, .request = -1 };
 
+	at_fault = choose_each(steps, count, flags & KSEM_EACH ? options->each : NULL);
 	/* A single claim has no earlier name to wait for, so the module's own checks will do. */
-	at_fault = count > 1 ? prepare(steps, count) : NULL;
+	if (!at_fault && count > 1)
+		at_fault = prepare(steps, count, how);
 	if (!at_fault)
-		at_fault = take_all(steps, count, together && !(how->base.flags & KSEM_ACQUIRE_TRY));
+		at_fault = take_all(steps, count, (flags & KSEM_TOGETHER) && !(flags & KSEM_TRY));
 	if (at_fault) {
 		*failed = at_fault->claim - claims;
 		ret = -1;

@@ -69,15 +69,34 @@ static int check_choice(const struct labels *all, const struct labels *wanted, c
 	return with && !contains(all, with) ? fail(ENXIO) : 0;
 }
 
-static const char *from_u64(uint64_t pointer)
+/* Are enough of the slots that the request takes large enough? */
+static int check_need(const struct ksem_info *info, unsigned int permits, uint64_t need,
+		      const struct labels *wanted, const char *with)
 {
-	return (const char *)(uintptr_t)pointer;
+	const char *slots = info->slots;
+	char *sizes = (char *)info->sizes;
+	unsigned int count = 0;
+
+	if (!*sizes)
+		return fail(ENXIO);
+	for (unsigned int i = 0; i < info->nr_slots; i++, sizes++) {
+		size_t length = strcspn(slots, ",");
+		char label[KSEM_LABEL_SIZE] = "";
+
+		memcpy(label, slots, length);
+		slots += length + 1;
+		if (strtoull(sizes, &sizes, 10) >= need)
+			count += !wanted->count || contains(wanted, label);
+		else if (with && !strcmp(with, label))
+			return fail(ERANGE);
+	}
+	return permits > count ? fail(ERANGE) : 0;
 }
 
 static int check_slots(const struct ksem_info *info, unsigned int permits,
-		       const struct ksem_ioc_acquire_v2 *how)
+		       const struct ksem_ioc_acquire_v3 *how)
 {
-	unsigned int each = how->want_flags & KSEM_WANT_DISTINCT ? 1 : info->per_slot;
+	unsigned int each = how->base.want_flags & KSEM_WANT_DISTINCT ? 1 : info->per_slot;
 	struct labels all = { 0 }, wanted = { 0 };
 	int ret;
 
@@ -85,10 +104,12 @@ static int check_slots(const struct ksem_info *info, unsigned int permits,
 		return fail(ENXIO);
 
 	ret = split(&all, info->slots, strlen(info->slots));
-	if (!ret && how->wants_len)
-		ret = split(&wanted, from_u64(how->wants), how->wants_len);
+	if (!ret && how->base.wants_len)
+		ret = split(&wanted, from_u64(how->base.wants), how->base.wants_len);
 	if (!ret)
-		ret = check_choice(&all, &wanted, from_u64(how->with));
+		ret = check_choice(&all, &wanted, from_u64(how->base.with));
+	if (!ret && how->need)
+		ret = check_need(info, permits, how->need, &wanted, from_u64(how->base.with));
 	if (!ret && each && permits > (wanted.count ? wanted.count : all.count) * each)
 		ret = fail(ERANGE);
 	ksem_free(all.label);
@@ -102,7 +123,7 @@ static bool exceeds(unsigned int permits, unsigned int bound)
 }
 
 int ksem__check_possible(struct ksem *sem, unsigned int permits,
-			 const struct ksem_ioc_acquire_v2 *how)
+			 const struct ksem_ioc_acquire_v3 *how)
 {
 	struct ksem_info *info = ksem_get_info(sem);
 	int ret;
@@ -111,7 +132,8 @@ int ksem__check_possible(struct ksem *sem, unsigned int permits,
 		return -1;
 	ret = chooses_slots(how) ? check_slots(info, permits, how) : 0;
 	if (!ret && (permits > KSEM_LIMIT_MAX || exceeds(permits, info->limit) ||
-		     exceeds(permits, info->per_user) || exceeds(permits, info->burst)))
+		     (!how->need && exceeds(permits, info->per_user)) ||
+		     exceeds(permits, info->burst)))
 		ret = fail(ERANGE);
 	ksem_free(info);
 	return ret;

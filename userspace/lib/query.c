@@ -63,6 +63,9 @@ static void unpack_info(void *item, const void *record)
 		.burst = rec->burst,
 		.inherit = rec->inherit,
 		.expiries = rec->expiries,
+		.sizes = text(rec, rec->sizes),
+		.data = text(rec, rec->data),
+		.rotate = rec->rotate,
 	};
 	for (int i = 0; i < KSEM_WAIT_BUCKETS; i++)
 		out->info.waits[i] = rec->waits[i];
@@ -88,6 +91,24 @@ static void unpack_entry(void *item, const void *record)
 		.priority = rec->priority,
 		.expires_ns = rec->expires_ns,
 		.supervisor = rec->supervisor,
+		.slot_needs = text(rec, rec->slot_needs),
+		.need = rec->need,
+	};
+}
+
+static void unpack_slot(void *item, const void *record)
+{
+	const struct ksem_rec_slot *rec = record;
+
+	*(struct ksem_slot_info *)item = (struct ksem_slot_info){
+		.label = text(rec, rec->label),
+		.note = text(rec, rec->note),
+		.flags = rec->flags,
+		.permits = rec->permits,
+		.uid = rec->uid,
+		.since_ns = rec->since_ns,
+		.size = rec->capacity,
+		.used = rec->used,
 	};
 }
 
@@ -165,6 +186,15 @@ static void *run_unbound_query(const struct query *query)
 struct ksem_info *ksem_get_info(struct ksem *sem)
 {
 	struct query query = { KSEM_IOC_INFO, 0, { false, sizeof(struct info_item), unpack_info } };
+
+	return run_query(sem->fd, &query);
+}
+
+struct ksem_slot_info **ksem_list_slots(struct ksem *sem)
+{
+	struct query query = {
+		KSEM_IOC_SLOTS, 0, { true, sizeof(struct ksem_slot_info), unpack_slot }
+	};
 
 	return run_query(sem->fd, &query);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Being told of events. */
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +8,10 @@
 #include "result.h"
 
 #define FIRST_READ 32768
+
+/* An event points at the module's own array. */
+static_assert(sizeof(struct ksem_part) == sizeof(struct ksem_rec_part),
+	      "struct ksem_part must match the ABI");
 
 int ksem_watch(struct ksem *sem, size_t size)
 {
@@ -45,6 +50,8 @@ static void unpack_event(void *item, const void *record)
 		.command = text(rec, rec->command),
 		.note = text(rec, rec->note),
 		.slots = text(rec, rec->slots),
+		.parts = rec->parts ? (const void *)text(rec, rec->parts) : NULL,
+		.need = rec->need,
 	};
 }
 

@@ -150,7 +150,7 @@ int claim_release(struct claim *claim, struct ksem *sem)
 	if (!claim->nr_slots)
 		return ksem_release(sem, claim->permits);
 	for (struct ksem_slot *slot = claim->slots; slot < claim->slots + claim->nr_slots; slot++) {
-		if (ksem_release_with(sem, slot->permits, slot->label, NULL) < 0)
+		if (ksem_release_with(sem, slot->permits, slot->label, &claim->options) < 0)
 			error = errno;
 	}
 	return error ? fail(error) : 0;

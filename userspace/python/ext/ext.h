@@ -131,6 +131,7 @@ extern PyType_Spec handover_spec;
 
 /* query.c */
 PyObject *query_info(struct handle *handle, PyObject *unused);
+PyObject *query_slots(struct handle *handle, PyObject *unused);
 PyObject *query_who(struct handle *handle, PyObject *unused);
 PyObject *query_features(PyObject *module, PyObject *unused);
 PyObject *query_list(PyObject *module, PyObject *unused);

@@ -57,6 +57,7 @@ static PyObject *grant_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 	struct grant *grant = (struct grant *)PyType_GenericNew(type, NULL, NULL);
 	struct ksem_options *options;
 	PyObject *permits, *timeout;
+	unsigned long long need;
 	Py_ssize_t length;
 	int distinct;
 
@@ -67,17 +68,18 @@ static PyObject *grant_new(PyTypeObject *type, PyObject *args, PyObject *keyword
 	grant->args = args;
 	Py_INCREF(args);
 	/* The strings are from _text.py, which has refused any with a NUL. */
-	if (!PyArg_ParseTuple(args, "O!OOiz#z#z#pp", handle_type, &grant->handle, &permits,
+	if (!PyArg_ParseTuple(args, "O!OOiz#z#z#pKp", handle_type, &grant->handle, &permits,
 			      &timeout, &options->priority, &options->note, &length,
 			      &options->wants, &length, &options->with, &length, &distinct,
-			      &grant->plain) ||
+			      &need, &grant->plain) ||
 	    !claim_parse_permits(permits, &grant->claim.permits) ||
 	    !claim_parse_timeout(&grant->claim, timeout)) {
 		Py_DECREF(grant);
 		return NULL;
 	}
 	options->flags = (options->priority ? KSEM_PRIORITY : 0) | (distinct ? KSEM_DISTINCT : 0) |
-			 (options->wants || options->with ? KSEM_WANTS : 0);
+			 (options->wants || options->with ? KSEM_WANTS : 0) | (need ? KSEM_NEED : 0);
+	options->need = need;
 	return (PyObject *)grant;
 }
 
@@ -237,10 +239,43 @@ static PyObject *get_slots(struct grant *grant, void *counts)
 	return tuple;
 }
 
+static bool is_granted(const struct claim *claim, const char *label)
+{
+	for (int i = 0; i < claim->nr_slots; i++)
+		if (!strcmp(claim->slots[i].label, label))
+			return true;
+	return false;
+}
+
+/* What it may use of every one of its slots: the amount, or if @as_fraction is set the fraction. */
+static PyObject *get_share(struct grant *grant, void *as_fraction)
+{
+	struct ksem_slot_info **slots = ksem_list_slots(grant->handle->sem);
+	uint64_t least = UINT64_MAX, most = 0, need = grant->claim.options.need;
+
+	if (!slots)
+		return raise_error("query", grant->handle->sem);
+	LOCK_STATE();
+	for (struct ksem_slot_info **slot = slots; *slot; slot++) {
+		if (!is_granted(&grant->claim, (*slot)->label))
+			continue;
+		least = (*slot)->size < least ? (*slot)->size : least;
+		most = (*slot)->size > most ? (*slot)->size : most;
+	}
+	ksem_free(slots);
+	if (!most)
+		Py_RETURN_NONE;
+	if (as_fraction)
+		return PyFloat_FromDouble(need && need < most ? (double)need / most : 1);
+	return PyLong_FromUnsignedLongLong(need ?: least);
+}
+
 static PyGetSetDef attributes[] = {
 	{ "permits", (getter)get_permits, NULL, "How many permits it has.", NULL },
 	{ "slots", (getter)get_slots, NULL, "The label of each of its slots, if any.", NULL },
 	{ "slot_permits", (getter)get_slots, NULL, "How many permits are on each slot.", "" },
+	{ "amount", (getter)get_share, NULL, "How much it has of each slot; None without sizes.", NULL },
+	{ "fraction", (getter)get_share, NULL, "That as a fraction of the largest of them.", "" },
 	{ "_timeout", (getter)get_timeout, NULL, NULL, NULL },
 	{ 0 }
 };

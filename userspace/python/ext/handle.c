@@ -22,12 +22,12 @@ static int parse_config(PyObject *tuple, struct ksem_config *config)
 	unsigned long long max_hold, grace, period;
 	int permanent;
 
-	if (!PyArg_ParseTuple(tuple, "IIyIIIIIpIIIiKK(IK)II", &config->set, &config->limit,
+	if (!PyArg_ParseTuple(tuple, "IIyIIIIIpIIIiKK(IK)IIyIy", &config->set, &config->limit,
 			      &config->slots, &config->per_slot, &config->max_waiters,
 			      &config->mode, &config->owner, &config->group, &permanent,
 			      &config->initial, &config->order, &config->per_user, &config->rank,
 			      &max_hold, &grace, &config->rate, &period, &config->burst,
-			      &config->inherit))
+			      &config->inherit, &config->sizes, &config->rotate, &config->data))
 		return 0;
 	config->max_hold_ns = max_hold;
 	config->grace_ns = grace;
@@ -84,6 +84,26 @@ static PyObject *handle_remove(struct handle *handle, PyObject *args)
 			     handle);
 }
 
+static PyObject *handle_drain(struct handle *handle, PyObject *args)
+{
+	const char *label, *note;
+	Py_ssize_t length;
+
+	if (!PyArg_ParseTuple(args, "z#z#", &label, &length, &note, &length) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_drain(handle->sem, label, note), "drain", handle);
+}
+
+static PyObject *handle_resume(struct handle *handle, PyObject *args)
+{
+	const char *label;
+	Py_ssize_t length;
+
+	if (!PyArg_ParseTuple(args, "z#", &label, &length) || !check_open(handle))
+		return NULL;
+	return none_or_error(ksem_resume(handle->sem, label), "drain", handle);
+}
+
 static PyObject *handle_revoke(struct handle *handle, PyObject *args)
 {
 	long long id;
@@ -121,9 +141,12 @@ static PyMethodDef methods[] = {
 	METHOD("_created", handle_created, METH_NOARGS, NULL),
 	METHOD("_set", handle_set, METH_O, NULL),
 	METHOD("_remove", handle_remove, METH_VARARGS, NULL),
+	METHOD("_drain", handle_drain, METH_VARARGS, NULL),
+	METHOD("_resume", handle_resume, METH_VARARGS, NULL),
 	METHOD("_revoke", handle_revoke, METH_VARARGS, NULL),
 	METHOD("_set_priority", handle_set_priority, METH_VARARGS, NULL),
 	METHOD("_info", query_info, METH_NOARGS, NULL),
+	METHOD("_slots", query_slots, METH_NOARGS, NULL),
 	METHOD("_who", query_who, METH_NOARGS, NULL),
 	{ 0 }
 };

@@ -69,12 +69,24 @@ static PyObject *add_type(PyObject *module, PyType_Spec *spec, PyObject *base)
 	return type;
 }
 
+/* Returns 0 for what is no size. */
+static PyObject *parse_size(PyObject *module, PyObject *args)
+{
+	const char *text;
+	uint64_t size;
+
+	if (!PyArg_ParseTuple(args, "s", &text))
+		return NULL;
+	return PyLong_FromUnsignedLongLong(ksem_parse_size(text, &size) ? 0 : size);
+}
+
 static struct PyModuleDef definition = {
 	PyModuleDef_HEAD_INIT,
 	.m_name = "ksem._ksem",
 	.m_size = -1,
 	.m_methods = (PyMethodDef[]) {
 		METHOD("features", query_features, METH_NOARGS, NULL),
+		METHOD("parse_size", parse_size, METH_VARARGS, NULL),
 		METHOD("semaphores", query_list, METH_NOARGS, NULL),
 		METHOD("watch", query_watch, METH_VARARGS, NULL),
 		METHOD("read_events", query_events, METH_VARARGS, NULL),

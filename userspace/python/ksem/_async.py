@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, AsyncContextManager, Iterable, Literal, Option
 from . import _ksem
 from ._base import Base, Options, pack_options
 from ._errors import fail
+from ._settings import Size
 from ._text import Label
 
 # Importing asyncio takes longer than all the rest, so those who need it have done so.
@@ -124,7 +125,8 @@ class AsyncSemaphore(Base, _ksem.Polled):
     def hold(self, permits: int = 1, *, timeout: Optional[float] = None,
              note: Optional[str] = None, priority: int = 0,
              slots: Optional[Iterable[Label]] = None, with_slot: Optional[Label] = None,
-             distinct: bool = False) -> AsyncContextManager[_ksem.Grant]:
+             distinct: bool = False,
+             need: Optional[Size] = None) -> AsyncContextManager[_ksem.Grant]:
         """As Semaphore.hold(), for an async with block."""
-        options = pack_options(note, priority, slots, with_slot, distinct)
+        options = pack_options(note, priority, slots, with_slot, distinct, need)
         return AsyncHold(self, permits, timeout, *options, False)

@@ -7,8 +7,9 @@ from typing import Any, Iterable, Literal, NamedTuple, Optional, Union
 
 from . import _ksem
 from ._errors import SHARE, fail
-from ._records import Entry, Info, unpack_entry, unpack_info
-from ._settings import Config, as_tuple, differences, in_range, pack_settings
+from ._records import Entry, Info, Slot, unpack_entry, unpack_info, unpack_slots
+from ._settings import (Config, Size, Sizes, as_tuple, differences, in_range, pack_settings,
+                        pack_size)
 from ._text import Label, check_name, pack_label, pack_labels, pack_note, private_name
 
 # KSEM_OPEN_*
@@ -61,6 +62,7 @@ class Options(NamedTuple):
     wants: Optional[bytes] = None
     with_slot: Optional[bytes] = None
     distinct: bool = False
+    need: int = 0
 
 
 def check_priority(priority: int) -> int:
@@ -68,12 +70,13 @@ def check_priority(priority: int) -> int:
 
 
 def pack_options(note: Optional[str], priority: int, slots: Optional[Iterable[Label]],
-                 with_slot: Optional[Label], distinct: bool) -> Options:
+                 with_slot: Optional[Label], distinct: bool, need: Optional[Size]) -> Options:
     wants = None if slots is None else pack_labels(slots)
     if wants == b"":
         raise ValueError("slots is empty; pass None for any slot")
     return Options(check_priority(priority), pack_note(note), wants,
-                   None if with_slot is None else pack_label(with_slot), distinct)
+                   None if with_slot is None else pack_label(with_slot), distinct,
+                   0 if need is None else pack_size("need", need))
 
 
 class Base(_ksem.Handle):
@@ -87,7 +90,8 @@ class Base(_ksem.Handle):
                  max_waiters: Optional[int] = None, rank: Optional[int] = None,
                  max_hold: Optional[float] = None, grace: Optional[float] = None,
                  rate: Optional[tuple[int, float]] = None, burst: Optional[int] = None,
-                 inherit: Optional[bool] = None) -> None:
+                 inherit: Optional[bool] = None, size: Optional[Sizes] = None,
+                 rotate: Optional[bool] = None, data: Optional[str] = None) -> None:
         """Open the semaphore, or if it is missing and limit or slots is given, create it.
 
         One that exists with other settings than those given raises FileExistsError, as any
@@ -96,8 +100,9 @@ class Base(_ksem.Handle):
         own. A new one goes when nobody has it open or holds it, unless it is permanent.
 
         Any process may release an unowned one, whose permits do not return at exit, and which
-        starts with initial free. The rate is (permits, seconds). The other settings are those
-        of ksem(1).
+        starts with initial free. The rate is (permits, seconds). The size is one for all slots or
+        a list with one for each, such as ["80G", "24G"]. The data is text that is only stored.
+        The other settings are those of ksem(1).
         """
         config = pack_settings({**locals(), "permanent": None})
         flags = USE
@@ -147,6 +152,10 @@ class Base(_ksem.Handle):
         """Get the settings, state and counters."""
         return unpack_info(self._info())
 
+    def slots(self) -> list[Slot]:
+        """List the slots in their order, with what is used of each and whether it is drained."""
+        return unpack_slots(self._slots())
+
     def who(self) -> list[Entry]:
         """List the holders, then the waiters in order, at one instant."""
         return [unpack_entry(record) for record in self._who()]
@@ -158,12 +167,21 @@ class Base(_ksem.Handle):
             per_user: Optional[int] = None, max_waiters: Optional[int] = None,
             max_hold: Optional[float] = None, grace: Optional[float] = None,
             rate: Optional[tuple[int, float]] = None, burst: Optional[int] = None,
-            inherit: Optional[bool] = None) -> None:
+            inherit: Optional[bool] = None, size: Optional[Sizes] = None,
+            rotate: Optional[bool] = None, data: Optional[str] = None) -> None:
         """Change the settings that are given, all or none. Nobody is evicted.
 
-        UNLIMITED lifts per_user and max_waiters, 0 lifts max_hold, and (0, 0) the rate.
+        UNLIMITED lifts per_user and max_waiters, 0 max_hold, (0, 0) the rate and [] the sizes.
         """
         self._set(as_tuple(pack_settings(locals())))
+
+    def drain(self, slot: Optional[Label] = None, *, note: Optional[str] = None) -> None:
+        """Take the slot with that label, or the whole semaphore, out of service. Holders stay."""
+        self._drain(None if slot is None else pack_label(slot), pack_note(note))
+
+    def resume(self, slot: Optional[Label] = None) -> None:
+        """Undo drain() with the same label."""
+        self._resume(None if slot is None else pack_label(slot))
 
     def remove(self, *, force: bool = False) -> None:
         """Free the name. With force, also while in use, which ends every wait with an error."""

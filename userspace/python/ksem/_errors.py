@@ -46,8 +46,12 @@ MESSAGES = {
     ("set", errno.EPERM): f"{NOT_OWNER}; {NEEDS_PRIVILEGE}",
     ("acquire", errno.ETIMEDOUT): "the permits did not come in time; who() lists the holders",
     ("acquire", errno.ERANGE): "more permits than its limit, per_user, burst or those slots "
-                               "allow; ask for fewer",
-    ("acquire", errno.ENXIO): "it has no such slot; info().slots lists their labels",
+                               "allow, or a need that too few slots are large enough for; "
+                               "ask for fewer or less, and see info().size",
+    ("acquire", errno.ENXIO): "it has no such slot, or no sizes for a need; see info().slots and "
+                              "info().size",
+    ("drain", errno.ENXIO): "it has no such slot; info().slots lists their labels",
+    ("drain", errno.EPERM): "only its owner may do this",
     ("acquire", errno.ENOBUFS): "max_waiters are already waiting; try again later",
     ("acquire", errno.ECANCELED): "the request was revoked; ask the semaphore's owner why",
     ("acquire", errno.EPERM): "a priority above 0 is for its owner, or needs CAP_SYS_NICE",

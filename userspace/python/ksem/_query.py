@@ -8,7 +8,8 @@ from typing import Optional
 
 from . import _ksem
 from ._base import READ, open_handle
-from ._records import Entry, Event, Info, unpack_entry, unpack_event, unpack_info
+from ._records import (Entry, Event, Info, Slot, unpack_entry, unpack_event, unpack_info,
+                       unpack_slots)
 from ._settings import in_range
 
 
@@ -26,6 +27,11 @@ def semaphores() -> list[Info]:
 def info(name: str) -> Info:
     """Get a semaphore's settings, state and counters."""
     return unpack_info(open_to_read(name)._info())
+
+
+def slots(name: str) -> list[Slot]:
+    """List a semaphore's slots in their order."""
+    return unpack_slots(open_to_read(name)._slots())
 
 
 def who(name: str) -> list[Entry]:

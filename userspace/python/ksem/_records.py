@@ -2,14 +2,15 @@
 """What listing and watching return. Later versions may add attributes."""
 
 import os
+import struct
 from dataclasses import dataclass
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
-from ._settings import unpack_settings
+from ._settings import unpack_numbers, unpack_settings
 from ._text import unpack_labels
 
 # The bits of KSEM_KIND_* and KSEM_WHO_*, and the values of KSEM_EVENT_*.
-UNOWNED, GATED, REMOVED, SYSTEM = (1 << bit for bit in (1, 2, 3, 5))
+UNOWNED, GATED, REMOVED, SYSTEM, DRAINED = (1 << bit for bit in (1, 2, 3, 5, 7))
 WAITING, POLLED, GATE, DRIVER, RELEASED, STOPPED, DISTINCT, MAX_HOLD = (1 << n for n in range(8))
 JOBSERVER = 1 << 8
 EVENTS = dict(enumerate(("wait", "grant", "release", "exit", "timeout", "cancel", "revoke",
@@ -52,6 +53,38 @@ class Info:
     wait_total: float  #: of all waits that have ended
     wait_max: float
     system: bool  #: set up by an administrator or a driver
+    size: tuple[int, ...]  #: of each slot; empty without sizes
+    rotate: bool
+    data: str
+    drained: bool  #: all of it is out of service
+
+
+class Drain(NamedTuple):
+    """Who took a slot out of service, when and why."""
+
+    uid: int
+    time: float  #: as from time.time()
+    note: str
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One device of a pool."""
+
+    label: str
+    permits: int  #: granted on it
+    size: Optional[int]  #: None without sizes, as are the next two
+    used: Optional[int]  #: above the size after a shrink
+    free: Optional[int]  #: 0 while it is drained
+    drain: Optional[Drain]  #: its own, or else the whole semaphore's
+
+
+class Part(NamedTuple):
+    """What an event did to a slot that has a size."""
+
+    amount: int  #: granted or returned
+    used: int  #: just after the event
+    size: int
 
 
 @dataclass(frozen=True)
@@ -78,6 +111,8 @@ class Entry:
     stopped: bool
     jobserver: bool  #: a build tool's tokens, or its request for one
     supervisor: Optional[int]  #: the process that watches its job, as under ksem run
+    slot_needs: tuple[int, ...]  #: the part that it has of each of its slots, or 0 for all of it
+    need: Optional[int]  #: the part that a waiter asks for
 
 
 @dataclass(frozen=True)
@@ -99,6 +134,8 @@ class Event:
     note: str
     slots: tuple[str, ...]
     lost: int  #: for the kind "lost", how many events did not fit the buffer
+    need: Optional[int]  #: the part that a waiter asks for
+    parts: tuple[Part, ...]  #: with sizes, one for each of slots
 
 
 def unpack_info(record: tuple[Any, ...]) -> Info:
@@ -108,23 +145,37 @@ def unpack_info(record: tuple[Any, ...]) -> Info:
                 removed=bool(kind & REMOVED), system=bool(kind & SYSTEM), held=held, free=free,
                 holders=holders, waiters=waiters, grants=grants, timeouts=timeouts,
                 refusals=refusals, expiries=expiries, wait_total=wait_total / 1e9,
-                wait_max=wait_max / 1e9, **unpack_settings(settings))
+                wait_max=wait_max / 1e9, drained=bool(kind & DRAINED), **unpack_settings(settings))
+
+
+def unpack_slots(records: list[tuple[Any, ...]]) -> list[Slot]:
+    slots: list[Slot] = []
+    for label, note, drained, permits, uid, since, size, used in records:
+        drain = Drain(uid, since / 1e9, os.fsdecode(note)) if drained & 1 else None
+        # The first record is for the whole semaphore.
+        drain = drain or (slots[0].drain if slots else None)
+        free = 0 if drain else max(size - used, 0)
+        slots.append(Slot(os.fsdecode(label), permits, size or None, used if size else None,
+                          free if size else None, drain))
+    return slots[1:]
 
 
 def unpack_entry(record: tuple[Any, ...]) -> Entry:
     (id, age, flags, permits, pid, uid, command, note, slots, slot_permits, wants, with_slot,
-     priority, expires, supervisor) = record
+     priority, expires, supervisor, slot_needs, need) = record
     return Entry(id, bool(flags & WAITING), age / 1e9, permits, pid or None, uid,
                  os.fsdecode(command), os.fsdecode(note), unpack_labels(slots or wants),
-                 tuple(map(int, unpack_labels(slot_permits))), os.fsdecode(with_slot) or None,
+                 unpack_numbers(slot_permits), os.fsdecode(with_slot) or None,
                  bool(flags & DISTINCT), priority, expires / 1e9 if flags & MAX_HOLD else None,
                  bool(flags & GATE), bool(flags & DRIVER), bool(flags & RELEASED),
-                 bool(flags & STOPPED), bool(flags & JOBSERVER), supervisor or None)
+                 bool(flags & STOPPED), bool(flags & JOBSERVER), supervisor or None,
+                 unpack_numbers(slot_needs), need or None)
 
 
 def unpack_event(record: tuple[Any, ...]) -> Event:
     (kind, flags, time, id, duration, lost, permits, held, waiters, pid, uid, name, command, note,
-     slots) = record
+     slots, need, parts) = record
     return Event(EVENTS.get(kind, str(kind)), name, time / 1e9, id, bool(flags & WAITING),
                  duration / 1e9, permits, held, waiters, pid or None, uid, os.fsdecode(command),
-                 os.fsdecode(note), unpack_labels(slots), lost)
+                 os.fsdecode(note), unpack_labels(slots), lost, need or None,
+                 tuple(map(Part._make, struct.iter_unpack("3Q", parts))))

@@ -2,18 +2,27 @@
 """Each setting, once: how a keyword's value is checked and packed, and how Info shows it."""
 
 import grp
+import os
 import pwd
+from itertools import islice
 from operator import index
-from typing import Any, Callable, Mapping, NamedTuple, Optional, Union
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Optional, Union
 
-from ._text import pack_new_labels, unpack_labels
+from . import _ksem
+from ._text import SLOTS_MAX, pack_new_labels, unpack_labels
 
 #: For max_waiters and per_user: no bound.
 UNLIMITED = 0xFFFFFFFF
 LIMIT_MAX = 1 << 20
 DURATION_MAX = 366 * 86400
+SIZE_MAX = 1 << 47
+DATA_BYTES = 4095
 ORDERS = ("fifo", "fair", "any")
 
+#: A whole number, or text such as "20G".
+Size = Union[int, str]
+#: One for all slots, or one for each.
+Sizes = Union[Size, Iterable[Size]]
 #: The packed values of the settings that were given, by keyword.
 Config = dict[str, Any]
 Packer = Callable[[str, Any], Any]
@@ -82,6 +91,36 @@ def rate(keyword: str, value: tuple[int, float]) -> tuple[int, int]:
     return in_range("a rate", value[0], 0, LIMIT_MAX), duration("a rate's period", value[1])
 
 
+def pack_size(keyword: str, value: Size) -> int:
+    if not isinstance(value, str):
+        return in_range(keyword, value, 1, SIZE_MAX)
+    if not (size := _ksem.parse_size(value)):
+        raise ValueError(f"{keyword} is from 1 to 128T, as a whole number or such as '20G', "
+                         f"not {value!r}")
+    return size
+
+
+def sizes(keyword: str, value: Sizes) -> bytes:
+    if isinstance(value, bytes):
+        raise TypeError(f"{keyword} is a number, a str or a list of them, not {value!r}")
+    each: Sizes = value.split(",") if isinstance(value, str) else value
+    listed = list(islice(each, SLOTS_MAX + 1)) if isinstance(each, Iterable) else [each]
+    if len(listed) > SLOTS_MAX:
+        raise ValueError(f"a semaphore has up to {SLOTS_MAX} slots; give fewer sizes")
+    return b",".join(b"%d" % pack_size(keyword, size) for size in listed)
+
+
+def unpack_numbers(packed: bytes) -> tuple[int, ...]:
+    return tuple(map(int, unpack_labels(packed)))
+
+
+def data(keyword: str, value: str) -> bytes:
+    packed = os.fsencode(value)
+    if len(packed) > DATA_BYTES or 0 in packed:
+        raise ValueError(f"data has up to {DATA_BYTES} bytes, and no NUL")
+    return packed
+
+
 def seconds(nanoseconds: int) -> float:
     return nanoseconds / 1e9
 
@@ -111,6 +150,9 @@ SETTINGS = {
     "rate": Setting(rate, lambda pair: (pair[0], seconds(pair[1])) if pair[0] else None, (0, 0)),
     "burst": Setting(integer(1)),
     "inherit": Setting(integer(0, 1), bool),
+    "size": Setting(sizes, unpack_numbers, b""),
+    "rotate": Setting(integer(0, 1), bool),
+    "data": Setting(data, os.fsdecode, b""),
 }
 
 
@@ -138,6 +180,13 @@ def differences(config: Config, existing: Mapping[str, Any]) -> list[str]:
         wanted.setdefault("per_slot", 1)
     if wanted.get("rate") and wanted["rate"] == existing["rate"]:
         wanted.setdefault("burst", wanted["rate"][0])
+    # Sizes go with their labels, which may come in another order.
+    if size := wanted.get("size"):
+        labels = wanted.get("slots") or existing["slots"]
+        each = size * len(labels) if len(size) == 1 else size
+        if len(each) == len(labels) and (dict(zip(labels, each))
+                                         == dict(zip(existing["slots"], existing["size"]))):
+            del wanted["size"]
     if sorted(wanted.get("slots", ())) == sorted(existing["slots"]):
         wanted.pop("slots", None)
 

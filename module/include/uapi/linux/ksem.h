@@ -589,6 +589,8 @@ struct ksem_rec_info {
  *	most 10^N ms; the last bucket has all longer ones
  * @rotate: 1 or 0
  * @data: text: as it was set
+ * @sizes: text: the size of each of @base.slots, comma-joined decimals; "" without sizes
+ * @reserved2: zero
  */
 struct ksem_rec_info_v2 {
 	struct ksem_rec_info base;
@@ -607,6 +609,8 @@ struct ksem_rec_info_v2 {
 	__aligned_u64 waits[KSEM_WAIT_BUCKETS];
 	__u32 rotate;
 	__u32 data;
+	__u32 sizes;
+	__u32 reserved2;
 };
 
 #define KSEM_SLOT_DRAINED	(1U << 0)
