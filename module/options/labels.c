@@ -193,6 +193,7 @@ void ksem_slots_replace(struct ksem_options *options, struct ksem_slots *slots)
 		}
 		kfree(old->drain);
 		old->drain = NULL;
+		old->turn = 0;
 		if (slots)
 			slots->on_dropped += old->used;
 		if (!ksem_slot_needed(old)) {

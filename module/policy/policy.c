@@ -51,7 +51,7 @@ static void ksem_group_changed(struct ksem_policy *policy, struct ksem_group *gr
 		rb_add(&group->ready, &policy->ready, ksem_ready_less);
 }
 
-/* Could the slots in service ever serve @waiter? If not, it must hold up nobody meanwhile. */
+/* Could the slots in service that have its least size serve @waiter, if they were idle? */
 static bool ksem_waiter_servable(const struct ksem_policy *policy, const struct ksem_waiter *waiter)
 {
 	const struct ksem_group *group = waiter->group;
@@ -72,8 +72,6 @@ static void ksem_candidate_add(struct ksem_policy *policy, struct ksem_waiter *w
 	struct rb_node **link = &group->candidates.rb_node, *parent = NULL;
 	bool first = true;
 
-	if (!ksem_waiter_servable(policy, waiter))
-		return;
 	waiter->lightest = ksem_waiter_lightness(waiter);
 	while (*link) {
 		struct ksem_waiter *other = rb_entry(*link, struct ksem_waiter, by_rank);
@@ -231,12 +229,13 @@ u64 ksem_policy_weight(const struct ksem_policy *policy, const struct ksem_waite
 }
 
 /* May @waiter add at most @weight? A request for a part can, on slots that are large enough. */
-static bool ksem_waiter_limit(struct ksem_waiter *waiter, u64 weight)
+static bool ksem_waiter_limit(const struct ksem_policy *policy, struct ksem_waiter *waiter,
+			      u64 weight)
 {
 	if (!waiter->group->need)
 		return (u64)waiter->permits * KSEM_WHOLE <= weight;
 	waiter->least_size = ksem_sizes_least(waiter, weight);
-	return true;
+	return ksem_waiter_servable(policy, waiter);
 }
 
 /* Decide again which waiters of @user are candidates, and with what rank. */
@@ -258,7 +257,7 @@ void ksem_policy_user_changed(struct ksem_policy *policy, struct ksem_user *user
 			waiter->rank.held = weight;
 			waiter->rank.served = ksem_user_served(policy, user);
 		}
-		if (taken < cap && ksem_waiter_limit(waiter, cap - taken))
+		if (taken < cap && ksem_waiter_limit(policy, waiter, cap - taken))
 			ksem_candidate_add(policy, waiter);
 	}
 }
@@ -270,9 +269,14 @@ static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *wa
 	struct ksem_waiter *next;
 
 	waiter->rank = (struct ksem_rank){ .priority = waiter->priority, .ticket = waiter->ticket };
-	waiter->least_size = waiter->group->need;
 	if (policy->inherit)
 		waiter->rank.priority += waiter->rt_priority * (2 * KSEM_PRIORITY_MAX + 1);
+	if (waiter->group->need)
+		waiter->least_size = ksem_sizes_least(waiter, ksem_user_cap(policy, waiter->user));
+	/* One that waits for a drain to end holds up nobody, not even its own user. */
+	waiter->is_servable = ksem_waiter_servable(policy, waiter);
+	if (!waiter->is_servable)
+		return;
 	if (!ksem_policy_by_user(policy)) {
 		ksem_candidate_add(policy, waiter);
 		return;
@@ -288,7 +292,7 @@ static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *wa
 static void ksem_waiter_leave(struct ksem_policy *policy, struct ksem_waiter *waiter)
 {
 	ksem_candidate_remove(policy, waiter);
-	if (ksem_policy_by_user(policy)) {
+	if (ksem_policy_by_user(policy) && waiter->is_servable) {
 		rb_erase(&waiter->by_user, &waiter->user->waiters);
 		ksem_policy_user_changed(policy, waiter->user);
 	}

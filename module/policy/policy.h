@@ -109,6 +109,7 @@ struct ksem_group {
  * @least_size: the smallest slot that its need and its user's cap allow
  * @lightest: the negative of the fewest permits in its subtree of @by_rank
  * @is_candidate: it takes part in the choice
+ * @is_servable: the slots in service could serve it; if not, it is in neither tree
  *
  * The caller sets the fields up to @passed_ns, and zeroes the rest.
  */
@@ -125,7 +126,7 @@ struct ksem_waiter {
 	struct ksem_rank rank;
 	u64 least_size;
 	s32 lightest;
-	bool is_candidate;
+	bool is_candidate, is_servable;
 };
 
 /**
