@@ -17,13 +17,14 @@ static struct model model;
 
 /* The options that this history uses, so that some are simple and some have everything */
 static struct {
-	bool labels, wants, priorities, cap;
+	bool labels, wants, priorities, cap, sizes, drains, rotation;
 	int heaviest, users;
+	uint64_t unit;	/* of sizes and needs */
 } uses;
 
 /* What the histories have come across */
 static struct {
-	long grants, passes, held_up, refusals, while_draining;
+	long grants, passes, held_up, refusals, while_draining, parts, repairs, beside_larger;
 } met;
 
 static int number_of(const struct request *request)
@@ -43,24 +44,39 @@ static struct request *pick(unsigned int state)
 	return picked;
 }
 
+static uint64_t promised(int label)
+{
+	uint64_t sum = 0;
+
+	for_each_request(hold, &model, HOLDING)
+		sum += hold->on[label] * (hold->need ?: model.size[label]);
+	return sum;
+}
+
 static void check_bounds(const struct request *granted)
 {
-	int labelled = 0, counted = 0;
+	int labelled = 0, counted = 0, different = 0;
+	unsigned int open = reference_listed(&model) & (granted->wants ?: ~0U) &
+			    (granted->repair ? ~0U : ~model.drained);
 
 	for_each_request(hold, &model, HOLDING)
 		counted += hold->permits;
-	CHECK(counted - subject_draining() <= model.limit);
+	CHECK(model.sized || counted - subject_draining() <= model.limit);
 	CHECK(granted->user == DRIVERS ||
-	      (unsigned int)reference_held(&model, granted->user) <= model.per_user);
+	      reference_weight(&model, granted->user) <= (int64_t)model.per_user * WHOLE);
+	CHECK(!model.all_drained || granted->repair);
 	for (int label = 0; label < LABELS; label++) {
 		if (!granted->on[label])
 			continue;
 		labelled += granted->on[label];
-		CHECK(reference_listed(&model) & (granted->wants ?: ~0U) & 1U << label);
-		CHECK(reference_used(&model, label) <= model.per_slot);
+		different++;
+		CHECK(open & 1U << label);
+		CHECK(model.sized ? promised(label) <= model.size[label] :
+				    reference_used(&model, label) <= model.per_slot);
 		CHECK(!granted->distinct || granted->on[label] == 1);
 	}
 	CHECK_EQ(model.nr_labels ? granted->permits : 0, labelled);
+	CHECK(different == labelled || different == __builtin_popcount(open));
 	CHECK(granted->with == NONE || granted->on[granted->with]);
 }
 
@@ -80,17 +96,31 @@ static bool stands_in_the_way(const struct request *other, const struct request 
 	       other->permits > reference_free(&model) || other->with != NONE;
 }
 
+/* Those that wait for large slots, or for others, hold up nobody whom the rest can serve. */
+static void check_only_their_slots_are_reserved(const struct request *request)
+{
+	unsigned int theirs = 0;
+
+	for_each_request(other, &model, WAITING)
+		if (stands_in_the_way(other, request))
+			theirs |= other->permits > reference_free(&model) ? ~0U :
+				  reference_usable(&model, other);
+	CHECK(!reference_fits(&model, request, theirs));
+}
+
 static void check_no_idle_permit(void)
 {
-	CHECK(!model.limit || pick(HOLDING) || !pick(WAITING));
 	for_each_request(request, &model, WAITING) {
 		bool excused = false;
 
+		CHECK(!model.limit || pick(HOLDING) || !reference_servable(&model, request));
 		if (!reference_fits(&model, request, 0) || !reference_takes_part(&model, request))
 			continue;
 		for_each_request(other, &model, WAITING)
 			excused = excused || stands_in_the_way(other, request);
 		CHECK(excused);
+		if (model.nr_labels)
+			check_only_their_slots_are_reserved(request);
 		met.held_up++;
 	}
 }
@@ -106,9 +136,11 @@ static void check_forecast(void)
 
 static bool grant_next(void)
 {
-	int on[LABELS], seen = subject_grant_next(reference_free(&model), model.now_ns, on);
 	const struct request *granted;
+	int on[LABELS], seen;
 
+	CHECK_EQ(reference_free(&model), subject_free(model.limit));
+	seen = subject_grant_next(model.limit, model.now_ns, on);
 	CHECK_EQ(reference_grant_next(&model), seen);
 	if (seen == NONE)
 		return false;
@@ -119,8 +151,12 @@ static bool grant_next(void)
 
 	met.grants++;
 	met.while_draining += !!subject_draining();
-	for_each_request(other, &model, WAITING)
+	met.parts += !!granted->need;
+	met.repairs += granted->repair;
+	for_each_request(other, &model, WAITING) {
 		met.passes += other->arrival < granted->arrival;
+		met.beside_larger += other->arrival < granted->arrival && other->need > granted->need;
+	}
 	return true;
 }
 
@@ -169,6 +205,7 @@ static void choose_labels(struct request *request)
 		request->wants = like->wants;
 		request->with = like->with;
 		request->distinct = like->distinct;
+		request->need = model.sized ? like->need : 0;
 		return;
 	}
 	request->wants = one_in(3) ? 0 : 1U << label | (one_in(3) ? 0 : below(~0U) & listed);
@@ -190,9 +227,22 @@ static struct request *arrive(int user, int priority, int rt_priority)
 	};
 	if (uses.wants && model.nr_labels)
 		choose_labels(request);
+	if (model.sized && !request->need && !one_in(4))
+		request->need = uses.unit * (1 + below(one_in(2) ? 4 : 25)) - one_in(8);
+	request->distinct |= !!request->need;
+	request->repair = __builtin_popcount(request->wants) == 1 && one_in(2) &&
+			  (model.all_drained || (model.drained & request->wants));
 	subject_add(number_of(request), request);
 	refuse_if_impossible(request);
 	return request;
+}
+
+/* Only those count that came under rotation, and since their slot joined the list. */
+static void forget_releases(void)
+{
+	for (int label = 0; label < LABELS; label++)
+		if (!model.rotate || !(reference_listed(&model) & 1U << label))
+			model.last_release[label] = 0;
 }
 
 static void release_some(struct request *hold, int most)
@@ -207,8 +257,11 @@ static void release_some(struct request *hold, int most)
 	if (permits > most)
 		permits = most;
 	subject_release(number_of(hold), label, permits);
-	if (label != NONE)
+	if (label != NONE) {
 		hold->on[label] -= permits;
+		model.last_release[label] = ++model.releases;
+		forget_releases();
+	}
 	hold->permits -= permits;
 	if (!hold->permits)
 		hold->state = UNUSED;
@@ -222,6 +275,7 @@ static void release(struct request *hold)
 
 static void choose_size(bool may_pause)
 {
+	static const int sizes[] = { 6, 8, 8, 12, 24, 24 };
 	bool pause = may_pause && one_in(12);
 
 	model.nr_labels = uses.labels && !one_in(12) ? 1 + below(LABELS) : 0;
@@ -230,8 +284,13 @@ static void choose_size(bool may_pause)
 
 		model.list[i] = model.list[at];
 		model.list[at] = i;
+		model.size[i] = uses.unit * sizes[below(ARRAY_SIZE(sizes))];
 	}
-	model.per_slot = pause || !model.nr_labels ? 0 : 1 + below(uses.heaviest);
+	model.sized = model.nr_labels && uses.sizes && !one_in(12);
+	model.rotate = model.nr_labels && uses.rotation && !one_in(8);
+	model.drained &= reference_listed(&model);
+	forget_releases();
+	model.per_slot = pause || !model.nr_labels ? 0 : 1 + below(model.sized ? 1 : uses.heaviest);
 	model.limit = pause || model.nr_labels ? model.nr_labels * model.per_slot :
 						 1 + (int)below(2 * uses.heaviest);
 }
@@ -262,6 +321,15 @@ static void change_settings(unsigned int usual_order)
 	apply_settings();
 }
 
+static void drain_or_resume(void)
+{
+	if (model.all_drained || one_in(8))
+		model.all_drained = !model.all_drained;
+	else if (model.nr_labels)
+		model.drained = one_in(3) ? 0 : model.drained ^ 1U << model.list[below(model.nr_labels)];
+	apply_settings();
+}
+
 static void start(unsigned int order)
 {
 	static const int heaviest[] = { 1, 2, 2, 3, 4, 12 };
@@ -275,6 +343,10 @@ static void start(unsigned int order)
 	uses.cap = one_in(2);
 	uses.heaviest = heaviest[below(ARRAY_SIZE(heaviest))];
 	uses.users = 1 + below(USERS);
+	uses.sizes = one_in(2);
+	uses.drains = one_in(2);
+	uses.rotation = one_in(2);
+	uses.unit = one_in(2) ? 2 : KSEM_SIZE_MAX / 24;
 	subject_start();
 	choose_size(false);
 	choose_options();
@@ -323,6 +395,10 @@ static void step(unsigned int usual_order, int arrivals_in_100)
 		change_settings(usual_order);
 	}
 	settle();
+	if (uses.drains && one_in(12)) {
+		drain_or_resume();
+		settle();
+	}
 	if (one_in(4))
 		check_forecast();
 }
@@ -358,7 +434,7 @@ FIXTURE_TEARDOWN(policy)
 
 TEST_F_TIMEOUT(policy, random_histories_match_the_reference, 600)
 {
-	for_each_history(200) {
+	for_each_history(400) {
 		int arrivals_in_100 = 35 + below(25);
 
 		start(variant->order);
@@ -367,16 +443,20 @@ TEST_F_TIMEOUT(policy, random_histories_match_the_reference, 600)
 	}
 	TH_LOG("%ld grants, %ld while draining; %ld passes, %ld held up, %ld refusals", met.grants,
 	       met.while_draining, met.passes, met.held_up, met.refusals);
+	TH_LOG("%ld parts, %ld beside a larger need; %ld repairs", met.parts, met.beside_larger,
+	       met.repairs);
+	ASSERT_TRUE(met.parts && met.beside_larger && met.repairs);
 	ASSERT_TRUE(met.while_draining && met.passes && met.held_up && met.refusals);
 }
 
-/* The waiters of @user, or of all if that is NONE, that arrived by @arrival */
+/* The waiters of @user, or of all if that is NONE, that arrived by @arrival and can be served */
 static int count_old(uint64_t arrival, int user)
 {
 	int count = 0;
 
 	for_each_request(request, &model, WAITING)
-		count += request->arrival <= arrival && (user == NONE || request->user == user);
+		count += request->arrival <= arrival && (user == NONE || request->user == user) &&
+			 reference_servable(&model, request);
 	return count;
 }
 
@@ -415,7 +495,7 @@ TEST_F_TIMEOUT(policy, later_requests_starve_nobody, 600)
 {
 	int longest = 0;
 
-	for_each_history(100) {
+	for_each_history(200) {
 		uint64_t last_old;
 		int old, rounds;
 

@@ -9,15 +9,19 @@
 enum { LABELS = 6, USERS = 4, DRIVERS = USERS - 1, REQUESTS = 32, NONE = -1 };
 
 #define PASS_NS 1000
+#define WHOLE 65536	/* what a permit weighs, unless it is for a part */
 
 struct request {
 	enum { UNUSED, WAITING, HOLDING } state;
 	int user, permits, priority, rt_priority;
 	unsigned int wants;	/* a bit for each label; 0 for any */
 	int with;		/* or NONE */
-	bool distinct;
+	bool distinct;		/* always, with a need */
+	bool repair;		/* the owner asked for one slot while that was drained */
+	uint64_t need;		/* or 0 */
 	uint64_t arrival, passed_ns;
 	int on[LABELS];		/* its granted permits on each label */
+	int discount[LABELS];	/* how much less than WHOLE its part of each weighs */
 };
 
 struct model {
@@ -25,6 +29,9 @@ struct model {
 	bool inherit;
 	int limit, per_slot;
 	int nr_labels, list[LABELS];
+	bool sized, rotate, all_drained;
+	unsigned int drained;	/* a bit for each label */
+	uint64_t size[LABELS], releases, last_release[LABELS];
 	uint64_t now_ns, arrivals, grants, last_grant[USERS];
 	struct request requests[REQUESTS];
 };

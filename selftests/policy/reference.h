@@ -6,7 +6,10 @@
 
 unsigned int reference_listed(const struct model *model);
 int reference_used(const struct model *model, int label);
-int reference_held(const struct model *model, int user);
+uint64_t reference_left(const struct model *model, int label);
+int64_t reference_weight(const struct model *model, int user);
+unsigned int reference_usable(const struct model *model, const struct request *request);
+bool reference_servable(const struct model *model, const struct request *request);
 int reference_free(const struct model *model);
 bool reference_before(const struct model *model, const struct request *a, const struct request *b);
 bool reference_takes_part(const struct model *model, const struct request *request);

@@ -14,7 +14,11 @@ static struct ksem_policy policy;
 static struct ksem_user users[USERS];
 static struct ksem_waiter waiters[REQUESTS];
 static struct ksem_slot *labels[LABELS];
+static struct ksem_use granted[REQUESTS][LABELS];
 static u64 sizes[LABELS];
+
+/* The policy only asks whether there is one. */
+static struct ksem_drain *const a_drain = (void *)&policy;
 
 /* Nothing may be waiting. */
 void subject_start(void)
@@ -39,9 +43,12 @@ static struct ksem_slots *new_slots(const struct model *settings)
 	slots->nr = settings->nr_labels;
 	slots->per_slot = settings->per_slot;
 	slots->sizes = sizes;
+	slots->sized = settings->sized;
+	slots->rotate = settings->rotate;
 	for (u32 i = 0; i < slots->nr; i++) {
 		slots->slot[i] = labels[settings->list[i]];
 		slots->slot[i]->dropped = false;
+		slots->slot[i]->size = settings->sized ? settings->size[settings->list[i]] : 0;
 	}
 	for (int i = 0; i < LABELS; i++)
 		slots->on_dropped += labels[i]->dropped ? labels[i]->used : 0;
@@ -51,8 +58,12 @@ static struct ksem_slots *new_slots(const struct model *settings)
 
 void subject_configure(const struct model *settings)
 {
-	for (int i = 0; i < LABELS; i++)
+	for (int i = 0; i < LABELS; i++) {
+		labels[i]->turn = labels[i]->dropped ? 0 : labels[i]->turn;
 		labels[i]->dropped = true;
+		labels[i]->drain = settings->drained & 1U << i ? a_drain : NULL;
+	}
+	policy.drain = settings->all_drained ? a_drain : NULL;
 	free(policy.slots);
 	policy.slots = settings->nr_labels ? new_slots(settings) : NULL;
 	policy.order = settings->order;
@@ -71,6 +82,9 @@ static struct ksem_group *new_group(const struct request *request)
 			  __builtin_popcount(request->wants) * sizeof(*group->want));
 	group->want = (struct ksem_want *)(group + 1);
 	group->distinct = request->distinct;
+	group->repair = request->repair;
+	group->need = request->need;
+	group->user = request->need ? &users[request->user] : NULL;
 	group->with.slot = request->with == NONE ? NULL : labels[request->with];
 	for (int i = 0; i < LABELS; i++)
 		if (request->wants & 1U << i)
@@ -112,10 +126,19 @@ int subject_refusal(int number, int limit)
 	       (limit && waiters[number].permits > (u32)limit ? -ERANGE : 0);
 }
 
-/* Returns the number of the request that it has granted, or NONE. */
-int subject_grant_next(int free_permits, uint64_t now_ns, int on[LABELS])
+int subject_free(int limit)
 {
-	struct ksem_waiter *next = ksem_policy_next(&policy, free_permits, now_ns, PASS_NS);
+	int left = limit + (policy.slots ? policy.slots->exempt : 0);
+
+	for (int i = 0; i < USERS; i++)
+		left -= users[i].held;
+	return max(left, 0);
+}
+
+/* Returns the number of the request that it has granted, or NONE. */
+int subject_grant_next(int limit, uint64_t now_ns, int on[LABELS])
+{
+	struct ksem_waiter *next = ksem_policy_next(&policy, subject_free(limit), now_ns, PASS_NS);
 	struct ksem_uses uses = {};
 
 	if (!next)
@@ -129,9 +152,12 @@ int subject_grant_next(int free_permits, uint64_t now_ns, int on[LABELS])
 
 	memset(on, 0, LABELS * sizeof(*on));
 	for (u32 i = 0; i < uses.nr; i++) {
+		int label = uses.use[i].slot->label[0] - 'a';
+
 		assert(uses.use[i].permits);
 		assert(!i || uses.use[i - 1].slot->index < uses.use[i].slot->index);
-		on[uses.use[i].slot->label[0] - 'a'] = uses.use[i].permits;
+		on[label] = uses.use[i].permits;
+		granted[next - waiters][label] = uses.use[i];
 	}
 	free(uses.use);
 	return next - waiters;
@@ -144,7 +170,7 @@ void subject_release(int number, int label, int permits)
 
 	user->held -= permits;
 	if (label != NONE)
-		ksem_policy_use(&policy, user, &(struct ksem_use){ .slot = labels[label] }, -permits);
+		ksem_policy_use(&policy, user, &granted[number][label], -permits);
 	ksem_policy_user_changed(&policy, user);
 }
 
