@@ -44,7 +44,7 @@ test_stopped_processes_get_the_signal_and_need_no_grace() {
 		shows "$S" held 0
 		finish "$front" 129
 		has_ended "$worker" || fail 'the worker lives'
-	done
+	done 2>/dev/null
 	refuses 1 "no hold or request has id $id" ksem kill "$S" "$id"
 }
 
@@ -116,19 +116,31 @@ test_bad_usage() {
 	refuses 1 'no such semaphore' ksem kill "$S" 1
 }
 
+# start_clock UID: gives the running job a short time limit, which that user sets. A hold gets
+# its terms with any grant, so the limit cannot run out before the test has set the job up.
+start_clock() {
+	ok ksem who -rno pid "$S"
+	command=$out
+	ok as "$1" ksem set "$S" --limit 2 --max-hold 0.5 --grace 0.5
+	ok ksem acquire --pid "$command" "$S"
+	ok as "$1" ksem set "$S" --limit 1 --max-hold unlimited
+}
+
 test_a_time_limit_ends_the_whole_job() {
-	pool --max-hold 2 --grace 0.3
+	pool
 	launch "$COUNT_TERM" "$S"
-	ok ksem set "$S" --max-hold unlimited
-	ok ksem run "$S" sh -c ': </dev/ksem-witness'
+	start_clock 0
+	ok ksem run "$S" sh -c ': </dev/ksem-witness' 2>/dev/null
 	finish "$front" 137
 	equal "$out" TERM
 	shows "$S" expiries 1
 }
 
 test_an_ordinary_owners_limit_ends_other_users_leftovers() {
-	ok as "$BOB" ksem create "$S" --limit 1 --mode 0666 --max-hold 2
-	launch 'sleep infinity & echo $! >worker' --shared "$S"
+	pool --owner "$BOB"
+	launch 'sleep infinity & echo $! >worker; wait' "$S"
+	start_clock "$BOB"
+	kill -HUP "$command" 2>/dev/null
 	await_counts "$S" 0 0
 	has_ended "$worker" || fail 'the worker lives'
 }
@@ -159,9 +171,8 @@ test_root_ends_a_descendant_that_sudo_started() {
 	ok ksem kill --grace 200ms "$S" "$id"
 	finish "$next" 0
 
-	ok ksem set "$S" --max-hold 4 --grace 200ms
 	launch_with_sudo
-	ok ksem set "$S" --max-hold unlimited
+	start_clock 0
 	await is_gone "$front"
 	ok ksem run -n "$S" sh -c ': </dev/ksem-witness'
 }
