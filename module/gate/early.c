@@ -17,7 +17,6 @@
 #include "options/share.h"
 
 #define KSEM_EARLY_MAX	1024
-#define KSEM_EARLY_POLL	(HZ / 20)
 
 /**
  * struct ksem_early - the record of an early file
@@ -46,6 +45,7 @@ struct ksem_early {
 /* Nests outside a semaphore's lock. */
 static DEFINE_MUTEX(ksem_early_lock);
 static LIST_HEAD(ksem_early_files);
+static unsigned int ksem_nr_early_files;
 static struct workqueue_struct *ksem_early_wq;
 
 static struct ksem_early *ksem_early_of(const struct file *file)
@@ -57,6 +57,13 @@ static struct ksem_early *ksem_early_of(const struct file *file)
 		if (early->file == file)
 			return early;
 	return NULL;
+}
+
+/* Every 50 ms, or less often where that would be more than 640 polls a second in all. */
+static void ksem_early_poll_later(struct ksem_early *early)
+{
+	lockdep_assert_held(&ksem_early_lock);
+	queue_delayed_work(ksem_early_wq, &early->work, DIV_ROUND_UP(ksem_nr_early_files, 32) * HZ / 20);
 }
 
 static bool ksem_early_is_over(const struct ksem_early *early)
@@ -113,11 +120,11 @@ static void ksem_early_poll(struct work_struct *work)
 	mutex_lock(&ksem_early_lock);
 	if (ksem_early_is_over(early) || !ksem_early_is_live(early))
 		swap(file, early->file);
+	else
+		ksem_early_poll_later(early);
 	mutex_unlock(&ksem_early_lock);
-	if (!file) {
-		queue_delayed_work(ksem_early_wq, &early->work, KSEM_EARLY_POLL);
+	if (!file)
 		return;
-	}
 
 	__fput_sync(file);
 	if (request->hold.holder) {
@@ -128,6 +135,7 @@ static void ksem_early_poll(struct work_struct *work)
 	ksem_uncount(&early->counted);
 	mutex_lock(&ksem_early_lock);
 	list_del(&early->node);
+	ksem_nr_early_files--;
 	mutex_unlock(&ksem_early_lock);
 	ksem_early_put(early);
 }
@@ -181,7 +189,8 @@ static int ksem_early_add(struct ksem_gate *gate, struct ksem_route *route,
 	}
 	early->file = get_file(file);
 	list_add(&early->node, &ksem_early_files);
-	queue_delayed_work(ksem_early_wq, &early->work, KSEM_EARLY_POLL);
+	ksem_nr_early_files++;
+	ksem_early_poll_later(early);
 	return 0;
 }
 
@@ -189,7 +198,7 @@ static int ksem_early_add(struct ksem_gate *gate, struct ksem_route *route,
 struct ksem_scan {
 	const struct ksem_route *route;
 	struct task_struct *task;
-	unsigned int nr, room;
+	unsigned int nr;
 	struct {
 		struct task_struct *task;
 		struct file *file;
@@ -208,7 +217,7 @@ static int ksem_scan_file(const void *data, struct file *file, unsigned int fd)
 	for (i = 0; i < scan->nr; i++)
 		if (scan->found[i].file == file)
 			return 0;
-	if (scan->nr == scan->room)
+	if (ksem_nr_early_files + scan->nr == KSEM_EARLY_MAX)
 		return -EUSERS;
 	scan->found[i].task = get_task_struct(scan->task);
 	scan->found[i].file = get_file(file);
@@ -243,18 +252,14 @@ static int ksem_scan_processes(struct ksem_scan *scan)
 int ksem_early_count(struct ksem_gate *gate, struct ksem_route *route)
 {
 	struct ksem_scan *scan = kvzalloc(sizeof(*scan), GFP_KERNEL);
-	struct ksem_early *early;
 	unsigned int i;
 	int err, ret;
 
 	if (!scan)
 		return -ENOMEM;
 	scan->route = route;
-	scan->room = KSEM_EARLY_MAX;
 	ksem_early_settle(gate);
 	mutex_lock(&ksem_early_lock);
-	list_for_each_entry(early, &ksem_early_files, node)
-		scan->room--;
 	ret = ksem_scan_processes(scan);
 	for (i = 0; i < scan->nr; i++) {
 		err = ksem_early_add(gate, route, scan->found[i].task, scan->found[i].file);
