@@ -15,6 +15,7 @@
 #include <linux/file.h>
 #include <linux/fsnotify.h>
 #include <linux/magic.h>
+#include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/namei.h>
 #include <linux/slab.h>
