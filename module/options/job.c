@@ -39,6 +39,8 @@ int ksem_job_supervise(struct ksem_share *share, bool for_user)
 	} else {
 		put_pid(share->supervisor);
 		share->supervisor = get_pid(task_tgid(current));
+		put_cred(share->cred);
+		share->cred = get_current_cred();
 		share->for_user = for_user;
 		if (for_user)
 			ksem_job_restart_opens(share->sem, share->hold.holder->user);
@@ -134,8 +136,9 @@ static bool ksem_job_leaves_to(const struct cred *supervisor, struct task_struct
  * @hold: a supervised hold whose time, or grace, has run out
  * @signal: SIGTERM or SIGKILL, whichever is due
  *
- * The supervisor has asked to be told, so that takes no right. A module cannot lock the lists of
- * children, so it finds the job among all processes.
+ * The supervisor has asked to be told, so that takes only the rights that it had then; it may
+ * have become a setuid program since. A module cannot lock the lists of children, so it finds the
+ * job among all processes.
  *
  * Return: whether it signalled a descendant.
  */
@@ -149,13 +152,16 @@ bool ksem_job_expire(const struct ksem_hold *hold, int signal)
 	if (!task)
 		return false;
 	cred = get_task_cred(task);
+	if (ksem_may_signal(ksem_share_of((struct ksem_hold *)hold)->cred, task)) {
+		kill_pid(supervisor, signal == SIGTERM ? SIGTERM : SIGALRM, 1);
+		kill_pid(supervisor, SIGCONT, 1);
+	}
 	put_task_struct(task);
-	kill_pid(supervisor, signal == SIGTERM ? SIGTERM : SIGALRM, 1);
-	kill_pid(supervisor, SIGCONT, 1);
 
 	rcu_read_lock();
 	for_each_process(task)
-		if (ksem_task_descends(task, supervisor) && !ksem_job_leaves_to(cred, task, signal))
+		if (ksem_task_descends(task, supervisor) && !ksem_process_exited(task_tgid(task)) &&
+		    !ksem_job_leaves_to(cred, task, signal))
 			sent |= ksem_time_limit_signal(hold, task_tgid(task), signal);
 	rcu_read_unlock();
 	put_cred(cred);

@@ -258,6 +258,7 @@ void ksem_share_close(struct ksem_share *share, const struct ksem_slot *slot)
 		kvfree(share->hold.opt.uses.use);
 		put_pid(share->session);
 		put_pid(share->supervisor);
+		put_cred(share->cred);
 		kfree(share);
 		ksem_holder_tidy(holder);
 	}

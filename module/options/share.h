@@ -13,6 +13,7 @@
  * @sharers: how many
  * @session: the session whose processes may join them, or NULL; a reference
  * @supervisor: the process whose descendants are the hold's job, or NULL; a reference
+ * @cred: the supervisor's when it became that; a reference
  * @for_user: while @supervisor lives, all the processes of the hold's user are its job too
  */
 struct ksem_share {
@@ -21,6 +22,7 @@ struct ksem_share {
 	struct hlist_node node;
 	unsigned int sharers;
 	struct pid *session, *supervisor;
+	const struct cred *cred;
 	bool for_user;
 };
 

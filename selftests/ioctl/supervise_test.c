@@ -83,4 +83,27 @@ CASE(a_supervisor_hears_of_a_limit_that_could_not_signal_it)
 	close(keep);
 }
 
+CASE(a_supervisor_that_has_become_another_user_is_not_signalled)
+{
+	int sem = create_with_options(name, 2, KSEM_CONFIG_OWNER, .base.owner = ALICE), keep;
+	struct child child;
+
+	ASSERT_EQ(0, raw_down(sem, 1));
+	keep = raw_keep(sem, 0);
+	CHILD(&child) {
+		/* The saved uid stands in for a setuid program. */
+		child_report(&child, setresuid(BOB, BOB, 0) ?: raw_supervise(keep) ?:
+				     setresuid(0, 0, 0));
+		child_pause(&child);
+	}
+	ASSERT_EQ(0, child_result(&child));
+	AS_USER(ALICE, NO_GROUP)
+		ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_MAX_HOLD, .max_hold_ns = 1));
+	ASSERT_EQ(0, raw_down(sem, 1));
+	ASSERT_TRUE(WAIT_FOR(raw_info_v2(sem).expiries == 1));
+	child_resume(&child);
+	EXPECT_EQ(0, child_wait(&child));
+	close(keep);
+}
+
 TEST_HARNESS_MAIN
