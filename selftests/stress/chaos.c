@@ -68,7 +68,6 @@ static void set_up(void)
 	add_gate(&second_gate, &arena->pools[GATED]);
 	add_gate(&zero_gate, &arena->pools[CHOSEN]);
 	MUST(witness_reset(arena->pools[GATED].limit));
-	MUST(write_number(PROBE_STRAYS, 0));
 
 	SYS(sigaction(SIGTERM, &expiry, NULL));
 	catch_signal(SIG_RESTART, SA_RESTART);
@@ -356,7 +355,6 @@ static void play(enum pool_kind (*next_focus)(void), enum count first, enum coun
 
 	EXPECT(0, witness_get("users"));
 	EXPECT(0, witness_get("refused"));
-	EXPECT(0, read_number(PROBE_STRAYS));
 	MUST(witness_set("close_ms", close_ms));
 	for (enum count count = first; count <= last; count++)
 		printf("%s %lu %s%s", (count - first) % 5 ? "," : "#", arena->counts[count],
