@@ -48,7 +48,10 @@ void ksem_hold_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use,
  */
 int ksem_release(struct ksem_sem *sem, struct pid *pid, u32 permits, const struct ksem_which *which)
 {
-	struct ksem_holder *holder = ksem_holder_find(sem, pid);
+	struct ksem_hold *oldest = list_first_entry_or_null(&sem->holds, struct ksem_hold, node);
+	/* That is the likeliest to end, and spares a search among all who wait. */
+	struct ksem_holder *holder = oldest && oldest->holder->pid == pid ? oldest->holder :
+				     ksem_holder_find(sem, pid);
 
 	if (unlikely(ksem_options_want_release(sem, holder, which)))
 		return ksem_options_release(sem, holder, permits, which);

@@ -167,6 +167,16 @@ static int release_and_ask(struct ksem *sem, unsigned int permits)
 	return ret < 0 ? release(sem, permits) : 0;
 }
 
+static __attribute__((noinline)) int release_as_caller(struct ksem *sem, unsigned int permits)
+{
+	int ret;
+
+	sem->cache.callers++;
+	ret = release_and_ask(sem, permits);
+	sem->cache.callers--;
+	return ret;
+}
+
 /*
  * A miss on a word that has permits is no other process's doing: the word is too
  * small for nested holds, several threads or a larger weight. The ioctl recalls
@@ -192,17 +202,11 @@ int ksem__acquire_uncached(struct ksem *sem, unsigned int permits, unsigned long
 int ksem__release_uncached(struct ksem *sem, unsigned int permits)
 {
 	unsigned int skip = get(&sem->cache.skip);
-	int ret;
 
-	sem->cache.callers++;
-	if (CAN_CACHE && (!skip || has_permits(sem))) {
-		ret = release_and_ask(sem, permits);
-	} else {
-		set(&sem->cache.skip, skip - 1);
-		ret = release(sem, permits);
-	}
-	sem->cache.callers--;
-	return ret;
+	if (CAN_CACHE && (!skip || has_permits(sem)))
+		return release_as_caller(sem, permits);
+	set(&sem->cache.skip, skip - 1);
+	return release(sem, permits);
 }
 
 void ksem__cache_init(struct cache *cache)

@@ -16,7 +16,7 @@ struct cache {
 	atomic_uint skip;	/* releases to make before the next KSEM_IOC_CACHE */
 	atomic_uint backoff;	/* grows with each one that was not worthwhile */
 	atomic_uint pid;	/* the process whose releases these count, or 0 */
-	atomic_uint callers;	/* threads in an ioctl that acquires or releases */
+	atomic_uint callers;	/* threads in an ioctl that acquires, or that asks to cache */
 };
 
 /* Only @cache changes after ksem_open_with(), so threads and forked children need no lock. */
