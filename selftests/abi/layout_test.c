@@ -490,6 +490,7 @@ static const struct pin library_constants[] = {
 	CONSTANT(KSEM_NEED, 0x80),
 	CONSTANT(KSEM_IN_SERVICE, 0x100),
 	CONSTANT(KSEM_EACH, 0x200),
+	CONSTANT(KSEM_MAX_HOLD, 0x400),
 };
 
 static const struct pin library_structures[] = {
@@ -516,7 +517,7 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_config, data, BY_WIDTH(96, 88), BY_WIDTH(8, 4)),
 	FIELD(ksem_config, rotate, BY_WIDTH(104, 92), 4),
 
-	STRUCT(ksem_options, BY_WIDTH(64, 40)),
+	STRUCT(ksem_options, BY_WIDTH(80, 56)),
 	FIELD(ksem_options, flags, 0, 4),
 	FIELD(ksem_options, pidfd, 4, 4),
 	FIELD(ksem_options, deadline, 8, BY_WIDTH(8, 4)),
@@ -526,6 +527,8 @@ static const struct pin library_structures[] = {
 	FIELD(ksem_options, with, BY_WIDTH(40, 24), BY_WIDTH(8, 4)),
 	FIELD(ksem_options, need, BY_WIDTH(48, 28), 8),
 	FIELD(ksem_options, each, BY_WIDTH(56, 36), BY_WIDTH(8, 4)),
+	FIELD(ksem_options, max_hold_ns, BY_WIDTH(64, 40), 8),
+	FIELD(ksem_options, grace_ns, BY_WIDTH(72, 48), 8),
 
 	STRUCT(ksem_slot, 260),
 	FIELD(ksem_slot, permits, 0, 4),

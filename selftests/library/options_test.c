@@ -61,7 +61,7 @@ LIB_TEST(a_change_reads_only_the_settings_that_it_names)
 	ASSERT_EQ(0, ksem_set(self->a, &config));
 	config.set = KSEM_CONFIG_RANK | KSEM_CONFIG_ORDER;
 	EXPECT_FAILS(EINVAL, ksem_set(self->a, &config));
-	config.set = 2 * KSEM_CONFIG_INHERIT;
+	config.set = 2 * KSEM_CONFIG_DATA;
 	EXPECT_FAILS(EINVAL, ksem_set(self->a, &config));
 	raw = raw_info_v2(self->raw_a);
 	EXPECT_EQ(3U, raw.per_user);
@@ -189,7 +189,7 @@ LIB_TEST(a_bad_choice_takes_nothing)
 	EXPECT_FAILS(EINVAL, ksem_acquire_with(self->a, 1, WANTS(.with = endless), NULL, 0));
 	EXPECT_FAILS(ENXIO, ksem_acquire_with(self->a, 1, WANTS(.wants = "q"), NULL, 0));
 	EXPECT_FAILS(ERANGE, ksem_acquire_with(self->a, 2, WANTS(.wants = "x"), NULL, 0));
-	EXPECT_FAILS(EINVAL, ksem_request(self->a, 1, OPTIONS(.flags = 2 * KSEM_TOGETHER)));
+	EXPECT_FAILS(EINVAL, ksem_request(self->a, 1, OPTIONS(.flags = 2 * KSEM_MAX_HOLD)));
 	EXPECT_EQ(0U, raw_info(self->raw_a).grants);
 	free(endless);
 }

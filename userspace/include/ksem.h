@@ -191,6 +191,7 @@ int ksem_release(struct ksem *sem, unsigned int permits);
 #define KSEM_NEED	(1U << 7)	/* read need */
 #define KSEM_IN_SERVICE	(1U << 8)	/* acquiring: no drained slot, even for the owner */
 #define KSEM_EACH	(1U << 9)	/* ksem_acquire_many(): read each */
+#define KSEM_MAX_HOLD	(1U << 10)	/* acquiring: read max_hold_ns and grace_ns */
 
 /**
  * struct ksem_options - how to acquire or release; all zero for the defaults
@@ -203,6 +204,8 @@ int ksem_release(struct ksem *sem, unsigned int permits);
  * @with: with KSEM_WANTS, the label of a slot that must be among them; or NULL
  * @need: with KSEM_NEED, how much of its slot each permit is for; 0 for all of it
  * @each: with KSEM_EACH, for each claim NULL, or options whose choice of slots replaces this one
+ * @max_hold_ns: with KSEM_MAX_HOLD, a time limit of its own, within the semaphore's; or 0
+ * @grace_ns: with such a limit, its grace if the semaphore has none
  */
 struct ksem_options {
 	unsigned int flags;
@@ -213,6 +216,7 @@ struct ksem_options {
 	const char *wants, *with;
 	uint64_t need;
 	const struct ksem_options *const *each;
+	uint64_t max_hold_ns, grace_ns;
 };
 
 /**
@@ -424,6 +428,16 @@ int ksem_end_wait(struct ksem *sem, uint64_t id);
 int ksem_set_priority(struct ksem *sem, uint64_t id, int priority);
 
 /**
+ * ksem_extend() - move the time limit of a hold, or give it one
+ * @sem: the handle
+ * @id: from ksem_who()
+ * @max_hold_ns: the age at which it is to get SIGTERM
+ *
+ * Return: 0, or -1. ERANGE means that only the owner may give it so long.
+ */
+int ksem_extend(struct ksem *sem, uint64_t id, uint64_t max_hold_ns);
+
+/**
  * ksem_keep() - keep a hold counted past its process's release or exit
  * @sem: the handle
  * @id: from ksem_who(), of a process that the caller may signal; 0 for its own hold
@@ -450,6 +464,14 @@ int ksem_adopt(int keep_fd);
  * Return: 0, or -1. EBUSY means that the hold has a supervisor.
  */
 int ksem_supervise(int keep_fd);
+
+/**
+ * ksem_supervise_user() - declare a kept hold to be for all the processes of its user
+ * @keep_fd: as for ksem_supervise()
+ *
+ * Return: as ksem_supervise().
+ */
+int ksem_supervise_user(int keep_fd);
 
 /**
  * ksem_jobserver() - make a jobserver for GNU make and its kin, whose tokens are permits
@@ -732,6 +754,15 @@ struct ksem_entry **ksem_who(struct ksem *sem);
  * Return: as ksem_who().
  */
 struct ksem_entry **ksem_holders(struct ksem *sem);
+
+/**
+ * ksem_who_with() - list some of the holders and waiters
+ * @sem: the handle
+ * @only: KSEM_ONLY_*. With KSEM_ONLY_OWN, write permission will do.
+ *
+ * Return: as ksem_who().
+ */
+struct ksem_entry **ksem_who_with(struct ksem *sem, unsigned int only);
 
 /**
  * ksem_gate_list() - list the gates

@@ -8,7 +8,7 @@
 #include "word.h"
 
 #define ACQUIRE_FLAGS (KSEM_TRY | KSEM_PIDFD | KSEM_PRIORITY | KSEM_WANTS | KSEM_DISTINCT | \
-		       KSEM_TOGETHER | KSEM_NEED | KSEM_IN_SERVICE | KSEM_EACH)
+		       KSEM_TOGETHER | KSEM_NEED | KSEM_IN_SERVICE | KSEM_EACH | KSEM_MAX_HOLD)
 
 /* The module writes straight into the caller's array. */
 static_assert(sizeof(struct ksem_slot) == sizeof(struct ksem_ioc_slot) &&
@@ -92,6 +92,10 @@ int ksem__pack_acquire(struct ksem_ioc_acquire_v3 *packed, const struct ksem_opt
 	}
 	if (options->flags & KSEM_PRIORITY)
 		packed->base.priority = options->priority;
+	if (options->flags & KSEM_MAX_HOLD && options->max_hold_ns) {
+		packed->max_hold_ns = options->max_hold_ns;
+		packed->grace_ns = options->grace_ns;
+	}
 	return ksem__pack_choice(packed, options);
 }
 
@@ -101,7 +105,7 @@ int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquir
 	how->base.base.permits = permits;
 	how->base.base.grant = pack_grant(slots, room);
 	/* The shorter structure costs less. */
-	return ioctl(sem->fd, how->need ? KSEM_IOC_ACQUIRE_V3 : KSEM_IOC_ACQUIRE_V2, how);
+	return ioctl(sem->fd, how->need || how->max_hold_ns ? KSEM_IOC_ACQUIRE_V3 : KSEM_IOC_ACQUIRE_V2, how);
 }
 
 int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
@@ -178,6 +182,11 @@ int ksem_adopt(int keep_fd)
 int ksem_supervise(int keep_fd)
 {
 	return ioctl(keep_fd, KSEM_IOC_SUPERVISE, 0UL);
+}
+
+int ksem_supervise_user(int keep_fd)
+{
+	return ioctl(keep_fd, KSEM_IOC_SUPERVISE_USER, 0UL);
 }
 
 struct ksem_guard ksem_guard_acquire(struct ksem *sem, unsigned int permits)

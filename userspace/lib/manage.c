@@ -143,3 +143,10 @@ int ksem_set_priority(struct ksem *sem, uint64_t id, int priority)
 
 	return ioctl(sem->fd, KSEM_IOC_PRIORITY, &args);
 }
+
+int ksem_extend(struct ksem *sem, uint64_t id, uint64_t max_hold_ns)
+{
+	struct ksem_ioc_extend args = { .id = id, .max_hold_ns = max_hold_ns };
+
+	return ioctl(sem->fd, KSEM_IOC_EXTEND, &args);
+}

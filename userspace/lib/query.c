@@ -213,14 +213,18 @@ struct ksem_entry **ksem_who(struct ksem *sem)
 	return run_query(sem->fd, &query);
 }
 
-struct ksem_entry **ksem_holders(struct ksem *sem)
+struct ksem_entry **ksem_who_with(struct ksem *sem, unsigned int only)
 {
 	struct query query = {
-		KSEM_IOC_WHO_V2, KSEM_ONLY_HOLDERS,
-		{ true, sizeof(struct ksem_entry), unpack_entry }
+		KSEM_IOC_WHO_V2, only, { true, sizeof(struct ksem_entry), unpack_entry }
 	};
 
 	return run_query(sem->fd, &query);
+}
+
+struct ksem_entry **ksem_holders(struct ksem *sem)
+{
+	return ksem_who_with(sem, KSEM_ONLY_HOLDERS);
 }
 
 struct ksem_gate **ksem_gate_list(void)
