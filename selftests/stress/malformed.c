@@ -42,6 +42,8 @@ union argument {
 	struct ksem_ioc_cache cache;
 	struct ksem_ioc_watch watch;
 	struct ksem_ioc_jobserver jobserver;
+	struct ksem_ioc_drain drain;
+	struct ksem_ioc_extend extend;
 	unsigned char bytes[sizeof(struct ksem_ioc_open_v2)];
 	uint32_t words[sizeof(struct ksem_ioc_open_v2) / 4];
 	uint64_t value;
@@ -281,6 +283,19 @@ static void fill_jobserver(union argument *arg)
 	}
 }
 
+/* Mostly a resume, or little else would get anywhere. */
+static void fill_drain(union argument *arg)
+{
+	arg->drain.flags = one_in(8) ? 0 : KSEM_DRAIN_RESUME;
+	arg->drain.label = (uintptr_t)"a";
+	arg->drain.label_len = one_in(2);
+}
+
+static void fill_extend(union argument *arg)
+{
+	arg->extend = (struct ksem_ioc_extend){ .id = one_in(2) ? some_id : last_id, .max_hold_ns = DAY };
+}
+
 #define CALL(call, ...) { #call, KSEM_IOC_##call, __VA_ARGS__ }
 #define FIELD(member) { offsetof(union argument, member), sizeof(((union argument *)0)->member) }
 
@@ -326,6 +341,10 @@ static const struct call {
 	CALL(CACHE, 6, fill_cache, FIELD(cache.reserved), FIELD(cache.word)),
 	CALL(ADOPT, 4, NULL, FIELD(value), {}),
 	CALL(SUPERVISE, 2, NULL, FIELD(value), {}),
+	CALL(SUPERVISE_USER, 2, NULL, FIELD(value), {}),
+	CALL(EXTEND, 6, fill_extend, {}, {}),
+	CALL(DRAIN, 2, fill_drain, FIELD(drain.reserved), {}),
+	CALL(SLOTS, 1, fill_query, FIELD(query.reserved), FIELD(query.buffer)),
 	CALL(JOBSERVER, 1, fill_jobserver, FIELD(jobserver.reserved), {}),
 	CALL(FEATURES_V2, 1, NULL, {}, {}),
 	CALL(WATCH, 1, fill_watch, {}, {}),
@@ -408,7 +427,7 @@ static bool is_documented(int error)
 	static const int errors[] = {
 		ENOTTY, EBADFD, EFAULT, EINVAL, ENAMETOOLONG, EISCONN, ENOENT, EEXIST, EACCES,
 		EPERM, EDQUOT, E2BIG, EIDRM, EBADF, ERANGE, EAGAIN, ETIMEDOUT, ENOBUFS, EINTR,
-		ECANCELED, EOVERFLOW, EALREADY, EBUSY, ENOSPC, ENXIO,
+		ECANCELED, EOVERFLOW, EALREADY, EBUSY, ENOSPC, ENXIO, ETIME,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
@@ -427,7 +446,7 @@ static int pick_fd(const struct call *call)
 {
 	bool on_request = _IOC_NR(call->number) >= _IOC_NR(KSEM_IOC_COLLECT);
 
-	if (call->fill == fill_priority || call->fill == fill_end_wait)
+	if (call->fill == fill_priority || call->fill == fill_end_wait || call->fill == fill_extend)
 		return some_fd ?: FIRST_HANDLE;
 	if (one_in(16))
 		on_request = !on_request;
@@ -495,6 +514,8 @@ static void call_once(const struct call *call)
 		lengthen_grace(&arg.config_v2);
 	if (call->number == KSEM_IOC_OPEN_V2)
 		lengthen_grace(&arg.open_v2.config);
+	if (call->number == KSEM_IOC_EXTEND && arg.extend.max_hold_ns)
+		arg.extend.max_hold_ns = MAX(arg.extend.max_hold_ns, DAY);
 	if (by_value) {
 		word = arg.value;
 	} else if (!intact && one_in(20)) {
