@@ -83,14 +83,14 @@ test_a_bad_line_stops_the_whole_file() {
 		refuses 1 "ksem: conf:4: $cause" ksem apply conf
 		contains "$err" 'nothing was applied'
 	done <<-EOF
-		an entry starts with 'create' or 'gate add', not 'ksem'|ksem create a --limit 1
+		an entry starts with 'create', 'gate add' or 'drain', not 'ksem'|ksem create a --limit 1
 		an entry starts with|gate remove a
 		a: --limit must be a whole number|create a --limit two
 		a: the size is missing|create a # --limit 1
 		a: --grace needs --max-hold|create a --limit 1 --grace 5
 		--private has no place|create a --limit 1 --private
 		a: unexpected argument '1,'; if '1,' is a label|create a --slots 0, 1, 2
-		write 'create' and 'gate add' in lower case|gate ADD a a /dev/null
+		write 'create', 'gate add' and 'drain' in lower case|gate ADD a a /dev/null
 		a: unknown option '--limit|create a --limit\\xc2\\xa01
 		$S: already on line 3|create $S --limit 1
 		a " quote is not closed|create a --slots "x

@@ -56,7 +56,7 @@ test_a_nested_job_gets_the_signal_once() {
 	follow
 	ok ksem kill --grace 0.7 --user "$ALICE" "$S.outer"
 	finish "$front" 137
-	equal "$out" TERM
+	[[ $out = TERM$'\n'"ksem: $S.outer: root ended the job with 'ksem kill', after "*([0-9.])s ]] || fail "$out"
 	finish "$next" 0
 }
 
@@ -132,7 +132,8 @@ test_a_time_limit_ends_the_whole_job() {
 	start_clock 0
 	ok ksem run "$S" sh -c ': </dev/ksem-witness' 2>/dev/null
 	finish "$front" 137
-	equal "$out" TERM
+	equal "$(grep -v ^ksem: <<<"$out")" TERM
+	contains "$out" "ksem: $S: ksem ended the job at its time limit"
 	shows "$S" expiries 1
 }
 

@@ -36,7 +36,7 @@ test_a_terminal_hears_once_and_the_place_is_kept() {
 	await_counts "$S" 1 4
 	ok ksem who -rno id,note "$S"
 	order=$out
-	await has_logged "$loud" $'waiting\r'
+	await has_logged "$loud" $'waiting; position 3\r'
 	prints "$order" ksem who -rno id,note "$S"
 
 	stop "$holder"

@@ -8,7 +8,7 @@
 . "$(dirname "$0")/lib.sh"
 
 SUBCOMMANDS=(run create set remove acquire release list who metrics revoke 'gate add' 'gate remove'
-	'gate list' 'gate plug' apply kill priority wait slots watch)
+	'gate list' 'gate plug' apply kill priority wait slots watch drain resume reserve extend history usage)
 
 # hiding DIRECTORIES COMMAND..
 hiding() {
@@ -85,7 +85,7 @@ test_completion() {
 	hold "$S"
 	id_of "$S" "$job"
 	completes 're'
-	equal "${COMPREPLY[*]}" 'remove release revoke'
+	equal "${COMPREPLY[*]}" 'remove resume reserve release revoke'
 	completes 'help w'
 	equal "${COMPREPLY[*]}" 'wait who watch'
 	completes 'gate '
@@ -111,6 +111,8 @@ test_completion() {
 	completes 'who -o name,perm'
 	equal "${COMPREPLY[*]}" name,permits
 	ok ksem create "$S.slots" --labels 'r1,r2,$(>made),r;3'
+	completes "drain $S.slots r"
+	equal "${COMPREPLY[*]}" 'r1 r2'
 	completes "run $S.slots:2 --slot r1,"
 	equal "${COMPREPLY[*]}" 'r1,r1 r1,r2'
 	[ ! -e made ] || fail 'a label was run as a command'

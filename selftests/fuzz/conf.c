@@ -52,8 +52,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			assert(*problem.text);
 			continue;
 		}
-		if (entry.is_gate)
+		if (entry.kind == ENTRY_GATE)
 			check_gate(&entry.gate);
+		else if (entry.kind == ENTRY_DRAIN)
+			check_name(entry.drain.name);
 		else
 			check_semaphore(&entry.sem);
 		free(entry.owned);

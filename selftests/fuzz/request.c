@@ -5,16 +5,17 @@
 static void check_request(const struct request *request, char *text)
 {
 	assert(request->count >= 1 && request->count <= REQUEST_MAX);
-	for (size_t i = 0; i < request->count; i++) {
-		const struct want *want = &request->wants[i];
-		char *item = strsep(&text, ",");
+	for_each_term(term, request) {
+		const struct want *want = &request->wants[term->want];
+		char *patterns = strsep(&text, ","), *item = strsep(&patterns, "=");
 
 		assert(item && matches("^" NAME_PATTERN "(:0*[1-9][0-9]*)?$", item));
-		assert(!strcmp(strsep(&item, ":"), want->name));
-		assert(want->permits == (item ? strtoull(item, NULL, 10) : 0));
-		assert(want->permits <= KSEM_LIMIT_MAX);
-		for (size_t j = 0; j < i; j++)
-			assert(strcmp(request->wants[j].name, want->name));
+		assert(term->want < request->count && !strcmp(strsep(&item, ":"), want->name));
+		assert(term->permits == (item ? strtoull(item, NULL, 10) : 0));
+		assert(term->permits <= want->permits && want->permits <= KSEM_LIMIT_MAX);
+		assert(term->length == strlen(patterns ?: "") && !patterns == !term->length);
+		for (const struct want *other = request->wants; other < want; other++)
+			assert(strcmp(other->name, want->name));
 	}
 	assert(!text);
 }

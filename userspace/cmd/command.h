@@ -33,7 +33,8 @@ extern const struct command create_command, set_command, remove_command, run_com
 	acquire_command, release_command, list_command, who_command, metrics_command,
 	revoke_command, gate_add_command, gate_remove_command, gate_list_command, apply_command,
 	priority_command, wait_command, slots_command, watch_command, gate_plug_command,
-	kill_command;
+	drain_command, resume_command, reserve_command, extend_command, history_command,
+	usage_command, kill_command;
 
 int start_command(const struct command *command, int count, char **words);
 /* After a parser has failed: shows the help or the problem, and returns the exit status. */

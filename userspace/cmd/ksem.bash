@@ -55,6 +55,8 @@ _ksem_value() {
 	USER) _ksem_offer -u ;;
 	GROUP) _ksem_offer -g ;;
 	SIG*) _ksem_offer -A signal ;;
+	FILE) compopt -o default ;;
+	TIME) _ksem_offer -W 'today yesterday' ;;
 	COLUMNS) _ksem_offer_item ,+ "${columns[@]}" ;;
 	LABEL* | A,B*) _ksem_offer_cells list -o slots ${name:+"$name"} ;;
 	*'|'*) _ksem_offer -W "${value//|/ }" ;;
@@ -68,8 +70,11 @@ _ksem_operand() {
 	run:[1-9]* | apply:0 | 'gate add:2' | 'gate plug':*) compopt -o default ;;
 	'gate add:0' | 'gate remove:0') _ksem_offer_cells gate list -o gate ;;
 	create:* | metrics:* | 'gate list':*) ;;
-	*:0 | list:* | who:* | slots:* | watch:* | 'gate add:1') _ksem_offer_cells list -o name ;;
-	revoke:1 | priority:1 | kill:*) _ksem_offer_cells who -o id "$name" ;;
+	*:0 | list:* | who:* | slots:* | watch:* | history:* | usage:* | 'gate add:1')
+		_ksem_offer_cells list -o name
+		;;
+	drain:* | resume:*) _ksem_offer_cells list -o slots "$name" ;;
+	revoke:1 | priority:1 | extend:1 | kill:* | wait:*) _ksem_offer_cells who -o id "$name" ;;
 	esac
 }
 
@@ -102,7 +107,7 @@ _ksem() {
 	[[ -n $ended || ${words[-1]} != --*=* ]] || option=${words[-1]%%=*}
 	name=${operands[0]-}
 	[ "${subcommand[*]}" != 'gate add' ] || name=${operands[1]-}
-	name=${name%%[:,]*}
+	name=${name%%[:,=]*}
 
 	COMPREPLY=()
 	if [ ${#subcommand[@]} = 0 ]; then

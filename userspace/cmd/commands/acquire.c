@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "job/choice.h"
 #include "job/process.h"
 #include "job/wait.h"
 #include "output/explain.h"
 #include "output/say.h"
-#include "output/text.h"
 
 static volatile sig_atomic_t ending_signal;
 
@@ -28,7 +28,7 @@ static const struct syntax syntax = { .options = options, .operands = { "REQUEST
 /* Opens the semaphores and the process. Returns 0 or the exit status. */
 static int prepare(struct args *args, struct wait *wait, const struct request *request)
 {
-	if (open_claims(wait, args, request, NULL))
+	if (open_claims(wait, args, request, NULL) || choose_slots(wait, request))
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < wait->count; i++) {
 		bool unowned = kind_of(wait->claims[i].sem) & KSEM_KIND_UNOWNED;
@@ -43,30 +43,6 @@ static int prepare(struct args *args, struct wait *wait, const struct request *r
 	if (wait->pid)
 		wait->pidfd = open_process(args->words[0], wait->pid);
 	return wait->pidfd < 0 ? EXIT_FAILURE : 0;
-}
-
-static int release_claim(const struct wait *wait, struct ksem *sem, unsigned int permits,
-			 const char *label)
-{
-	struct ksem_options options = {
-		.flags = (wait->pid ? KSEM_PIDFD : 0) | (permits ? 0 : KSEM_ALL),
-		.pidfd = wait->pidfd,
-	};
-
-	return ksem_release_with(sem, permits, label, &options);
-}
-
-/* By label, so that what the process held before stays as it was. */
-static void give_back(const struct wait *wait)
-{
-	for (const struct ksem_claim *claim = wait->claims; claim < wait->claims + wait->count;
-	     claim++) {
-		for (unsigned int i = 0; i < claim->nr_slots; i++)
-			release_claim(wait, claim->sem, claim->slots[i].permits,
-				      claim->slots[i].label);
-		if (!claim->nr_slots)
-			release_claim(wait, claim->sem, claim->permits, NULL);
-	}
 }
 
 /* A signal that comes just before a wait does not end it; the alarm does. */
@@ -88,21 +64,6 @@ static void catch_signals(void)
 			sigaction(signals[i], &action, NULL);
 }
 
-static int print_labels(const struct wait *wait)
-{
-	char *labels = join_labels(wait->claims, wait->count);
-
-	if (!labels)
-		return 0;
-	if (isatty(STDOUT_FILENO))
-		put_printable(labels, stdout);
-	else
-		fputs(labels, stdout);
-	putchar('\n');
-	free(labels);
-	return fflush(stdout) || ferror(stdout);
-}
-
 static int take(struct wait *wait)
 {
 	enum outcome outcome;
@@ -110,9 +71,12 @@ static int take(struct wait *wait)
 	catch_signals();
 	outcome = wait_acquire(wait);
 	if (outcome == GRANTED && (ending_signal || print_labels(wait))) {
-		give_back(wait);
+		for (size_t i = 0; i < wait->count; i++)
+			give_back_claim(wait, &wait->claims[i]);
 		outcome = FAILED;
 	}
+	if (outcome == GRANTED && wait->verbose)
+		find_grants(wait);
 	if (outcome == GRANTED)
 		return EXIT_SUCCESS;
 	if (ending_signal)

@@ -15,7 +15,9 @@
 #include "output/say.h"
 #include "parse/conf.h"
 #include "sem/apply.h"
+#include "sem/drain.h"
 #include "sem/open.h"
+#include "sem/pattern.h"
 
 #define BAD_LINES_MAX	20
 
@@ -34,15 +36,20 @@ struct plan {
 
 static const char *name_of(const struct conf_entry *entry)
 {
-	return entry->is_gate ? entry->gate.name : entry->sem.name;
+	if (entry->kind == ENTRY_DRAIN)
+		return entry->drain.name;
+	return entry->kind == ENTRY_GATE ? entry->gate.name : entry->sem.name;
 }
 
 static int compare_items(const void *left, const void *right)
 {
 	const struct item *a = left, *b = right;
 
-	if (a->entry.is_gate != b->entry.is_gate)
-		return a->entry.is_gate - b->entry.is_gate;
+	if (a->entry.kind != b->entry.kind)
+		return (int)a->entry.kind - (int)b->entry.kind;
+	/* A semaphore may have many drains. */
+	if (a->entry.kind == ENTRY_DRAIN)
+		return (int)a->entry.line - (int)b->entry.line;
 	return strcmp(name_of(&a->entry), name_of(&b->entry));
 }
 
@@ -88,10 +95,10 @@ static int read_plan(struct plan *plan, char *text, size_t size)
 	return bad ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* The entry of a gate's semaphore, or NULL if the file has none. */
-static struct item *semaphore_of(const struct plan *plan, const struct gate_spec *gate)
+/* The entry that creates @name, or NULL if the file has none. */
+static struct item *semaphore_of(const struct plan *plan, const char *name)
 {
-	struct item key = { .entry.sem.name = gate->semaphore };
+	struct item key = { .entry.sem.name = name };
 	struct item **item = tfind(&key, &plan->by_name, compare_items);
 
 	return item ? *item : NULL;
@@ -99,7 +106,7 @@ static struct item *semaphore_of(const struct plan *plan, const struct gate_spec
 
 static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
-	struct item *item = semaphore_of(plan, &entry->gate);
+	struct item *item = semaphore_of(plan, entry->gate.semaphore);
 	struct sem_spec *sem = item ? &item->entry.sem : NULL;
 	const char *label = entry->gate.slot;
 
@@ -109,6 +116,44 @@ static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 	if (sem && label && has_item(sem->typed_slots, label) && !has_item(sem->config.slots, label))
 		sem->config.slots = sem->typed_slots;
 	return EXIT_SUCCESS;
+}
+
+/* Once the gates have settled what each list of slots means. */
+static int check_gate_slot(const struct plan *plan, struct conf_entry *entry)
+{
+	const struct gate_spec *gate = &entry->gate;
+	const struct item *item = semaphore_of(plan, gate->semaphore);
+	const char *labels = item ? item->entry.sem.config.slots : NULL;
+
+	if (!item || !gate->slot || has_item(labels, gate->slot))
+		return EXIT_SUCCESS;
+	return say("gate %s: line %u gives %s no slot %s%s%.400s", gate->name, item->entry.line,
+		   gate->semaphore, gate->slot, *labels ? ", only " : "", labels);
+}
+
+static int check_gate_alone(const struct plan *plan, struct conf_entry *entry)
+{
+	for (const struct item *item = plan->items; &item->entry != entry; item = item->next)
+		if (item->entry.kind == ENTRY_GATE && !strcmp(item->entry.gate.device, entry->gate.device))
+			return say("gate %s: line %u gives %s a gate already, and a device can have only one",
+				   entry->gate.name, item->entry.line, entry->gate.device);
+	return EXIT_SUCCESS;
+}
+
+static int check_drain_entry(const struct plan *plan, struct conf_entry *entry)
+{
+	const struct item *item = semaphore_of(plan, entry->drain.name);
+	const char *labels = item ? item->entry.sem.config.slots : NULL;
+	const char *missing = item ? first_unmatched(labels, entry->drain.patterns ?: "") : NULL;
+
+	return missing ? explain_unmatched(entry->drain.name, labels, missing) : EXIT_SUCCESS;
+}
+
+static int apply_drain_entry(const struct plan *plan, struct conf_entry *entry)
+{
+	const struct item *item = semaphore_of(plan, entry->drain.name);
+
+	return apply_drain(&entry->drain, plan->dry_run, item ? item->entry.sem.config.slots : NULL);
 }
 
 /* For a gate whose semaphore this file has not just set up. */
@@ -132,7 +177,7 @@ static int check_existing(const struct gate_spec *gate, const struct item *faile
 static int apply_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
 	const struct gate_spec *gate = &entry->gate;
-	const struct item *item = semaphore_of(plan, gate);
+	const struct item *item = semaphore_of(plan, gate->semaphore);
 
 	if (check_gate_device(gate) || ((!item || item->failed) && check_existing(gate, item)))
 		return EXIT_FAILURE;
@@ -145,13 +190,13 @@ static int apply_semaphore_entry(const struct plan *plan, struct conf_entry *ent
 }
 
 /* One entry's failure does not stop the others. Returns how many failed. */
-static unsigned int for_each(const struct plan *plan, bool gates,
+static unsigned int for_each(const struct plan *plan, enum entry_kind kind,
 			     int (*step)(const struct plan *plan, struct conf_entry *entry))
 {
 	unsigned int failures = 0;
 
 	for (struct item *item = plan->items; item; item = item->next) {
-		if (item->entry.is_gate != gates)
+		if (item->entry.kind != kind)
 			continue;
 		say_at(plan->file, item->entry.line);
 		item->failed = step(plan, &item->entry);
@@ -161,6 +206,16 @@ static unsigned int for_each(const struct plan *plan, bool gates,
 	return failures;
 }
 
+/* Whatever the file alone shows to be wrong. */
+static unsigned int check_plan(const struct plan *plan)
+{
+	unsigned int failures = for_each(plan, ENTRY_GATE, check_gate_entry);
+
+	failures = failures ?: for_each(plan, ENTRY_GATE, check_gate_slot);
+	failures += for_each(plan, ENTRY_GATE, check_gate_alone);
+	return failures + for_each(plan, ENTRY_DRAIN, check_drain_entry);
+}
+
 static int apply_plan(const struct plan *plan)
 {
 	unsigned int failures;
@@ -168,8 +223,9 @@ static int apply_plan(const struct plan *plan)
 	/* Changes and messages stay in order, and a reader that leaves stops neither. */
 	setlinebuf(stdout);
 	signal(SIGPIPE, SIG_IGN);
-	failures = for_each(plan, false, apply_semaphore_entry);
-	failures += for_each(plan, true, apply_gate_entry);
+	failures = for_each(plan, ENTRY_CREATE, apply_semaphore_entry);
+	failures += for_each(plan, ENTRY_DRAIN, apply_drain_entry);
+	failures += for_each(plan, ENTRY_GATE, apply_gate_entry);
 	if (!failures)
 		return EXIT_SUCCESS;
 	return say("%s: %u of its entries %s; the others %s applied", plan->file, failures,
@@ -206,8 +262,7 @@ static int apply(struct args *args)
 	if (!text)
 		return EXIT_FAILURE;
 
-	if (read_plan(&plan, text, size) || for_each(&plan, true, check_gate_entry) ||
-	    check_module())
+	if (read_plan(&plan, text, size) || check_plan(&plan) || check_module())
 		status = say("%s: nothing was applied", plan.file);
 	else
 		status = apply_plan(&plan);
@@ -221,8 +276,8 @@ const struct command apply_command = {
 	.synopsis = "[--dry-run] [FILE]",
 	.summary = "Create or update what " DEFAULT_FILE " or FILE describes",
 	.syntax = &syntax,
-	.notes = "Each line is a 'create' or 'gate add' command, as typed after 'ksem'. A syntax\n"
-		 "error stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
+	.notes = "Each line is a 'create', 'gate add' or 'drain' command, as typed after 'ksem'. A\n"
+		 "mistake in it stops the whole file. FILE - is standard input. See ksem.conf(5).\n",
 	.example = "ksem apply --dry-run\n",
 	.run = apply,
 };

@@ -24,7 +24,7 @@
 static struct sem_spec *semaphore_of(const struct conf *conf, const struct gate_spec *gate)
 {
 	for_each_entry(entry, conf)
-		if (!entry->is_gate && !strcmp(entry->sem.name, gate->semaphore))
+		if (entry->kind == ENTRY_CREATE && !strcmp(entry->sem.name, gate->semaphore))
 			return &entry->sem;
 	return NULL;
 }
@@ -62,7 +62,7 @@ static int plug_device(const struct conf *conf, const char *path, bool test)
 	if (stat(path, &device))
 		return say("%s: %s; give the path of a device node", path, strerror(errno));
 	for_each_entry(entry, conf) {
-		if (!entry->is_gate || !is_node(entry->gate.device, &device))
+		if (entry->kind != ENTRY_GATE || !is_node(entry->gate.device, &device))
 			continue;
 		if (test)
 			return EXIT_SUCCESS;
@@ -127,7 +127,8 @@ static int plug_all_in_time(const struct conf *conf)
 		return explain(NULL, errno);
 	wanted = must(calloc(conf->count + 1, sizeof(*wanted)));
 	for (size_t i = 0; i < conf->count; i++)
-		wanted[i] = conf->entries[i].is_gate && !is_covering(gates, conf->entries[i].gate.name);
+		wanted[i] = conf->entries[i].kind == ENTRY_GATE &&
+			    !is_covering(gates, conf->entries[i].gate.name);
 	ksem_free(gates);
 
 	setlinebuf(stdout);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* ksem release: permits of another process, or of an unowned semaphore. */
+/* ksem release: permits of another process or of an unowned semaphore, or a reservation. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
 
 #include "command.h"
 #include "job/process.h"
+#include "job/reservation.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "parse/request.h"
@@ -20,10 +21,10 @@ struct release {
 };
 
 static const struct opt options[] = {
-	{ "pid", 0, "PID", "who holds them; not for an unowned semaphore",
+	{ "pid", 0, "PID", "who holds them; not for a reservation or an unowned semaphore",
 	  INTEGER(struct release, pid, 1, INT_MAX) },
 	{ "slot", 0, "LABEL", "only permits of this slot", TEXT(struct release, label) },
-	{ "all", 0, NULL, "all that PID holds, even on several slots", FLAG(struct release, all) },
+	{ "all", 0, NULL, "all that PID holds, even on several slots; or all reservations", FLAG(struct release, all) },
 	PRIVATE_ROW("NAME is the caller's own"),
 	/* So that a script can give "acquire" and "release" the same options. */
 	SHARED_ROW("changes nothing here"),
@@ -40,11 +41,13 @@ static int parse_release(struct args *args, struct release *release, struct requ
 		return -1;
 	if (request->count > 1)
 		return refuse(problem, "name one semaphore at a time");
+	if (request->nr_terms > 1 || request->terms->length)
+		return refuse(problem, "name the slot with --slot LABEL");
 	release->permits = request->wants->permits;
-	if (release->all && (release->label || release->permits || !release->pid))
-		return refuse(problem, "--all goes with --pid PID, and with neither --slot nor :N");
-	if (release->label && (!release->pid || strchr(release->label, ',')))
-		return refuse(problem, "--slot takes one label, which --pid PID holds");
+	if (release->all && (release->label || release->permits))
+		return refuse(problem, "--all goes with --pid PID or alone, and with neither --slot nor :N");
+	if (release->label && strchr(release->label, ','))
+		return refuse(problem, "--slot takes one label");
 	return release->label ? parse_choice("--slot", release->label, 1, problem) : 0;
 }
 
@@ -110,6 +113,24 @@ static int give_back(const struct release *release)
 	return EXIT_SUCCESS;
 }
 
+static int release_held(struct args *args, struct release *release)
+{
+	const char *name = ksem_name(release->sem);
+	int status;
+
+	if (!release->pid && !(kind_of(release->sem) & KSEM_KIND_UNOWNED))
+		refuse(&args->problem, "%syour permits belong to a process; give --pid PID, in a shell --pid $$",
+		       release->permits ? "" : "you have no reservation of it, so ");
+	else if (!release->pid && (release->all || release->label))
+		refuse(&args->problem, "it is unowned, so leave out --all and --slot");
+	if (*args->problem.text)
+		return misuse(args);
+	status = check_pid_option(args, release->sem, release->pid);
+	if (!status && release->pid)
+		release->pidfd = open_process(name, release->pid);
+	return status ?: release->pidfd < 0 ? EXIT_FAILURE : give_back(release);
+}
+
 static int release_permits(struct args *args)
 {
 	struct release release = { };
@@ -121,22 +142,21 @@ static int release_permits(struct args *args)
 	release.sem = open_named(args, request.wants->name, KSEM_OPEN_USE);
 	if (!release.sem)
 		return EXIT_FAILURE;
-	status = check_pid_option(args, release.sem, release.pid);
-	if (!status && release.pid)
-		release.pidfd = open_process(ksem_name(release.sem), release.pid);
-	if (!status)
-		status = release.pidfd < 0 ? EXIT_FAILURE : give_back(&release);
+	if (!release.pid && !release.permits && has_reservation(release.sem))
+		status = release_reservations(release.sem, release.label, release.all);
+	else
+		status = release_held(args, &release);
 	ksem_close(release.sem);
 	return status;
 }
 
 const struct command release_command = {
 	.name = "release",
-	.synopsis = "--pid PID [OPTION..] NAME[:N]",
-	.summary = "Give back a process's permits",
+	.synopsis = "[--pid PID] [OPTION..] NAME[:N]",
+	.summary = "Give back a process's permits, or end a reservation",
 	.syntax = &syntax,
 	.notes = "Without :N, all that PID holds; of an unowned semaphore, 1. A process that holds\n"
-		 "several slots needs --slot or --all.\n",
+		 "several slots needs --slot or --all. Without --pid, the caller's reservation.\n",
 	.example = "ksem release --pid $$ --slot \"$port\" boards\n",
 	.run = release_permits,
 };

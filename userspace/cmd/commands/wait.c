@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ksem wait */
 #include <errno.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "job/await-jobs.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/await.h"
@@ -43,14 +45,27 @@ static int await_idle(struct ksem *sem, const struct patience *patience)
 static const struct opt options[] = {
 	{ "timeout", 'w', "DURATION", "give up after this long, with status 75; 0 only checks",
 	  DURATION(struct patience, timeout_ns) },
-	{ "quiet", 'q', NULL, "say nothing on giving up", FLAG(struct patience, quiet) },
+	{ "quiet", 'q', NULL, "say nothing on giving up, or of jobs that failed", FLAG(struct patience, quiet) },
 	{ "missing-ok", 0, NULL, "succeed if there is no NAME, as after a temporary one's last job",
 	  FLAG(struct patience, missing_ok) },
 	PRIVATE_ROW("NAME is the caller's own"),
 	{ }
 };
 
-static const struct syntax syntax = { .options = options, .operands = { "NAME" } };
+static const struct syntax syntax = { .options = options, .operands = { "NAME" }, .optional = INT_MAX };
+
+static int await_ids(struct args *args, const char *name, const struct patience *patience)
+{
+	uint64_t *ids = must(calloc(args->count, sizeof(*ids)));
+	int status = 0;
+
+	for (int i = 1; i < args->count && !status; i++)
+		status = parse_number("ID", args->words[i], 1, UINT64_MAX, &ids[i - 1], &args->problem);
+	status = status ? misuse(args) :
+			  await_jobs(name, ids, args->count - 1, patience->timeout_ns, patience->quiet);
+	free(ids);
+	return status;
+}
 
 static int wait_idle(struct args *args)
 {
@@ -64,6 +79,8 @@ static int wait_idle(struct args *args)
 	name = resolve_name(args, args->words[0]);
 	if (!name)
 		return EXIT_FAILURE;
+	if (args->count > 1)
+		return await_ids(args, name, &patience);
 	sem = ksem_open_with(name, KSEM_OPEN_LOOK, NULL);
 	if (!sem && errno != ENOENT)
 		return explain_open(name, KSEM_OPEN_LOOK, errno);
@@ -79,10 +96,12 @@ static int wait_idle(struct args *args)
 
 const struct command wait_command = {
 	.name = "wait",
-	.synopsis = "[OPTION..] NAME",
-	.summary = "Wait until nobody holds or awaits a semaphore",
+	.synopsis = "[OPTION..] NAME [ID..]",
+	.summary = "Wait for some jobs, or until nobody uses a semaphore",
 	.syntax = &syntax,
-	.notes = DURATION_HELP,
-	.example = "ksem wait -w 8h gpu && ./write-report\n",
+	.notes = "With IDs, the exit status is that of the first of those jobs that failed.\n"
+		 DURATION_HELP,
+	.example = "ksem wait -w 8h gpu && ./write-report\n"
+		   "ksem wait gpu \"$(ksem run --detach gpu -- ./train)\"\n",
 	.run = wait_idle,
 };

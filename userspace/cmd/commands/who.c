@@ -30,7 +30,7 @@ static const struct column columns[] = {
 	[WANTS] = { "WANTS", COLUMN_TEXT, IF_USED, "the slots that a waiter takes, if not any" },
 	[NOTE] = { "NOTE", COLUMN_TEXT, USUAL, "from --note" },
 	[UID] = { "UID", COLUMN_NUMBER, ON_REQUEST, "the user's number" },
-	[VIA] = { "VIA", COLUMN_TEXT, ON_REQUEST, "how it asked: call, poll, gate, driver or jobserver" },
+	[VIA] = { "VIA", COLUMN_TEXT, ON_REQUEST, "call, poll, gate, driver, jobserver or reserve" },
 	[RELEASED] = { "RELEASED", COLUMN_BOOLEAN, ON_REQUEST, "whether only its sharers use it" },
 	[WITH] = { "WITH", COLUMN_TEXT, ON_REQUEST, "the slot that a waiter must get" },
 	[DISTINCT] = { "DISTINCT", COLUMN_BOOLEAN, ON_REQUEST, "whether it waits with --distinct" },
@@ -42,6 +42,8 @@ static const char *via(unsigned int flags)
 {
 	if (flags & KSEM_WHO_DRIVER)
 		return "driver";
+	if (flags & KSEM_WHO_FOR_USER)
+		return "reserve";
 	if (flags & KSEM_WHO_JOBSERVER)
 		return "jobserver";
 	if (flags & KSEM_WHO_GATE)

@@ -89,7 +89,7 @@ int gate_survey_take(struct gate_survey *survey)
 	for (size_t i = 0; i < survey->count; i++)
 		survey->rows[i] = row_of(survey->gates[i]);
 	for (size_t i = 0; i < survey->conf.count; i++)
-		if (survey->conf.entries[i].is_gate)
+		if (survey->conf.entries[i].kind == ENTRY_GATE)
 			add_configured(survey, &survey->conf.entries[i].gate);
 	qsort(survey->rows, survey->count, sizeof(*survey->rows), compare_rows);
 	return 0;

@@ -34,6 +34,7 @@ bool receive_signal(int signals, struct message *message)
 	*message = (struct message){
 		.kind = JOB_SIGNALLED,
 		.value = info.ssi_signo,
+		.uid = info.ssi_uid,
 		.code = info.ssi_code,
 		.sender = info.ssi_pid,
 		.data.sival_ptr = (void *)(uintptr_t)info.ssi_ptr,

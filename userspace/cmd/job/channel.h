@@ -7,11 +7,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "job/ending.h"
+
 enum message_kind {
 	JOB_SIGNALLED,	/* by the signal @value; the only kind that the front sends */
 	JOB_STARTED,	/* only of a job in the background */
 	JOB_STOPPED,	/* by the signal @value */
 	JOB_CONTINUED,
+	JOB_WARNED,	/* its time limit is @value ms away */
 	JOB_LINGERS,	/* the command's wait status is @value, and others of the job live on */
 	JOB_ENDED,	/* the same, but the supervisor is about to exit */
 };
@@ -20,6 +23,8 @@ struct message {
 	enum message_kind kind;
 	int value;
 	pid_t command;		/* from the supervisor; 0 once it has exited */
+	enum cause cause;	/* with JOB_ENDED */
+	uid_t uid;		/* who sent the signal, or ended the job */
 	/* The rest describes a signal. */
 	int code;
 	pid_t sender;

@@ -7,16 +7,21 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "job/channel.h"
 #include "job/job.h"
+#include "job/limit.h"
 #include "job/supervisor.h"
 #include "job/systemd.h"
 #include "job/tree.h"
 #include "output/explain.h"
 #include "output/say.h"
+#include "output/times.h"
+#include "output/users.h"
+#include "sem/await.h"
 
 #define KILL_AGAIN_MS	20
 
@@ -26,6 +31,7 @@ struct front {
 	const struct job *job;
 	pid_t supervisor;
 	struct pollfd sources[NR_SOURCES];
+	bool has_errors;		/* standard error is still open */
 	struct tree strangers;		/* what this process had started before it became ksem */
 };
 
@@ -52,7 +58,49 @@ static __attribute__((noreturn)) void kill_job(struct front *front)
 			left = true;
 		}
 	}
+	record_end(&front->job->record, &(struct ending){ SIGKILL, CAUSE_KSEM_KILLED, NO_USER });
 	die_by_signal(SIGKILL);
+}
+
+/* The controlling terminal, if there is one and standard error is not that already; else -1. */
+static int open_terminal(const struct front *front)
+{
+	if (front->has_errors && isatty(STDERR_FILENO))
+		return -1;
+	return open("/dev/tty", O_WRONLY | O_NOCTTY | O_NONBLOCK);
+}
+
+static void pass_warning(const struct front *front, uint64_t left_ns)
+{
+	const char *name = ksem_name(front->job->wait->claims->sem);
+	int terminal = open_terminal(front);
+
+	if (front->has_errors)
+		warn_of_limit(STDERR_FILENO, name, left_ns);
+	warn_of_limit(terminal, name, left_ns);
+	close(terminal);
+}
+
+static void tell_end(const struct front *front, const struct message *last)
+{
+	const struct wait *wait = front->job->wait;
+	const char *name = ksem_name(wait->claims->sem);
+	char span[TIME_SIZE], date[TIME_SIZE], *result;
+
+	if (last->cause != CAUSE_LIMIT && last->cause != CAUSE_KILL && !wait->verbose)
+		return;
+	if (!front->has_errors && dup2(open_terminal(front), STDERR_FILENO) < 0)
+		return;
+	span_text(now_ns() - front->job->record.started_ns, span);
+	if (last->cause == CAUSE_LIMIT)
+		say("%s: ksem ended the job at its time limit, after %s", name, span);
+	else if (last->cause == CAUSE_KILL)
+		say("%s: %s ended the job with 'ksem kill', after %s", name, user_name(last->uid), span);
+	if (!wait->verbose)
+		return;
+	result = describe_ending(&(struct ending){ last->value, CAUSE_NONE, NO_USER });
+	say("%s: job ended at %s, after %s: %s", name, date_text(date_ns(), false, date), span, result);
+	free(result);
 }
 
 static __attribute__((noreturn)) void end_as(struct front *front, const struct message *last)
@@ -63,6 +111,7 @@ static __attribute__((noreturn)) void end_as(struct front *front, const struct m
 	close(front->sources[CHANNEL].fd);
 	if (last->kind == JOB_ENDED)
 		waitpid(front->supervisor, NULL, 0);
+	tell_end(front, last);
 	if (WIFSIGNALED(last->value))
 		die_by_signal(WTERMSIG(last->value));
 	_exit(WEXITSTATUS(last->value));
@@ -105,6 +154,9 @@ static void read_messages(struct front *front)
 		case JOB_STOPPED:
 			stop_as(front, message.value, message.command);
 			break;
+		case JOB_WARNED:
+			pass_warning(front, (uint64_t)message.value * (NS_PER_SECOND / 1000));
+			break;
 		case JOB_LINGERS:
 		case JOB_ENDED:
 			relay_notifications(front->sources[NOTIFICATIONS].fd);
@@ -122,23 +174,33 @@ static void pass_signals(struct front *front)
 	while (receive_signal(front->sources[SIGNALS].fd, &message)) {
 		if (message.value == SIGCHLD)
 			reap_children();
-		else if (message.sender != front->supervisor)
+		else if (message.sender != front->supervisor && message.sender != front->job->front)
 			send_message(front->sources[CHANNEL].fd, &message);
 	}
+}
+
+/* A pipe must end when the job closes it, unless there is likely to be something to say. */
+static bool keeps_errors(const struct wait *wait)
+{
+	struct stat errors;
+
+	return wait->verbose || has_limit(wait) ||
+	       (!fstat(STDERR_FILENO, &errors) && !S_ISFIFO(errors.st_mode) && !S_ISSOCK(errors.st_mode));
 }
 
 static __attribute__((noreturn)) void be_front(struct front *front)
 {
 	const struct job *job = front->job;
-	int needed[REQUEST_MAX + NR_SOURCES];
+	int needed[REQUEST_MAX + NR_SOURCES + 1];
 
-	/* A pipe must end when the job closes it. */
 	memcpy(needed, job->keeps, job->nr_keeps * sizeof(*needed));
 	for (size_t i = 0; i < NR_SOURCES; i++) {
 		needed[job->nr_keeps + i] = front->sources[i].fd;
 		front->sources[i].events = POLLIN;
 	}
-	close_all_but(needed, job->nr_keeps + NR_SOURCES);
+	front->has_errors = keeps_errors(job->wait);
+	needed[job->nr_keeps + NR_SOURCES] = front->has_errors ? STDERR_FILENO : -1;
+	close_all_but(needed, job->nr_keeps + NR_SOURCES + 1);
 	/* It waited under the command's name. Now a signal by that name is for the command alone. */
 	if (!job->front_holds)
 		prctl(PR_SET_NAME, "ksem");
@@ -164,18 +226,23 @@ static int keep_holds(struct job *job)
 	for (size_t i = 0; i < job->wait->count; i++) {
 		struct ksem *sem = job->wait->claims[i].sem;
 		struct ksem_info *info = job->front_holds ? ksem_get_info(sem) : NULL;
-		int keep = ksem_keep(sem, 0);
+		bool has_reservation = job->wait->grants[i].reservation >= 0;
+		int keep = has_reservation ? -1 : ksem_keep(sem, 0);
 
 		/* ENOENT is for a hold that is an ancestor's, or has been revoked. */
 		if (keep >= 0)
 			job->keeps[job->nr_keeps++] = keep;
-		else if (errno != ENOENT)
+		else if (!has_reservation && errno != ENOENT)
 			return explain(ksem_name(sem), errno);
 		/* Only the holder is boosted. */
 		if (info && info->inherit)
 			job->front_holds = false;
 		ksem_free(info);
 	}
+	job->nr_own = job->nr_keeps;
+	for (size_t i = 0; i < job->wait->count; i++)
+		if (job->wait->grants[i].reservation >= 0)
+			job->keeps[job->nr_keeps++] = job->wait->grants[i].reservation;
 	return 0;
 }
 
@@ -211,14 +278,6 @@ static pid_t start_supervisor(struct front *front)
 		supervise(front->job, channel[1], signals);
 	}
 	return pid;
-}
-
-/* A closed standard descriptor must not be reused for a socket, where messages would then go. */
-static void fill_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/", O_PATH | O_CLOEXEC);
 }
 
 void run_job(struct job *job)

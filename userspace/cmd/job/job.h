@@ -18,6 +18,7 @@
 
 #include "job/claims.h"
 #include "job/jobserver.h"
+#include "job/journal.h"
 
 struct job {
 	const char *request;		/* as it was typed */
@@ -26,11 +27,12 @@ struct job {
 	struct jobserver *jobserver;	/* or NULL */
 	bool tree, background;
 	uint64_t grace_ns;
+	struct record record;
 
 	/* The front sets the rest. */
 	pid_t front;
 	int keeps[REQUEST_MAX];
-	size_t nr_keeps;
+	size_t nr_keeps, nr_own;	/* those after its own are of reservations */
 	bool front_holds;		/* the command is not to become the holder */
 	sigset_t mask;			/* the command's */
 	sighandler_t on_child;		/* the command's disposition of SIGCHLD */

@@ -11,8 +11,7 @@
 
 #define ANCESTORS_MAX	256
 
-/* Leaves in @holds those of this process and its ancestors, nearest first. Returns how many. */
-static size_t select_enclosing(struct ksem_entry **holds)
+size_t select_enclosing(struct ksem_entry **holds)
 {
 	pid_t pid = getpid();
 	size_t count = 0;
@@ -61,23 +60,24 @@ void warn_if_nested(const struct wait *wait)
 {
 	if (wait->quiet && wait->timeout_ns)
 		return;
-	for (size_t i = 0; i < wait->count && !warn_of_claim(&wait->claims[i]); i++)
-		;
+	for (size_t i = 0; i < wait->count; i++)
+		if (!wait->grants[i].borrowed && warn_of_claim(&wait->claims[i]))
+			return;
 }
 
 /* How many of the permits of @hold the request could have been granted. */
-static unsigned int count_suitable(const struct wait *wait, const struct ksem_entry *hold)
+static unsigned int count_suitable(const struct choice *choice, const struct ksem_entry *hold)
 {
 	const char *permits = hold->slot_permits;
 	unsigned int count = 0;
 
 	if (!*hold->slots)
 		return hold->permits;
-	if (wait->with && !has_item(hold->slots, wait->with))
+	if (choice->with && !has_item(hold->slots, choice->with))
 		return 0;
 	for (const char *label = hold->slots; *label; label = next_item(label)) {
-		if (!wait->wants || has_item(wait->wants, label))
-			count += wait->distinct ? 1 : strtoul(permits, NULL, 10);
+		if (!choice->wants || has_item(choice->wants, label))
+			count += choice->distinct ? 1 : strtoul(permits, NULL, 10);
 		permits = next_item(permits);
 	}
 	return count;
@@ -91,8 +91,7 @@ static void take_labels(struct ksem_claim *claim, const char *labels)
 			claim->slots = must(reallocarray(claim->slots, claim->room,
 							 sizeof(*claim->slots)));
 		}
-		*(char *)mempcpy(claim->slots[claim->nr_slots++].label, labels,
-				 strcspn(labels, ",")) = '\0';
+		copy_item(claim->slots[claim->nr_slots++].label, labels);
 	}
 }
 
@@ -107,7 +106,7 @@ int reenter(const struct wait *wait, struct ksem_claim *claim)
 		return -explain_open(name, KSEM_OPEN_LOOK, errno);
 	count = select_enclosing(holds);
 	for (size_t i = 0; i < count && most < claim->permits; i++) {
-		unsigned int suitable = count_suitable(wait, holds[i]);
+		unsigned int suitable = count_suitable(&wait->choices[claim - wait->claims], holds[i]);
 
 		if (suitable > most) {
 			most = suitable;

@@ -5,6 +5,8 @@
 
 #include "job/claims.h"
 
+/* Puts first in @holds those of this process and its ancestors, nearest first. Returns how many. */
+size_t select_enclosing(struct ksem_entry **holds);
 /* Just before the request: says which ancestor it will wait for, if any. */
 void warn_if_nested(const struct wait *wait);
 /*

@@ -3,40 +3,29 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <unistd.h>
 
+#include "job/detach.h"
 #include "job/notice.h"
+#include "job/position.h"
 #include "output/explain.h"
 #include "output/say.h"
 
-static bool awaits(struct ksem *sem, pid_t pid)
-{
-	struct ksem_entry **entries = ksem_who(sem);
-	bool found = false;
+#define PAUSE_MAX_MS	1000
 
-	for (size_t i = 0; entries && entries[i]; i++)
-		found |= entries[i]->pid == pid && (entries[i]->flags & KSEM_WHO_WAITING);
+/* The id under which @pid waits for @sem, or 0. */
+static uint64_t waiting_id(struct ksem *sem, pid_t pid)
+{
+	struct ksem_entry **entries = pid ? visible_entries(sem) : ksem_who_with(sem, KSEM_ONLY_OWN);
+	uint64_t id = 0;
+
+	pid = pid ?: getpid();
+	for (size_t i = 0; entries && entries[i] && !id; i++)
+		if (entries[i]->pid == pid && entries[i]->flags & KSEM_WHO_WAITING)
+			id = entries[i]->id;
 	ksem_free(entries);
-	return found;
-}
-
-/* If no queue shows the wait, it is in one that the caller may not read, or it is over. */
-static struct ksem *find_awaited(const struct wait *wait)
-{
-	struct ksem *hidden = NULL;
-
-	for (size_t i = 0; i < wait->count; i++) {
-		struct ksem *sem = wait->claims[i].sem;
-		struct ksem_info *info = ksem_get_info(sem);
-		bool queue = info && info->waiters;
-
-		if (!info)
-			hidden = sem;
-		ksem_free(info);
-		if (queue && (wait->count == 1 || awaits(sem, wait->pid ? wait->pid : getpid())))
-			return sem;
-	}
-	return hidden;
+	return id;
 }
 
 /* A script has no job control. Its "&" makes a job ignore Ctrl-C and read /dev/null. */
@@ -49,40 +38,53 @@ static bool in_foreground(void)
 	       (interrupt.sa_handler != SIG_IGN || isatty(STDIN_FILENO));
 }
 
-/* False if it is too early to say. */
-static bool tell_terminal(const struct wait *wait)
+static void tell_position(struct ksem *sem, const struct choice *choice, uint64_t id)
 {
-	struct ksem *sem;
-	char *holders;
+	char *holders = describe_holders(sem), *drains = describe_drains(sem, choice->wants);
+	char *position = describe_position(sem, id);
 
-	if (!in_foreground())
-		return true;
-	sem = find_awaited(wait);
-	if (!sem)
-		return false;
-	holders = describe_holders(sem);
-	say("%s: waiting: %s", ksem_name(sem), holders);
+	say("%s: waiting: %s%s%s", ksem_name(sem), holders, drains, position);
+	free(position);
+	free(drains);
 	free(holders);
-	return true;
+}
+
+/* False if it is too early. */
+static bool report(const struct wait *wait)
+{
+	for (size_t i = 0; i < wait->count; i++) {
+		uint64_t id = waiting_id(wait->claims[i].sem, wait->pid);
+
+		if (!id)
+			continue;
+		if (wait->verbose || (!wait->detach && in_foreground()))
+			tell_position(wait->claims[i].sem, &wait->choices[i], id);
+		if (wait->detach)
+			detach_finish(wait->detach, id);
+		return true;
+	}
+	return false;
 }
 
 static void *watch(void *data)
 {
 	struct notice *notice = data;
 	struct pollfd over = { .fd = notice->over, .events = POLLIN };
+	int pause_ms = notice->wait->verbose || notice->wait->detach ? 1 : PAUSE_MAX_MS;
 
-	while (poll(&over, 1, 1000) <= 0 && !tell_terminal(notice->wait))
-		;
+	while (poll(&over, 1, pause_ms) <= 0 && !report(notice->wait))
+		pause_ms = MIN(2 * pause_ms, PAUSE_MAX_MS);
 	return NULL;
 }
 
 void notice_start(struct notice *notice, const struct wait *wait)
 {
-	bool brief = wait->nonblock || (wait->timeout_ns && wait->timeout_ns <= NS_PER_SECOND);
+	bool brief = wait->timeout_ns && wait->timeout_ns <= NS_PER_SECOND;
 	sigset_t all, before;
 
 	*notice = (struct notice){ .wait = wait };
-	if (brief || wait->quiet || !isatty(STDERR_FILENO))
+	if (wait->nonblock ||
+	    (!wait->verbose && !wait->detach && (brief || wait->quiet || !isatty(STDERR_FILENO))))
 		return;
 	/* With no descriptor or thread to spare, wait in silence. */
 	notice->over = eventfd(0, EFD_CLOEXEC);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A thread that tells a terminal, during a wait, why nothing happens. */
+/* A thread that finds a request in its queue: to say why nothing happens, and to detach. */
 #ifndef CMD_JOB_NOTICE_H
 #define CMD_JOB_NOTICE_H
 

@@ -89,6 +89,13 @@ pid_t parent_of(pid_t pid)
 	return read_process(pid, &process) ? process.parent : 0;
 }
 
+uid_t owner_of(pid_t pid, uid_t otherwise)
+{
+	char text[512], *line = strstr(read_proc(pid, "status", text, sizeof(text)), "\nUid:");
+
+	return line ? strtoul(line + strlen("\nUid:"), NULL, 10) : otherwise;
+}
+
 int try_open_process(pid_t pid)
 {
 	return syscall(SYS_pidfd_open, pid, 0);
@@ -159,6 +166,13 @@ void close_all_but(int *fds, size_t count)
 		}
 	}
 	close_between(next, INT_MAX);
+}
+
+void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
 }
 
 void set_variable(const char *name, const char *value)

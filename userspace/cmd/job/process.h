@@ -22,6 +22,8 @@ bool read_process(pid_t pid, struct process *process);
 bool is_active(const struct process *process);
 /* 0 if unknown. */
 pid_t parent_of(pid_t pid);
+/* Its real user, if that can be read. */
+uid_t owner_of(pid_t pid, uid_t otherwise);
 /* Whether /proc shows the pids of this process's namespace. */
 bool proc_is_ours(void);
 /* The start of /proc/@pid/@file as a string; "" if it cannot be read. */
@@ -39,6 +41,8 @@ int signal_process(int pidfd, int signo);
 void allow_many_files(void);
 /* Closes every descriptor but @fds, which it sorts. Negative ones are ignored. */
 void close_all_but(int *fds, size_t count);
+/* A closed standard descriptor must not be reused for a socket, where messages would then go. */
+void fill_standard_descriptors(void);
 /* A NULL @value unsets. */
 void set_variable(const char *name, const char *value);
 /* Makes ps show @name, followed by @command if @with_command. That ends the command line. */

@@ -3,41 +3,42 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/position.h"
 #include "job/process.h"
 #include "job/refusal.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
+#include "sem/pattern.h"
 
-#define LIST_SHOWN	400
-
-static void explain_busy(struct ksem *sem, int error)
+static void explain_busy(struct ksem *sem, const struct choice *choice, int error)
 {
 	const char *name = ksem_name(sem);
-	char *holders = describe_holders(sem);
+	char *holders = describe_holders(sem), *drains = describe_drains(sem, choice->wants);
 
 	if (error == ENOBUFS)
 		say("%s: the queue is full: %s; try again later, or raise --max-waiters with 'ksem set %s'",
 		    name, holders, name);
 	else
-		say("%s: %s: %s; wait longer with -w DURATION, or see 'ksem who %s'", name,
-		    error == EAGAIN ? "busy" : "timed out", holders, name);
+		say("%s: %s: %s%s; wait longer with -w DURATION, or see 'ksem who %s'", name,
+		    error == EAGAIN ? "busy" : "timed out", holders, drains, name);
+	free(drains);
 	free(holders);
 }
 
 /* How many of the semaphore's labels the request takes. */
-static unsigned int count_choice(const struct wait *wait, const struct ksem_info *info)
+static unsigned int count_choice(const struct choice *choice, const struct ksem_info *info)
 {
 	unsigned int count = 0;
 
-	if (!wait->wants)
+	if (!choice->wants)
 		return info->nr_slots;
-	for (const char *label = wait->wants; *label; label = next_item(label))
+	for (const char *label = choice->wants; *label; label = next_item(label))
 		count += has_item(info->slots, label);
 	return count;
 }
 
-static void explain_too_many(const struct wait *wait, const struct ksem_claim *claim,
+static void explain_too_many(const struct choice *choice, const struct ksem_claim *claim,
 			     const struct ksem_info *info)
 {
 	const char *name = ksem_name(claim->sem);
@@ -49,14 +50,16 @@ static void explain_too_many(const struct wait *wait, const struct ksem_claim *c
 		    name, permits);
 		return;
 	}
-	labels = count_choice(wait, info);
+	labels = count_choice(choice, info);
 	if (info->limit && permits > info->limit)
 		bound = format_text("its limit of %u", info->limit);
 	else if (permits > info->per_user)
 		bound = format_text("its --per-user of %u", info->per_user);
 	else if (info->burst && permits > info->burst)
 		bound = format_text("its --burst of %u", info->burst);
-	else if (wait->distinct)
+	else if (choice->nr_kinds > 1)
+		bound = format_text("the slots of each kind allow");
+	else if (choice->distinct)
 		bound = format_text("the %u that --distinct can put on different slots", labels);
 	else
 		bound = format_text("the %u that the chosen slots hold", labels * info->per_slot);
@@ -65,24 +68,17 @@ static void explain_too_many(const struct wait *wait, const struct ksem_claim *c
 	free(bound);
 }
 
-static void explain_labels(const struct wait *wait, const char *name, const struct ksem_info *info)
+/* The slots have changed since they were chosen. */
+static void explain_labels(const struct choice *choice, const char *name, const struct ksem_info *info)
 {
-	const char *label = wait->wants ? wait->wants : "";
+	const char *labels = info ? info->slots : "";
+	const char *missing = first_unmatched(labels, choice->with ?: "") ?:
+			      first_unmatched(labels, choice->wants ?: "");
 
-	if (!info) {
-		say("%s: it lacks a slot that was asked for, and its mode hides which it has", name);
-		return;
-	}
-	if (!info->nr_slots) {
-		say("%s: it has no slots, which --slot, --with and --distinct choose among", name);
-		return;
-	}
-	while (*label && has_item(info->slots, label))
-		label = next_item(label);
-	if (!*label && wait->with)
-		label = wait->with;
-	say("%s: it has no slot '%.*s'; it has %.*s%s", name, (int)strcspn(label, ","), label,
-	    LIST_SHOWN, info->slots, strlen(info->slots) > LIST_SHOWN ? ".." : "");
+	if (missing)
+		explain_unmatched(name, labels, missing);
+	else
+		say("%s: it has lost the slots that the request needs", name);
 }
 
 static void explain_priority(struct ksem *sem)
@@ -97,14 +93,15 @@ static void explain_priority(struct ksem *sem)
 void explain_refusal(const struct wait *wait, const struct ksem_claim *claim, int error)
 {
 	struct ksem_info *info = ksem_get_info(claim->sem);
+	const struct choice *choice = &wait->choices[claim - wait->claims];
 	const char *name = ksem_name(claim->sem);
 
 	if (error == EAGAIN || error == ETIMEDOUT || error == ENOBUFS)
-		explain_busy(claim->sem, error);
+		explain_busy(claim->sem, choice, error);
 	else if (error == ERANGE)
-		explain_too_many(wait, claim, info);
+		explain_too_many(choice, claim, info);
 	else if (error == ENXIO)
-		explain_labels(wait, name, info);
+		explain_labels(choice, name, info);
 	else if (error == ECANCELED)
 		say("%s: the request was revoked, with 'ksem kill' or 'ksem revoke'", name);
 	else if (error == EPERM && (!wait->pid || !signal_process(wait->pidfd, 0)))

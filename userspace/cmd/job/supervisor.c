@@ -15,6 +15,7 @@
 
 #include "job/execute.h"
 #include "job/leftovers.h"
+#include "job/limit.h"
 #include "job/supervisor.h"
 #include "job/systemd.h"
 #include "job/witness.h"
@@ -48,6 +49,9 @@ struct supervisor {
 	uint64_t settled_ns;		/* lingering: when the front returns at the latest */
 	uint64_t kill_ns;		/* ending: when the grace is over */
 	uint64_t look_ns, pause_ns;	/* when the tree is next read, and the pause after that */
+	struct limit limit;
+	struct ending ending;		/* but for the status */
+	struct message last_signal;	/* the latest that a process sent */
 	struct tree tree;
 	struct witness witness;
 };
@@ -55,7 +59,8 @@ struct supervisor {
 static void tell_front(struct supervisor *s, enum message_kind kind, int value)
 {
 	if (s->channel >= 0)
-		send_message(s->channel, &(struct message){ kind, value, .command = s->command });
+		send_message(s->channel, &(struct message){ kind, value, s->command, s->ending.cause,
+							    .uid = s->ending.uid });
 }
 
 static void signal_front(struct supervisor *s, int signo)
@@ -91,6 +96,25 @@ static void begin_ending(struct supervisor *s, uint64_t grace_ns)
 	s->state = ENDING;
 	s->kill_ns = when < s->kill_ns ? when : s->kill_ns;
 	look_within(s, 0);
+}
+
+/* The first cause counts. What ends only the leftovers of a command has not ended that. */
+static void note_cause(struct supervisor *s, enum cause why, uid_t uid)
+{
+	if (!s->ending.cause && (s->state == RUNNING || (s->state == LINGERING && s->job->tree)))
+		s->ending = (struct ending){ .cause = why, .uid = uid };
+}
+
+static void check_limit(struct supervisor *s)
+{
+	enum limit_state state = limit_check(&s->limit, s->job->wait);
+
+	if (state == LIMIT_NEAR)
+		tell_front(s, JOB_WARNED, s->limit.left_ns / (NS_PER_SECOND / 1000));
+	if (state == LIMIT_COME || state == LIMIT_OVER)
+		note_cause(s, CAUSE_LIMIT, NO_USER);
+	if (state == LIMIT_OVER)
+		begin_ending(s, s->job->grace_ns);
 }
 
 /* Somebody else has asked these processes to end, so they get no second signal. */
@@ -159,6 +183,8 @@ static void on_signal(struct supervisor *s, const struct message *signal, bool f
 
 	if (reach == REACHED_BEFORE)
 		return;
+	if (signal->code == SI_USER && (ends || !s->terminated))
+		s->last_signal = *signal;
 	if (signo == SIGTERM && reach != REACHED_KSEM)
 		note_signalled(s, reach);
 	if (ends && signo == SIGTERM)
@@ -187,13 +213,21 @@ static void read_signals(struct supervisor *s)
 	while (receive_signal(s->signals, &signal)) {
 		/* The module marks the time limit and the end of its grace with these two. */
 		if (signal.code == SI_KERNEL && signal.value == SIGTERM) {
+			note_cause(s, CAUSE_LIMIT, NO_USER);
 			begin_ending(s, NEVER);
 		} else if (signal.code == SI_KERNEL && signal.value == SIGALRM) {
+			note_cause(s, CAUSE_LIMIT, NO_USER);
 			begin_ending(s, 0);
 		} else if (signal.code == SI_QUEUE && signal.value == SIGNAL_ENDING) {
+			/* It may be from a reservation whose time has come. */
+			if (s->job->nr_own < s->job->nr_keeps && limit_check(&s->limit, s->job->wait) >= LIMIT_COME)
+				note_cause(s, CAUSE_LIMIT, NO_USER);
+			note_cause(s, signal.uid == NO_USER ? CAUSE_ENCLOSING : CAUSE_KILL, signal.uid);
 			note_signalled(s, REACHED_ALL);
 			begin_ending(s, (unsigned int)signal.data.sival_int * (NS_PER_SECOND / 1000));
-		} else if (signal.value != SIGCHLD && signal.value != SIGCONT) {
+		} else if (signal.value == SIGNAL_LIMIT_MOVED) {
+			s->limit.check_ns = 0;
+		} else if (signal.value != SIGCHLD) {
 			on_signal(s, &signal, false);
 		}
 	}
@@ -206,6 +240,7 @@ static void read_messages(struct supervisor *s)
 
 	while (s->channel >= 0 && (got = receive_message(s->channel, &signal))) {
 		if (got < 0) {
+			note_cause(s, CAUSE_KSEM_KILLED, NO_USER);
 			leave_front(s);
 			begin_ending(s, 0);
 		} else if (signal.value == SIGCONT) {
@@ -330,7 +365,7 @@ static void watch_job(struct supervisor *s)
 {
 	while (reap_children(s)) {
 		bool exited = !s->command;
-		uint64_t now;
+		uint64_t now, next;
 
 		read_signals(s);
 		read_messages(s);
@@ -340,11 +375,28 @@ static void watch_job(struct supervisor *s)
 			continue;
 		if (exited && s->state == RUNNING)
 			command_ended(s);
+		if (s->state != ENDING && s->limit.check_ns != NEVER && now_ns() >= s->limit.check_ns)
+			check_limit(s);
 		if (s->state != RUNNING && now_ns() >= s->look_ns && !look(s))
 			break;
 		now = now_ns();
-		sleep_for(s, s->look_ns == NEVER ? NEVER : s->look_ns > now ? s->look_ns - now : 0);
+		next = s->state != ENDING && s->limit.check_ns < s->look_ns ? s->limit.check_ns : s->look_ns;
+		sleep_for(s, next == NEVER ? NEVER : next > now ? next - now : 0);
 	}
+	/* What ended the job may have told this process only just before. */
+	if (s->status || has_limit(s->job->wait))
+		read_signals(s);
+}
+
+static void record_job(struct supervisor *s)
+{
+	int signo = s->last_signal.value;
+
+	if (!s->ending.cause && signo && (WIFSIGNALED(s->status) ? WTERMSIG(s->status) == signo :
+					  signo == SIGTERM && s->terminated && s->status))
+		s->ending = (struct ending){ .cause = CAUSE_SIGNAL, .uid = s->last_signal.uid };
+	s->ending.status = s->status;
+	record_end(&s->job->record, &s->ending);
 }
 
 static __attribute__((noreturn)) void finish(struct supervisor *s)
@@ -352,6 +404,7 @@ static __attribute__((noreturn)) void finish(struct supervisor *s)
 	struct message ignored;
 
 	witness_stop(&s->witness);
+	record_job(s);
 	for (size_t i = 0; i < s->job->nr_keeps; i++)
 		close(s->job->keeps[i]);
 	tell_front(s, JOB_ENDED, s->status);
@@ -388,7 +441,7 @@ static int become_command(const struct job *job, pid_t supervisor, const sigset_
 	if (getppid() != supervisor)
 		return EXIT_RUN_FAILED;
 	/* A hold that cannot be adopted stays counted all the same. */
-	for (size_t i = 0; !job->front_holds && i < job->nr_keeps; i++)
+	for (size_t i = 0; !job->front_holds && i < job->nr_own; i++)
 		ksem_adopt(job->keeps[i]);
 	/* The terminal's input will be the shell's again. */
 	if (job->background && isatty(STDIN_FILENO)) {
@@ -464,13 +517,15 @@ void supervise(const struct job *job, int channel, int signals)
 		.stopped_ns = NEVER,
 		.kill_ns = NEVER,
 		.look_ns = NEVER,
+		.ending.uid = NO_USER,
 		.tree.root = getpid(),
 	};
 	int failure = EXIT_RUN_FAILED;
 
 	/* A hold that an enclosing job shares has that job's supervisor already. */
-	for (size_t i = 0; i < job->nr_keeps; i++)
+	for (size_t i = 0; i < job->nr_own; i++)
 		ksem_supervise(job->keeps[i]);
+	limit_start(&s.limit, job->wait);
 	if (prctl(PR_SET_CHILD_SUBREAPER, 1) || witness_start(&s.witness, job->command))
 		explain_start(job, errno);
 	else if (!job->jobserver || s.jobserver >= 0)

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "job/ending.h"
 #include "job/tree.h"
 #include "output/say.h"
 
@@ -232,11 +233,22 @@ int signal_member(const struct member *member, int signo)
 	return send_to(member, signo, NULL);
 }
 
-static void tell_supervisor(const struct member *member, uint64_t grace_ns)
+/* Whom the job's record is to name. Through sudo, that is the user who typed the command. */
+static uid_t who_ends(const struct tree *tree)
+{
+	const char *user = getuid() ? NULL : getenv("SUDO_UID");
+
+	if (tree->root == getpid())
+		return NO_USER;
+	return user ? strtoul(user, NULL, 10) : getuid();
+}
+
+static void tell_supervisor(const struct member *member, uid_t uid, uint64_t grace_ns)
 {
 	siginfo_t info = { .si_signo = SIGNAL_ENDING, .si_code = SI_QUEUE };
 	uint64_t ms = grace_ns / (NS_PER_SECOND / 1000);
 
+	info.si_uid = uid;
 	info.si_value.sival_int = ms < INT_MAX ? ms : INT_MAX;
 	send_to(member, SIGNAL_ENDING, &info);
 }
@@ -255,7 +267,7 @@ int end_member(const struct tree *tree, struct member *member, int signo, uint64
 
 	member->signalled = true;
 	if (stays)
-		tell_supervisor(member, signo == SIGKILL ? 0 : grace_ns);
+		tell_supervisor(member, who_ends(tree), signo == SIGKILL ? 0 : grace_ns);
 	if (!(stays && (signo == SIGKILL || signo == SIGSTOP)) && signal_member(member, signo))
 		return -1;
 	if (member->process.state == 'T')

@@ -9,7 +9,10 @@
 #include "job/process.h"
 
 #define SUPERVISOR_NAME		"(supervisor)"
-/* Tells a supervisor that all its job is being signalled. The value is the grace in ms. */
+/*
+ * Tells a supervisor that all its job is being signalled. The value is the grace in ms, and the uid
+ * is NO_USER if that is because an enclosing job is ending.
+ */
 #define SIGNAL_ENDING		(SIGRTMAX - 1)
 
 struct member {

@@ -32,6 +32,14 @@ int take_text(const struct given *given)
 	return 0;
 }
 
+int take_note(const struct given *given)
+{
+	if (strlen(given->text) >= KSEM_NOTE_SIZE)
+		return refuse(given->problem, "--note has %zu bytes; the most is %d",
+			      strlen(given->text), KSEM_NOTE_SIZE - 1);
+	return take_text(given);
+}
+
 int take_duration(const struct given *given)
 {
 	return parse_duration(given->what, given->text, given->field, given->problem);

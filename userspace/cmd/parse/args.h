@@ -71,6 +71,7 @@ struct opt {
 
 int take_flag(const struct given *given);
 int take_text(const struct given *given);
+int take_note(const struct given *given);
 int take_duration(const struct given *given);
 int take_signal(const struct given *given);
 int take_count(const struct given *given);

@@ -13,7 +13,7 @@
 #define FILE_SIZE_MAX	(FILE_MIB_MAX << 20)
 #define WORDS_MAX	64
 #define BLANKS		" \t\f\v"
-#define ENTRY_START	"an entry starts with 'create' or 'gate add', not "
+#define ENTRY_START	"an entry starts with 'create', 'gate add' or 'drain', not "
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
 /* Only the pages that the file fills are ever touched. */
@@ -112,21 +112,33 @@ static int parse_create_entry(struct args *args, struct conf_entry *entry)
 	return status;
 }
 
+static int parse_drain_entry(struct args *args, struct conf_entry *entry)
+{
+	int status = parse_drain(args, &drain_syntax, &entry->drain);
+
+	entry->kind = ENTRY_DRAIN;
+	entry->owned = entry->drain.patterns;
+	return status;
+}
+
 static int parse_entry(struct args *args, struct conf_entry *entry)
 {
 	const char *verb = args->words[0];
 
-	entry->is_gate = !strcmp(verb, "gate") && args->count > 1 && !strcmp(args->words[1], "add");
-	if (entry->is_gate) {
+	entry->kind = ENTRY_CREATE;
+	if (!strcmp(verb, "gate") && args->count > 1 && !strcmp(args->words[1], "add")) {
+		entry->kind = ENTRY_GATE;
 		args->words++;
 		args->count--;
 		return parse_gate_entry(args, entry);
 	}
 	if (!strcmp(verb, "create"))
 		return parse_create_entry(args, entry);
-	if (!strcasecmp(verb, "create") ||
+	if (!strcmp(verb, "drain"))
+		return parse_drain_entry(args, entry);
+	if (!strcasecmp(verb, "create") || !strcasecmp(verb, "drain") ||
 	    (!strcasecmp(verb, "gate") && args->count > 1 && !strcasecmp(args->words[1], "add")))
-		return refuse(&args->problem, "write 'create' and 'gate add' in lower case");
+		return refuse(&args->problem, "write 'create', 'gate add' and 'drain' in lower case");
 	if (!strcmp(verb, "gate") && args->count > 1)
 		return refuse(&args->problem, ENTRY_START "'gate %.80s'", args->words[1]);
 	return refuse(&args->problem, ENTRY_START QUOTED, verb);

@@ -3,18 +3,23 @@
 #ifndef CMD_PARSE_CONF_H
 #define CMD_PARSE_CONF_H
 
+#include "parse/drain.h"
 #include "parse/gate.h"
 #include "parse/spec.h"
 
 #define DEFAULT_FILE	"/etc/ksem.conf"
 
+/* In the order in which they are applied. */
+enum entry_kind { ENTRY_CREATE, ENTRY_DRAIN, ENTRY_GATE };
+
 struct conf_entry {
 	unsigned int line;
-	bool is_gate;
+	enum entry_kind kind;
 	struct problem warning;		/* its text is "" if there is none */
 	char *owned;			/* text that it points to outside the file, to free() */
 	union {
 		struct sem_spec sem;
+		struct drain_spec drain;
 		struct gate_spec gate;
 	};
 };

@@ -25,22 +25,63 @@ static int parse_want(const char *text, size_t length, struct want *want, struct
 			   problem);
 }
 
+static int check_patterns(const struct term *term, const char *name, struct problem *problem)
+{
+	const char *pattern = term->patterns;
+
+	do {
+		size_t length = strcspn(pattern, "|,");
+
+		if (!length || length >= KSEM_LABEL_SIZE)
+			return refuse(problem, "after %s= come labels or patterns of 1 to %d bytes, joined by |",
+				      name, KSEM_LABEL_SIZE - 1);
+		pattern += length;
+	} while (*pattern++ == '|');
+	return 0;
+}
+
+/* Adds @want to an earlier one of that name, if there is one. */
+static int add_term(struct request *request, struct term *term, const struct want *want,
+		    struct problem *problem)
+{
+	struct want *first = request->wants;
+	bool chooses = term->length;
+
+	while (first < request->wants + request->count && strcmp(first->name, want->name))
+		first++;
+	term->want = first - request->wants;
+	term->permits = want->permits;
+	for_each_term(other, request)
+		chooses |= other->want == term->want && other->length;
+	request->nr_terms++;
+	if (term->want == request->count) {
+		request->wants[request->count++] = *want;
+		return 0;
+	}
+	if (!chooses)
+		return refuse(problem, "%s is named twice; for two permits use %s:2", want->name, want->name);
+	first->permits = (first->permits ?: 1) + (want->permits ?: 1);
+	if (first->permits > KSEM_SLOTS_MAX)
+		return refuse(problem, "%s: more than %d slots", want->name, KSEM_SLOTS_MAX);
+	return 0;
+}
+
 int parse_request(const char *text, struct request *request, struct problem *problem)
 {
 	request->count = 0;
+	request->nr_terms = 0;
 	do {
-		struct want *want = request->wants + request->count;
-		size_t length = strcspn(text, ",");
+		size_t length = strcspn(text, ","), head = strcspn(text, ",=");
+		struct term *term = request->terms + request->nr_terms;
+		struct want want;
 
-		if (request->count == REQUEST_MAX)
+		if (request->nr_terms == REQUEST_MAX)
 			return refuse(problem, "a request takes at most %d names", REQUEST_MAX);
-		if (parse_want(text, length, want, problem))
+		*term = (struct term){ .patterns = text + head + 1, .length = length - head - (head < length) };
+		if (parse_want(text, head, &want, problem) ||
+		    (head < length && check_patterns(term, want.name, problem)) ||
+		    add_term(request, term, &want, problem))
 			return -1;
-		for (struct want *other = request->wants; other < want; other++)
-			if (!strcmp(other->name, want->name))
-				return refuse(problem, "%s is named twice; for two permits use %s:2",
-					      want->name, want->name);
-		request->count++;
 		text += length;
 	} while (*text++);
 	return 0;

@@ -199,6 +199,11 @@ static const char *const signal_names[NSIG] = {
 	NAMED(PWR), NAMED(SYS),
 };
 
+const char *signal_name(int signo)
+{
+	return signal_names[signo];
+}
+
 int parse_signal(const char *text, int *signo, struct problem *problem)
 {
 	const char *name = strncasecmp(text, "SIG", 3) ? text : text + 3;

@@ -47,6 +47,8 @@ bool is_unit(const char *text);
 const char *duration_text(uint64_t ns, char text[DURATION_SIZE]);
 int parse_mode(const char *text, mode_t *mode, struct problem *problem);
 int parse_signal(const char *text, int *signo, struct problem *problem);
+/* Without SIG, or NULL. @signo is below NSIG. */
+const char *signal_name(int signo);
 int parse_name(const char *text, struct problem *problem);
 /* Whether @text is short and has only the bytes of names and requests. */
 bool could_be_names(const char *text);
