@@ -7,35 +7,32 @@
 #include "dev/dev.h"
 #include "options/labels.h"
 
-#define KSEM_OUT_OF_LINE(function)	noinline typeof(function) function
-#define KSEM_FLAT(function)		KSEM_OUT_OF_LINE(function) __flatten
-
 /* All that these call in the files below is inlined.. */
-KSEM_FLAT(ksem_down);
-KSEM_FLAT(ksem_up);
-KSEM_FLAT(ksem_ioctl_acquire);
-KSEM_FLAT(ksem_request_acquire);
-KSEM_FLAT(ksem_queue_advance);
+noinline __flatten typeof(ksem_down) ksem_down;
+noinline __flatten typeof(ksem_up) ksem_up;
+noinline __flatten typeof(ksem_ioctl_acquire) ksem_ioctl_acquire;
+noinline __flatten typeof(ksem_request_acquire) ksem_request_acquire;
+noinline __flatten typeof(ksem_queue_advance) ksem_queue_advance;
 
 /* ..but for what is rare. */
-KSEM_OUT_OF_LINE(__ksem_catch_up);
-KSEM_OUT_OF_LINE(ksem_holder_add);
-KSEM_OUT_OF_LINE(ksem_holder_free);
-KSEM_OUT_OF_LINE(ksem_queue_end);
-KSEM_OUT_OF_LINE(ksem_options_need);
-KSEM_OUT_OF_LINE(ksem_options_release);
-KSEM_OUT_OF_LINE(ksem_options_use_policy);
-KSEM_OUT_OF_LINE(__ksem_options_clear);
-KSEM_OUT_OF_LINE(__ksem_options_dequeue);
-KSEM_OUT_OF_LINE(__ksem_options_finish);
-KSEM_OUT_OF_LINE(__ksem_options_merge);
-KSEM_OUT_OF_LINE(__ksem_options_next);
-KSEM_OUT_OF_LINE(ksem_uses_prepare);
-KSEM_OUT_OF_LINE(ksem_uses_prepare_merge);
-KSEM_OUT_OF_LINE(ksem_group_look_up);
-KSEM_OUT_OF_LINE(ksem_group_prune);
-KSEM_OUT_OF_LINE(ksem_policy_add);
-KSEM_OUT_OF_LINE(ksem_policy_user_changed);
+noinline typeof(__ksem_catch_up) __ksem_catch_up;
+noinline typeof(ksem_holder_add) ksem_holder_add;
+noinline typeof(ksem_holder_free) ksem_holder_free;
+noinline typeof(ksem_queue_end) ksem_queue_end;
+noinline typeof(ksem_options_need) ksem_options_need;
+noinline typeof(ksem_options_release) ksem_options_release;
+noinline typeof(ksem_options_use_policy) ksem_options_use_policy;
+noinline typeof(__ksem_options_clear) __ksem_options_clear;
+noinline typeof(__ksem_options_dequeue) __ksem_options_dequeue;
+noinline typeof(__ksem_options_finish) __ksem_options_finish;
+noinline typeof(__ksem_options_merge) __ksem_options_merge;
+noinline typeof(__ksem_options_next) __ksem_options_next;
+noinline typeof(ksem_uses_prepare) ksem_uses_prepare;
+noinline typeof(ksem_uses_prepare_merge) ksem_uses_prepare_merge;
+noinline typeof(ksem_group_look_up) ksem_group_look_up;
+noinline typeof(ksem_group_prune) ksem_group_prune;
+noinline typeof(ksem_policy_add) ksem_policy_add;
+noinline typeof(ksem_policy_user_changed) ksem_policy_user_changed;
 
 #include "core/count.c"
 #include "core/hold.c"
