@@ -7,6 +7,9 @@
 #include "options/job.h"
 #include "options/time_limit.h"
 
+/* An expiry walks up from every process. Deeper ones come nearer as their ancestors are killed. */
+#define KSEM_JOB_DEPTH_MAX	1024
+
 static struct pid *ksem_share_supervisor(const struct ksem_share *share)
 {
 	if (!share || !share->supervisor || ksem_process_exited(share->supervisor))
@@ -78,7 +81,9 @@ int ksem_job_access(const struct ksem_hold *hold)
 /* Under RCU. A reaped task's ->real_parent is stale, but by then its children have another. */
 static bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
 {
-	while (task != &init_task && pid_alive(task)) {
+	unsigned int depth = KSEM_JOB_DEPTH_MAX;
+
+	while (depth-- && task != &init_task && pid_alive(task)) {
 		task = rcu_dereference(task->real_parent);
 		if (task_tgid(task) == ancestor)
 			return true;

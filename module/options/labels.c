@@ -219,7 +219,7 @@ u64 ksem_slot_size_from(const struct ksem_slots *old, const struct ksem_slot *sl
 
 	if (same)
 		return same->size;
-	return old->sizes[0] == old->sizes[old->nr - 1] ? old->sizes[0] : 0;
+	return old->smallest == old->largest ? old->largest : 0;
 }
 
 /* Free @slot if it is dropped and nothing needs it any more. */

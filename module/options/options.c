@@ -40,7 +40,7 @@ int ksem_options_attach(struct ksem_sem *sem, struct ksem_options **spare)
 	*spare = NULL;
 	options->sem = sem;
 	ksem_policy_init(&options->policy);
-	hrtimer_setup(&options->timer, ksem_options_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+	hrtimer_setup(&options->timer, ksem_options_ring, CLOCK_MONOTONIC, KSEM_TIMER_MODE);
 	options->timer_due = KSEM_FOREVER;
 	options->rate_due = KSEM_FOREVER;
 	timerqueue_init_head(&options->expiries);
@@ -150,7 +150,7 @@ static void ksem_options_set_timer(struct ksem_options *options)
 	if (due == KSEM_FOREVER)
 		hrtimer_cancel(&options->timer);
 	else
-		hrtimer_start(&options->timer, due, HRTIMER_MODE_ABS_HARD);
+		hrtimer_start(&options->timer, due, KSEM_TIMER_MODE);
 }
 
 static noinline void ksem_options_tend(struct ksem_options *options)

@@ -106,6 +106,9 @@ static int ksem_share_move(struct ksem_share *share, struct ksem_holder *own)
 		return -ENOENT;
 	if (hold == &own->hold)
 		return 0;
+	/* Its signals have gone to the old process, and no more would come. */
+	if (hold->opt.expired && !timerqueue_node_queued(&hold->opt.expiry))
+		return -ETIME;
 	err = own->hold.permits ? -EBUSY : ksem_share_change_user(own, hold);
 	if (err)
 		return err;

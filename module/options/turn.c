@@ -56,7 +56,7 @@ void ksem_turn_need(struct ksem_sem *sem)
 		kfree(turn);
 		return;
 	}
-	hrtimer_setup(&turn->timer, ksem_turn_ring, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+	hrtimer_setup(&turn->timer, ksem_turn_ring, CLOCK_MONOTONIC, KSEM_TIMER_MODE);
 	turn->holder = holder;
 	holder->opt.cache.turn = turn;
 }
@@ -88,7 +88,7 @@ void ksem_turn_run(struct ksem_turn *turn)
 	if (turn->earned && now >= turn->ends)
 		turn->ends = now + KSEM_TURN_NS - get_random_u32() % KSEM_TURN_SPREAD_NS;
 	turn->earned = false;
-	hrtimer_start(&turn->timer, turn->ends, HRTIMER_MODE_ABS_HARD);
+	hrtimer_start(&turn->timer, turn->ends, KSEM_TIMER_MODE);
 }
 
 /* The first turn that does not pay is forgiven, since its process may have been preempted. */

@@ -10,6 +10,9 @@
 #include "policy/policy.h"
 #include "policy/rate.h"
 
+/* In the hard interrupt either way, but only PREEMPT_RT's must do without a spinlock_t. */
+#define KSEM_TIMER_MODE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? HRTIMER_MODE_ABS_HARD : HRTIMER_MODE_ABS)
+
 /**
  * struct ksem_drain - why a slot or a semaphore is out of service
  * @uid: who drained it

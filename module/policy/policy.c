@@ -264,7 +264,8 @@ void ksem_policy_user_changed(struct ksem_policy *policy, struct ksem_user *user
 
 /* Waiters */
 
-static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *waiter)
+/* True if ksem_policy_user_changed() must follow. */
+static bool ksem_waiter_place(struct ksem_policy *policy, struct ksem_waiter *waiter)
 {
 	struct ksem_waiter *next;
 
@@ -276,17 +277,23 @@ static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *wa
 	/* One that waits for a drain to end holds up nobody, not even its own user. */
 	waiter->is_servable = ksem_waiter_servable(policy, waiter);
 	if (!waiter->is_servable)
-		return;
+		return false;
 	if (!ksem_policy_by_user(policy)) {
 		ksem_candidate_add(policy, waiter);
-		return;
+		return false;
 	}
 
 	rb_add(&waiter->by_user, &waiter->user->waiters, ksem_user_less);
 	next = ksem_user_waiter(rb_next(&waiter->by_user));
 	if (next && next->group == waiter->group)
 		ksem_candidate_remove(policy, next);
-	ksem_policy_user_changed(policy, waiter->user);
+	return true;
+}
+
+static void ksem_waiter_enter(struct ksem_policy *policy, struct ksem_waiter *waiter)
+{
+	if (ksem_waiter_place(policy, waiter))
+		ksem_policy_user_changed(policy, waiter->user);
 }
 
 static void ksem_waiter_leave(struct ksem_policy *policy, struct ksem_waiter *waiter)
@@ -365,7 +372,11 @@ void ksem_policy_reconfigure(struct ksem_policy *policy)
 		waiter->group->is_ready = false;
 	}
 	list_for_each_entry(waiter, &policy->waiters, node)
-		ksem_waiter_enter(policy, waiter);
+		ksem_waiter_place(policy, waiter);
+	/* Once for each user: at the root of its waiters. */
+	list_for_each_entry(waiter, &policy->waiters, node)
+		if (waiter->user->waiters.rb_node == &waiter->by_user)
+			ksem_policy_user_changed(policy, waiter->user);
 }
 
 /* Why @waiter's user or slots rule it out for good: -ENXIO or -ERANGE. Or 0. */

@@ -100,6 +100,8 @@ static void ksem_rate_log_remove(struct ksem_rate *rate, struct ksem_tokens toke
 		rate->log[i].permits -= part;
 		tokens.permits -= part;
 	}
+	while (rate->nr && !rate->log[rate->nr - 1].permits)
+		rate->nr--;
 }
 
 /* The time from which @permits, which is at most the burst, may be granted. */

@@ -28,7 +28,7 @@ static u32 ksem_part_weight(u64 need, u64 size)
 u64 ksem_sizes_weight(const struct ksem_slots *slots, const struct ksem_waiter *waiter)
 {
 	return (u64)waiter->permits *
-	       ksem_part_weight(waiter->group->need, slots->sizes[slots->nr - 1]);
+	       ksem_part_weight(waiter->group->need, slots->smallest);
 }
 
 /* The smallest slot on which each permit of @waiter counts for at most its share of @weight. */
@@ -56,27 +56,36 @@ static bool ksem_slot_counts(const struct ksem_slot *slot, u64 size, bool in_ser
 	return !slot->dropped && slot->size >= size && !(in_service && slot->drain);
 }
 
+/* How many of the @nr @sizes, which are largest first, are at least @size. */
+static u32 ksem_sizes_at_least(const u64 *sizes, u32 nr, u64 size)
+{
+	u32 middle, low = 0;
+
+	while (size && low < nr) {
+		middle = (low + nr) / 2;
+		if (sizes[middle] >= size)
+			low = middle + 1;
+		else
+			nr = middle;
+	}
+	return nr;
+}
+
 /* How many slots of at least @size @group may have; 0 if the one that it must have is not one. */
 u32 ksem_sizes_count(const struct ksem_slots *slots, const struct ksem_group *group, u64 size,
 		     bool in_service)
 {
-	u32 i, low = 0, high = slots->nr;
+	u32 i, count = 0, serving = slots->nr - slots->nr_drained;
 
 	if (group->with.slot && !ksem_slot_counts(group->with.slot, size, in_service))
 		return 0;
-	if (group->nr || (in_service && slots->nr_drained)) {
-		for (i = 0; i < ksem_group_size(slots, group); i++)
-			low += ksem_slot_counts(ksem_group_slot(slots, group, i), size, in_service);
-		return low;
-	}
-	while (size && low < high) {
-		i = (low + high) / 2;
-		if (slots->sizes[i] >= size)
-			low = i + 1;
-		else
-			high = i;
-	}
-	return high;
+	if (!group->nr)
+		return ksem_sizes_at_least(slots->sizes, serving, size) +
+		       ksem_sizes_at_least(slots->sizes + serving, in_service ? 0 : slots->nr_drained,
+					   size);
+	for (i = 0; i < group->nr; i++)
+		count += ksem_slot_counts(group->want[i].slot, size, in_service);
+	return count;
 }
 
 /* Could @waiter have @slot if that were empty? */

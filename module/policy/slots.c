@@ -69,8 +69,10 @@ static int ksem_size_compare(const void *a, const void *b)
 /* Derive the rest of @slots, after a change to its list, its settings or a slot's size or drain. */
 void ksem_slots_index(struct ksem_slots *slots)
 {
-	u32 i;
+	u32 i, in_service = 0;
 
+	slots->smallest = KSEM_SIZE_MAX;
+	slots->largest = 0;
 	slots->room = 0;
 	slots->nr_open = 0;
 	slots->nr_drained = 0;
@@ -82,12 +84,15 @@ void ksem_slots_index(struct ksem_slots *slots)
 		slot->index = i;
 		slot->turn = slots->rotate ? slot->turn : 0;
 		slots->turns = max(slots->turns, slot->turn);
-		slots->nr_drained += !!slot->drain;
-		slots->sizes[i] = slot->size;
+		slots->sizes[slot->drain ? slots->nr - ++slots->nr_drained : in_service++] = slot->size;
+		slots->smallest = min(slots->smallest, slot->size);
+		slots->largest = max(slots->largest, slot->size);
 		ksem_slot_insert(slots, slot);
 	}
-	if (slots->sized)
-		sort(slots->sizes, slots->nr, sizeof(*slots->sizes), ksem_size_compare, NULL);
+	if (!slots->sized)
+		return;
+	sort(slots->sizes, in_service, sizeof(u64), ksem_size_compare, NULL);
+	sort(slots->sizes + in_service, slots->nr_drained, sizeof(u64), ksem_size_compare, NULL);
 }
 
 /* Add @permits like those of @use, or return them. @slots may be NULL if its slot is dropped. */

@@ -53,7 +53,9 @@ struct ksem_slot {
  *	for each slot that is full
  * @turns: the latest ksem_slot.turn
  * @by_use: the slots in service, in the order in which they are chosen
- * @sizes: @nr sizes, largest first
+ * @smallest: of the sizes
+ * @largest: likewise
+ * @sizes: those of the slots in service, largest first; then likewise of the drained ones
  * @slot: @nr slots in the user's order, then the same in the strcmp() order of their labels
  */
 struct ksem_slots {
@@ -62,6 +64,7 @@ struct ksem_slots {
 	u32 room, nr_open, nr_drained, on_dropped, exempt;
 	u64 turns;
 	struct rb_root by_use;
+	u64 smallest, largest;
 	u64 *sizes;
 	struct ksem_slot *slot[];
 };

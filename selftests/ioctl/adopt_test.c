@@ -85,4 +85,17 @@ CASE(a_holder_a_revoked_hold_and_a_user_at_the_cap_are_refused)
 	EXPECT_EQ(-ENOENT, raw_adopt(keep));
 }
 
+CASE(a_hold_whose_time_has_run_out_is_refused)
+{
+	int sem = raw_create(name, 2);
+	struct child holder = child_holding(sem, 1);
+	int keep = raw_keep(sem, raw_who(sem, 0).id);
+
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE, .max_hold_ns = 1));
+	/* The hold gets its terms with this grant. */
+	ASSERT_EQ(0, acquire_for(sem, 1, child_pidfd(&holder)));
+	child_wait(&holder);
+	EXPECT_EQ(-ETIME, raw_adopt(keep));
+}
+
 TEST_HARNESS_MAIN
