@@ -314,7 +314,7 @@ test_no_token_is_lost_when_builds_are_killed_at_random() {
 	[ ! -e "$NEW/ninja" ] || tools+=("$NEW/make -r" "$NEW/ninja")
 	new_pool --order fair
 	ok ksem set "$S" --limit 6
-	sleepers 20 0.1
+	sleepers 20 1
 	for user in 0 1 2; do
 		build "${users[user]}" sh -c \
 			"while [ ! -e stop ]; do ${tools[user % ${#tools[@]}]}; done; exec sleep infinity"
@@ -324,10 +324,18 @@ test_no_token_is_lost_when_builds_are_killed_at_random() {
 		await kill_builder "${shells[@]}"
 	done
 	: >stop
-	for job in "${shells[@]}"; do await is_sleep "$job"; done
+	for job in "${shells[@]}"; do await has_stopped "$job"; done
 	await_counts "$S" 3 0
 	ok ksem run -n "$S:3" true
 }
+
+has_stopped() {
+	local builder
+
+	read -r builder <"/proc/$1/task/$1/children"
+	[ -z "$builder" ] || kill -KILL "$builder"
+	is_sleep "$1"
+} 2>/dev/null
 
 has_shells() {
 	mapfile -t shells < <(ksem who -rno via,command,pid "$S" | sed -n 's/^call sh //p' |

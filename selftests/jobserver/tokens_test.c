@@ -460,7 +460,7 @@ static void *churn(void *fifo)
 			readable_within(trying, 1);
 		tokens += take(way ? trying : blocking) == 1;
 		tokens += take(trying) == 1;
-		sched_yield();
+		usleep(rand_r(&seed) % 2000);
 		give(blocking, tokens);
 	}
 	return NULL;
