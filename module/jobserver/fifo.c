@@ -144,14 +144,22 @@ static struct file_system_type ksem_fifo_type = {
 	.kill_sb = kill_anon_super,
 };
 
-/* A file with no jobserver yet. The file system is pinned. */
+/*
+ * A file with no jobserver yet. The file system is pinned. Not alloc_anon_inode(): an unmount
+ * finds no inotify watch on such an inode, and waits for ever for it to go.
+ */
 static struct file *ksem_fifo_new(void)
 {
-	struct inode *inode = alloc_anon_inode(ksem_fifo_mount->mnt_sb);
+	struct inode *inode = new_inode(ksem_fifo_mount->mnt_sb);
 	struct file *file;
 
-	if (IS_ERR(inode))
-		return ERR_CAST(inode);
+	if (!inode)
+		return ERR_PTR(-ENOMEM);
+	inode->i_ino = get_next_ino();
+	inode->i_uid = current_fsuid();
+	inode->i_gid = current_fsgid();
+	/* No security policy has a label for it. */
+	inode->i_flags |= S_PRIVATE;
 	/* The only path is in /proc, which lets in none but those who could take the descriptor. */
 	inode->i_mode = S_IFIFO | 0666;
 	inode->i_fop = &ksem_fifo_fops;

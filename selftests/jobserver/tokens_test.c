@@ -2,6 +2,7 @@
 /* The jobserver's FIFO: its bytes are permits, and none is lost or made. */
 #include <ksem.h>
 #include <sys/epoll.h>
+#include <sys/inotify.h>
 
 #include "../ioctl/fixture.h"
 
@@ -173,6 +174,21 @@ CASE(tokens_return_with_the_last_descriptor)
 	EXPECT_STREQ("2 w1", weights(sem));
 	close(fifo);
 	close(path);
+	EXPECT_STREQ("", weights(sem));
+	EXPECT_TRUE(WAIT_FOR(ksem_module_references() <= references));
+}
+
+CASE(an_inotify_watch_holds_up_neither_the_last_close_nor_the_module)
+{
+	int sem = raw_create(name, 1), watcher = inotify_init(), fifo;
+	long references = ksem_module_references();
+	char path[32];
+
+	fifo = new_build(sem);
+	sprintf(path, "/proc/self/fd/%d", fifo);
+	ASSERT_LE(0, inotify_add_watch(watcher, path, IN_ALL_EVENTS));
+	ASSERT_EQ(1, take(fifo));
+	close(fifo);
 	EXPECT_STREQ("", weights(sem));
 	EXPECT_TRUE(WAIT_FOR(ksem_module_references() <= references));
 }
