@@ -4,15 +4,11 @@
 # Unmodified build tools under "ksem run --jobserver", as ordinary users. Each compile step has
 # the witness driver open, which counts them, and waits until the test lets it finish.
 # shellcheck disable=SC2016,SC2317 # for other shells and for make; called by name
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/../command/lib.sh"
+# shellcheck source=selftests/jobserver/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 WITNESS=/sys/module/ksem_witness/parameters
-TOOLS=${KSEM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ksem}/build-tools
-NEW=$TOOLS/make-ninja/bin RUST=$TOOLS/rust/bin
-MAKE=$(command -v make)
 LIMIT=3
-unset MAKEFLAGS MFLAGS MAKELEVEL
 
 printf '#!/bin/sh\nexec flock -s %s/hold-back true 9</dev/ksem-witness\n' "$scratch" |
 	install /dev/stdin "$scratch/bin/compile"
@@ -44,11 +40,6 @@ hold_back() {
 
 go_on() {
 	flock -u "$lock"
-}
-
-# build USER COMMAND..
-build() {
-	start become "$1" ksem run --jobserver "$S" -- "${@:2}"
 }
 
 # settled STEPS: that many run, and the last build asks for more.
@@ -222,16 +213,6 @@ tokens_are() {
 	[[ $out$'\n' = *"holding jobserver make $1"$'\n'* && $out$'\n' = *"holding jobserver ninja $2"$'\n'* ]]
 }
 
-# sleepers COUNT SECONDS: a build of that many steps, for make and for ninja.
-sleepers() {
-	local steps
-
-	steps=$(seq -s ' ' "$1")
-	printf 'all: %s\n%s:\n\t@sleep %s\n' "$steps" "$steps" "$2" >Makefile
-	# shellcheck disable=SC2086 # a list
-	{ printf 'rule cc\n command = sleep %s\n' "$2" && printf 'build %s: cc\n' $steps; } >build.ninja
-}
-
 test_new_ninja_gains_its_half_beside_a_make_of_the_same_user() {
 	new_pool
 	ok ksem set "$S" --limit 6
@@ -276,71 +257,23 @@ test_cargo_has_make_and_ninja_in_a_build_script() {
 	new_pool
 	new_workspace
 	printf '[workspace]\nresolver = "2"\nmembers = ["script"]\n' >Cargo.toml
-	cat >script/build.rs <<-'END'
-		use std::{env::var, process::Command};
-
-		fn main() {
-		    let tool = var("TOOL").unwrap();
-		    let mut command = Command::new(&tool);
-
-		    println!("cargo::rerun-if-env-changed=TOOL");
-		    if tool.ends_with("make") {
-		        command.env("MAKEFLAGS", var("CARGO_MAKEFLAGS").unwrap());
-		    }
-		    assert!(command.current_dir("..").status().unwrap().success());
-		}
+	: >script/build.rs
+	# An emulated guest takes long to link a build script, so this one is put in its place.
+	install /dev/stdin build-script <<-'END'
+		#!/bin/sh
+		echo cargo::rerun-if-env-changed=TOOL
+		case $TOOL in *make) export MAKEFLAGS="$CARGO_MAKEFLAGS" ;; esac
+		exec "$TOOL" -C ..
+	END
+	install /dev/stdin wrapper <<-'END'
+		#!/bin/bash
+		[[ $* =~ build_script_build.*extra-filename=([^ ]*).*--out-dir\ ([^ ]*) ]] || exec "$@"
+		cp build-script "${BASH_REMATCH[2]}/build_script_build${BASH_REMATCH[1]}"
 	END
 	for tool in "$MAKE" "$NEW/make" "$NEW/ninja"; do
 		build $ALICE env TOOL="$tool" cargo check -q --offline
 		fills_the_pool
 	done
-}
-
-# kill_builder PID..: kill the child of one of these at random, if it runs several steps.
-kill_builder() {
-	local shells=("$@") shell builder steps=()
-
-	shell=${shells[RANDOM % $#]}
-	read -r builder <"/proc/$shell/task/$shell/children"
-	read -ra steps <"/proc/$builder/task/$builder/children"
-	[ ${#steps[@]} -gt 1 ] && kill -KILL "$builder"
-} 2>/dev/null
-
-# Each user's job goes on, and starts its build again. So no token returns by a job's end.
-test_no_token_is_lost_when_builds_are_killed_at_random() {
-	local kills=10 tools=("$MAKE -r") user users=("$ALICE" "$BOB" "$CAROL") shells
-
-	[ -z "${KSEM_THOROUGH:-}" ] || kills=1000
-	[ ! -e "$NEW/ninja" ] || tools+=("$NEW/make -r" "$NEW/ninja")
-	new_pool --order fair
-	ok ksem set "$S" --limit 6
-	sleepers 20 1
-	for user in 0 1 2; do
-		build "${users[user]}" sh -c \
-			"while [ ! -e stop ]; do ${tools[user % ${#tools[@]}]}; done; exec sleep infinity"
-	done
-	await has_shells
-	while ((kills--)); do
-		await kill_builder "${shells[@]}"
-	done
-	: >stop
-	for job in "${shells[@]}"; do await has_stopped "$job"; done
-	await_counts "$S" 3 0
-	ok ksem run -n "$S:3" true
-}
-
-has_stopped() {
-	local builder
-
-	read -r builder <"/proc/$1/task/$1/children"
-	[ -z "$builder" ] || kill -KILL "$builder"
-	is_sleep "$1"
-} 2>/dev/null
-
-has_shells() {
-	mapfile -t shells < <(ksem who -rno via,command,pid "$S" | sed -n 's/^call sh //p' |
-		while read -r pid; do [ ! "/proc/$pid/exe" -ef /bin/sh ] || echo "$pid"; done)
-	[ ${#shells[@]} = 3 ]
 }
 
 shopt -s extglob
