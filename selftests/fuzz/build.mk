@@ -4,7 +4,7 @@
 FUZZ_SECONDS ?= 10
 FUZZERS := $(patsubst selftests/fuzz/%.c,%,$(wildcard selftests/fuzz/*.c))
 FUZZED := $(wildcard $(addprefix userspace/cmd/,parse/*.[ch] output/say.[ch] output/text.[ch] \
-	output/users.[ch]))
+	output/users.[ch])) userspace/lib/size.c
 
 .PHONY: fuzz fuzz-ready $(FUZZERS:%=fuzz-%)
 

@@ -18,8 +18,10 @@ static void check_semaphore(const struct sem_spec *spec)
 		labels += *byte == ',';
 	assert(labels <= KSEM_SLOTS_MAX);
 	assert(!labels == !(config->set & KSEM_CONFIG_SLOTS));
-	assert(!labels != !(config->set & KSEM_CONFIG_LIMIT));
-	assert(labels || !(config->set & KSEM_CONFIG_PER_SLOT));
+	assert(!(labels || spec->gpus) != !(config->set & KSEM_CONFIG_LIMIT));
+	assert(labels || spec->gpus || !(config->set & (KSEM_CONFIG_PER_SLOT | KSEM_CONFIG_SIZES)));
+	assert(count_labels(config->sizes) < 2 || spec->gpus || count_labels(config->sizes) == labels);
+	assert(!*config->sizes || config->per_slot <= 1);
 	assert(spec->unowned ? !labels : !(config->set & KSEM_CONFIG_INITIAL));
 	assert((uint64_t)labels * config->per_slot + config->limit <= KSEM_LIMIT_MAX);
 	assert(config->initial <= config->limit && config->mode <= 0777);

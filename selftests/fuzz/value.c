@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The values that only a command line has: priorities, signals, and lists of labels. */
+/* The values that only a command line has: priorities, signals, needs, and lists of labels. */
 #include <signal.h>
 
 #include "fuzz.h"
 #include "parse/labels.h"
+#include "parse/size.h"
 
 #define LABEL_PATTERN "[^\001-\040,\177]{1,255}"
 
@@ -22,10 +23,23 @@ static void check_slots(const char *text)
 	free(list);
 }
 
+/* What is shown can be typed again, and the short form never says more than there is. */
+static void check_size(uint64_t size)
+{
+	char text[SIZE_TEXT_SIZE];
+	uint64_t again;
+
+	assert(size && size <= KSEM_SIZE_MAX);
+	assert(!ksem_parse_size(size_text(size, text), &again) && again == size);
+	assert(!ksem_parse_size(size_in_short(size, text), &again) && again <= size &&
+	       again >= size - size / 10);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *text = copy_text(data, size);
 	struct problem problem = { };
+	uint64_t need;
 	int number;
 
 	if (parse_integer("it", text, -100, 100, &number, &problem))
@@ -34,6 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(matches("^[-+]?[0-9]+$", text) && number == atoi(text) && abs(number) <= 100);
 	if (!parse_signal(text, &number, &problem))
 		assert(matches("^[A-Za-z0-9]+$", text) && number >= 0 && number < NSIG);
+	if (!parse_size("it", text, &need, &problem))
+		check_size(need);
 	if (!parse_choice("it", text, 2, &problem))
 		assert(matches("^" LABEL_PATTERN "(," LABEL_PATTERN ")?$", text));
 	if (!parse_labels(text, &problem))

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "gpu/pool.h"
 #include "output/explain.h"
 #include "output/say.h"
+#include "parse/size.h"
 #include "sem/open.h"
 
 static void note_differences(unsigned int bits, const struct ksem_config *has,
@@ -71,12 +73,16 @@ static int use_existing(struct ksem *sem, const struct sem_spec *spec)
 
 static int create_named(const struct args *args, struct sem_spec *spec)
 {
+	struct gpu_pool pool;
 	bool created;
+	int status;
 
 	spec->name = resolve_name(args, spec->name);
 	if (!spec->name || resolve_owners(spec))
 		return EXIT_FAILURE;
-	return create_or(spec, use_existing, &created);
+	status = resolve_gpus(spec, &pool, false) ?: create_or(spec, use_existing, &created);
+	gpu_pool_free(&pool);
+	return status;
 }
 
 static int create(struct args *args)
@@ -90,10 +96,12 @@ static int create(struct args *args)
 
 const struct command create_command = {
 	.name = "create",
-	.synopsis = "NAME --limit N|--slots A,B,.. [OPTION..]",
+	.synopsis = "NAME --limit N|--slots A,B,..|--gpus [OPTION..]",
 	.summary = "Make a semaphore, unless an identical one exists",
 	.syntax = &create_syntax,
-	.notes = "Defaults are in brackets. The owner and group are the caller's.\n" DURATION_HELP,
-	.example = "ksem create gpu --slots 0-3 --mode 0666 --order fair --max-hold 12h\n",
+	.notes = "Defaults are in brackets. The owner and group are the caller's.\n"
+		 DURATION_HELP SIZE_HELP,
+	.example = "ksem create gpu --slots 0-3 --mode 0666 --order fair --max-hold 12h\n"
+		   "ksem create gpu --slots 0-3 --size 80G,80G,24G,24G\n",
 	.run = create,
 };

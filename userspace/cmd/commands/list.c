@@ -14,8 +14,8 @@
 
 enum {
 	NAME, LIMIT, HELD, FREE, WAITERS, OWNER, GROUP, MODE, SLOTS, OPTIONS, HOLDERS, TEMPORARY,
-	UNOWNED, GATED, GRANTS, TIMEOUTS, REFUSALS, EXPIRIES, WAIT_TOTAL, WAIT_MAX, RATE_PERIOD,
-	FIRST_SETTING,
+	UNOWNED, GATED, DRAINED, GRANTS, TIMEOUTS, REFUSALS, EXPIRIES, WAIT_TOTAL, WAIT_MAX,
+	RATE_PERIOD, FIRST_SETTING,
 };
 
 /* The rest come from the table of settings. */
@@ -29,11 +29,12 @@ static struct column columns[COLUMNS_MAX] = {
 	[GROUP] = { "GROUP", COLUMN_TEXT, USUAL, "its group" },
 	[MODE] = { "MODE", COLUMN_TEXT, USUAL, "permission bits, in octal" },
 	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the labels of its slots" },
-	[OPTIONS] = { "OPTIONS", COLUMN_TEXT, IF_USED, "those from ORDER to INHERIT that are set" },
+	[OPTIONS] = { "OPTIONS", COLUMN_TEXT, IF_USED, "those from ORDER to INHERIT, and ROTATE, that are set" },
 	[HOLDERS] = { "HOLDERS", COLUMN_NUMBER, ON_REQUEST, "holds" },
 	[TEMPORARY] = { "TEMPORARY", COLUMN_BOOLEAN, ON_REQUEST, "whether it goes when unused" },
 	[UNOWNED] = { "UNOWNED", COLUMN_BOOLEAN, ON_REQUEST, "whether any process may release" },
 	[GATED] = { "GATED", COLUMN_BOOLEAN, ON_REQUEST, "whether it has a gate" },
+	[DRAINED] = { "DRAINED", COLUMN_BOOLEAN, IF_USED, "whether all of it is out of service" },
 	[GRANTS] = { "GRANTS", COLUMN_NUMBER, ON_REQUEST, "requests granted" },
 	[TIMEOUTS] = { "TIMEOUTS", COLUMN_NUMBER, ON_REQUEST, "requests that timed out" },
 	[REFUSALS] = { "REFUSALS", COLUMN_NUMBER, ON_REQUEST, "refused as busy, full or too big" },
@@ -61,14 +62,14 @@ static void add_setting_columns(void)
 	}
 }
 
-/* A setting that is unlimited has an empty cell. */
+/* A setting that is unlimited or none has an empty cell. */
 static void add_setting(struct table *table, size_t column, const struct setting *setting,
 			const struct ksem_config *config)
 {
 	const void *field = (const char *)config + setting->offset;
 	char *text = setting_text(setting, config);
 
-	if (!strcmp(text, "unlimited"))
+	if (!strcmp(text, "unlimited") || !strcmp(text, "none"))
 		table_text(table, column, "");
 	else if (setting->kind == SETTING_SPAN)
 		table_seconds(table, column, *(const uint64_t *)field, 3);
@@ -118,6 +119,7 @@ static void add_row(struct table *table, const struct ksem_info *info)
 	table_boolean(table, TEMPORARY, info->stat->kind & KSEM_KIND_TEMPORARY);
 	table_boolean(table, UNOWNED, info->stat->kind & KSEM_KIND_UNOWNED);
 	table_boolean(table, GATED, info->stat->kind & KSEM_KIND_GATED);
+	table_boolean(table, DRAINED, info->stat->kind & KSEM_KIND_DRAINED);
 	table_number(table, GRANTS, info->grants);
 	table_number(table, TIMEOUTS, info->timeouts);
 	table_number(table, REFUSALS, info->refusals);

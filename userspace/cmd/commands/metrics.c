@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "gate/survey.h"
+#include "output/say.h"
 #include "output/text.h"
 #include "output/users.h"
 #include "sem/survey.h"
@@ -105,6 +106,49 @@ static void print_users(struct survey *survey, const struct ksem_info *info)
 	ksem_free(holds);
 }
 
+enum { SLOT_SIZE, SLOT_USED, SLOT_FREE, SLOT_DRAINED };
+
+static const struct metric slot_metrics[] = {
+	[SLOT_SIZE] = { "ksem_slot_size", "gauge", "The size of a slot." },
+	[SLOT_USED] = { "ksem_slot_used", "gauge", "How much of a slot's size is granted." },
+	[SLOT_FREE] = { "ksem_slot_free", "gauge", "How much of it can still be granted." },
+	[SLOT_DRAINED] = { "ksem_slot_drained", "gauge", "1 if a slot is out of service." },
+};
+
+static void print_slot(size_t metric, const struct ksem_info *info, const struct slot *slot)
+{
+	const uint64_t values[] = {
+		[SLOT_SIZE] = slot->state.size,
+		[SLOT_USED] = slot->state.used,
+		[SLOT_FREE] = amount_free(slot, info),
+		[SLOT_DRAINED] = !!(slot->state.flags & KSEM_SLOT_DRAINED),
+	};
+
+	if (slot->dropped || !*slot->label || (metric != SLOT_DRAINED && !slot->state.size))
+		return;
+	printf("%s{name=\"%s\",slot=\"", slot_metrics[metric].name, info->name);
+	put_metric_label(slot->label, stdout);
+	printf("\"} %" PRIu64 "\n", values[metric]);
+}
+
+static void print_slots(struct survey *survey)
+{
+	struct slot_map *maps = must(calloc(survey->count + 1, sizeof(*maps)));
+
+	for (size_t i = 0; i < survey->count; i++)
+		if (survey->infos[i]->nr_slots && survey_slots(survey, survey->infos[i], &maps[i]))
+			maps[i] = (struct slot_map){ };
+	for (size_t metric = 0; metric < ARRAY_SIZE(slot_metrics); metric++) {
+		print_heading(slot_metrics[metric].name, "gauge", slot_metrics[metric].help);
+		for (size_t i = 0; i < survey->count; i++)
+			for (const struct slot *slot = maps[i].slots; slot; slot = slot->next)
+				print_slot(metric, survey->infos[i], slot);
+	}
+	for (size_t i = 0; i < survey->count; i++)
+		slot_map_free(&maps[i]);
+	free(maps);
+}
+
 static const struct opt options[] = { PRIVATE_ROW("only the caller's own semaphores"), { } };
 static const struct syntax syntax = { .options = options };
 
@@ -127,6 +171,7 @@ static int metrics(struct args *args)
 	print_heading(USER_HELD, "gauge", "Permits that one user holds.");
 	for (size_t i = 0; i < survey.count; i++)
 		print_users(&survey, survey.infos[i]);
+	print_slots(&survey);
 	if (!args->private)
 		print_gate_metrics();
 	survey_free(&survey);

@@ -10,20 +10,29 @@
 #include "output/explain.h"
 #include "output/say.h"
 #include "parse/request.h"
+#include "parse/size.h"
 #include "sem/open.h"
 
 struct release {
 	int pid, pidfd;
 	const char *label;	/* or NULL */
+	uint64_t need;		/* or 0 */
 	bool all;
 	unsigned int permits;	/* 0 if no :N was given */
 	struct ksem *sem;
 };
 
+static int take_need(const struct given *given)
+{
+	return parse_size(given->what, given->text, given->field, given->problem);
+}
+
 static const struct opt options[] = {
 	{ "pid", 0, "PID", "who holds them; not for a reservation or an unowned semaphore",
 	  INTEGER(struct release, pid, 1, INT_MAX) },
 	{ "slot", 0, "LABEL", "only permits of this slot", TEXT(struct release, label) },
+	{ "need", 0, "SIZE", "only PID's parts of that slot that are this large",
+	  .take = take_need, FIELD(struct release, need, uint64_t) },
 	{ "all", 0, NULL, "all that PID holds, even on several slots; or all reservations", FLAG(struct release, all) },
 	PRIVATE_ROW("NAME is the caller's own"),
 	/* So that a script can give "acquire" and "release" the same options. */
@@ -48,6 +57,8 @@ static int parse_release(struct args *args, struct release *release, struct requ
 		return refuse(problem, "--all goes with --pid PID or alone, and with neither --slot nor :N");
 	if (release->label && strchr(release->label, ','))
 		return refuse(problem, "--slot takes one label");
+	if (release->need && !(release->label && release->pid))
+		return refuse(problem, "--need goes with --pid PID and --slot LABEL");
 	return release->label ? parse_choice("--slot", release->label, 1, problem) : 0;
 }
 
@@ -81,8 +92,8 @@ static int check_choice(const struct release *release)
 
 static int explain_release(const struct release *release, unsigned int permits, int error)
 {
-	const char *on = release->label ? " of the slot " : "", *label = release->label ?: "";
-	const char *name = ksem_name(release->sem);
+	const char *name = ksem_name(release->sem), *label = release->label ?: "";
+	const char *on = release->need ? " with that need of the slot " : *label ? " of the slot " : "";
 
 	if (error == EOVERFLOW)
 		return say("%s: releasing %u would pass its limit; see 'ksem list %s'", name, permits,
@@ -102,8 +113,9 @@ static int give_back(const struct release *release)
 {
 	unsigned int permits = release->pid ? release->permits : release->permits ?: 1;
 	struct ksem_options how = {
-		.flags = (release->pid ? KSEM_PIDFD : 0) | (permits ? 0 : KSEM_ALL),
+		.flags = (release->pid ? KSEM_PIDFD : 0) | (permits ? 0 : KSEM_ALL) | KSEM_NEED,
 		.pidfd = release->pidfd,
+		.need = release->need,
 	};
 
 	if (release->pid && !release->all && !release->label && check_choice(release))

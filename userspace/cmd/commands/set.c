@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "gpu/pool.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/users.h"
+#include "parse/size.h"
 #include "sem/await.h"
 #include "sem/open.h"
 #include "sem/slot-map.h"
@@ -88,20 +90,22 @@ static int change_now(struct ksem *sem, const struct sem_spec *spec)
 static bool slots_fit(const struct slot_map *map, unsigned int per_slot)
 {
 	for (const struct slot *slot = map->slots; slot; slot = slot->next)
-		if (slot->dropped || (*slot->label && slot->held > per_slot))
+		if (slot->dropped || slot->state.used > slot->state.size ||
+		    (*slot->label && slot->held > per_slot && !slot->state.size))
 			return false;
 	return true;
 }
 
-static bool users_fit(struct ksem_entry **holds, unsigned int per_user)
+static bool users_fit(const struct slot_map *map, unsigned int per_user)
 {
+	struct ksem_entry **holds = map->holds;
 	uint64_t held = 0;
 
 	sort_by_user(holds);
 	for (; *holds; holds++) {
 		/* Drivers have no cap. */
-		held += (*holds)->flags & KSEM_WHO_DRIVER ? 0 : (*holds)->permits;
-		if (held > per_user)
+		held += (*holds)->flags & KSEM_WHO_DRIVER ? 0 : weight_of(map, *holds);
+		if (held > (uint64_t)per_user * WHOLE_WEIGHT)
 			return false;
 		if (holds[1] && holds[1]->uid != (*holds)->uid)
 			held = 0;
@@ -123,10 +127,10 @@ static int holders_fit(struct ksem *sem)
 		return -1;
 	if (info->stat->kind & KSEM_KIND_REMOVED) {
 		errno = EIDRM;
-	} else if (info->held > info->limit) {
+	} else if (info->held > info->limit && !(*info->sizes && info->limit)) {
 		fit = 0;
-	} else if (!slot_map_take(&map, sem, info)) {
-		fit = slots_fit(&map, info->per_slot) && users_fit(map.holds, info->per_user);
+	} else if (!slot_map_take(&map, sem)) {
+		fit = slots_fit(&map, info->per_slot) && users_fit(&map, info->per_user);
 		slot_map_free(&map);
 	}
 	ksem_free(info);
@@ -152,6 +156,7 @@ static int change_and_wait(struct ksem *sem, const struct change *change)
 
 static int change_named(const struct args *args, struct change *change)
 {
+	struct gpu_pool pool;
 	struct ksem *sem;
 	int status;
 
@@ -161,7 +166,10 @@ static int change_named(const struct args *args, struct change *change)
 	if (!sem)
 		return EXIT_FAILURE;
 	change->spec.name = ksem_name(sem);
-	status = change->wait ? change_and_wait(sem, change) : change_now(sem, &change->spec);
+	status = resolve_gpus(&change->spec, &pool, false);
+	if (!status)
+		status = change->wait ? change_and_wait(sem, change) : change_now(sem, &change->spec);
+	gpu_pool_free(&pool);
 	ksem_close(sem);
 	return status;
 }
@@ -181,7 +189,7 @@ const struct command set_command = {
 	.summary = "Change a semaphore, evicting nobody",
 	.syntax = &syntax,
 	.notes = "Whatever is omitted stays. With slots, --per-slot 0 pauses, and\n"
-		 "--slots '' --limit N drops them.\n" DURATION_HELP,
+		 "--slots '' --limit N drops them.\n" DURATION_HELP SIZE_HELP,
 	.example = "ksem set gpu --slots 0,1,3 --wait && echo 'GPU 2 is free'\n",
 	.run = set,
 };

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "output/table.h"
 #include "output/text.h"
 #include "output/users.h"
+#include "parse/size.h"
 #include "sem/open.h"
 
 #define REMOVED	(-1)
@@ -58,6 +60,26 @@ static void print_field(const char *before, const char *text, const char *after)
 	fputs(after, stdout);
 }
 
+static uint64_t left_of(const struct ksem_part *part)
+{
+	return part->used < part->size ? part->size - part->used : 0;
+}
+
+static void print_parts(const struct ksem_event *event)
+{
+	char text[4][SIZE_TEXT_SIZE];
+
+	if (event->need && !event->parts)
+		printf(" need %s", size_in_short(event->need, text[0]));
+	for (unsigned int i = 0, count = event->parts ? count_labels(event->slots) : 0; i < count; i++) {
+		const struct ksem_part *part = &event->parts[i];
+
+		printf("%s %s of %s (%s used, %s free)", i ? "," : "",
+		       size_in_short(part->amount, text[0]), size_in_short(part->size, text[1]),
+		       size_in_short(part->used, text[2]), size_in_short(left_of(part), text[3]));
+	}
+}
+
 static void print_event_text(const struct ksem_event *event)
 {
 	time_t seconds = event->time_ns / NS_PER_SECOND;
@@ -75,6 +97,7 @@ static void print_event_text(const struct ksem_event *event)
 	else if (event->event == KSEM_EVENT_SET)
 		printf(" limit %u", event->permits);
 	print_field(" [", event->slots, "]");
+	print_parts(event);
 	if (event->id)
 		printf(" id %" PRIu64, event->id);
 	if (event->id && event->event != KSEM_EVENT_WAIT)
@@ -90,7 +113,7 @@ static void print_event_text(const struct ksem_event *event)
 
 enum {
 	EVENT, TIME, NAME, ID, PID, USER, UID, COMMAND, NOTE, PERMITS, SLOTS, STATE, SECONDS, HELD,
-	WAITERS, LOST,
+	WAITERS, LOST, AMOUNT, SIZE, USED, FREE,
 };
 
 #define KEY(key, type) \
@@ -100,8 +123,26 @@ static const struct column columns[] = {
 	KEY(EVENT, TEXT), KEY(TIME, NUMBER), KEY(NAME, TEXT), KEY(ID, NUMBER), KEY(PID, NUMBER),
 	KEY(USER, TEXT), KEY(UID, NUMBER), KEY(COMMAND, TEXT), KEY(NOTE, TEXT), KEY(PERMITS, NUMBER),
 	KEY(SLOTS, TEXT), KEY(STATE, TEXT), KEY(SECONDS, NUMBER), KEY(HELD, NUMBER),
-	KEY(WAITERS, NUMBER), KEY(LOST, NUMBER),
+	KEY(WAITERS, NUMBER), KEY(LOST, NUMBER), KEY(AMOUNT, TEXT), KEY(SIZE, TEXT),
+	KEY(USED, TEXT), KEY(FREE, TEXT),
 };
+
+/* One figure for each of the event's slots, in the keys from AMOUNT to FREE. */
+static void add_parts(struct table *line, const struct ksem_event *event)
+{
+	size_t count = count_labels(event->slots);
+	uint64_t *figures = must(calloc(4 * count + 1, sizeof(*figures)));
+
+	for (size_t i = 0; i < count; i++) {
+		figures[i] = event->parts[i].amount;
+		figures[count + i] = event->parts[i].size;
+		figures[2 * count + i] = event->parts[i].used;
+		figures[3 * count + i] = left_of(&event->parts[i]);
+	}
+	for (size_t i = 0; i < 4; i++)
+		table_sizes(line, AMOUNT + i, figures + i * count, count);
+	free(figures);
+}
 
 static void print_event_json(const struct ksem_event *event)
 {
@@ -115,6 +156,10 @@ static void print_event_json(const struct ksem_event *event)
 	table_text(&line, COMMAND, event->command);
 	table_text(&line, NOTE, event->note);
 	table_text(&line, SLOTS, event->slots);
+	if (event->parts)
+		add_parts(&line, event);
+	else if (event->need)
+		table_size(&line, AMOUNT, event->need);
 	if (event->pid)
 		table_number(&line, PID, event->pid);
 	if (event->id) {

@@ -2,16 +2,18 @@
 /* ksem who */
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "command.h"
 #include "output/say.h"
 #include "output/table.h"
 #include "output/users.h"
+#include "parse/size.h"
 #include "sem/survey.h"
 
 enum {
-	NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, COMMAND, STOPPED, EXPIRES, PRIORITY,
-	WANTS, NOTE, UID, VIA, RELEASED, WITH, DISTINCT,
+	NAME, ID, STATE, PERMITS, PID, USER, SECONDS, SLOTS, AMOUNT, SIZE, USED, FREE, COMMAND,
+	STOPPED, EXPIRES, PRIORITY, WANTS, NOTE, UID, VIA, RELEASED, WITH, DISTINCT,
 };
 
 static const struct column columns[] = {
@@ -23,6 +25,10 @@ static const struct column columns[] = {
 	[USER] = { "USER", COLUMN_TEXT, USUAL, "its real user" },
 	[SECONDS] = { "SECONDS", COLUMN_NUMBER, USUAL, "how long it has held or waited" },
 	[SLOTS] = { "SLOTS", COLUMN_TEXT, USUAL, "the slots held" },
+	[AMOUNT] = { "AMOUNT", COLUMN_TEXT, IF_USED, "how much of each it has, or a waiter's need" },
+	[SIZE] = { "SIZE", COLUMN_TEXT, IF_USED, "the size of each" },
+	[USED] = { "USED", COLUMN_TEXT, IF_USED, "how much of each is granted, to anyone" },
+	[FREE] = { "FREE", COLUMN_TEXT, IF_USED, "how much of each can still be granted" },
 	[COMMAND] = { "COMMAND", COLUMN_TEXT, USUAL, "the name of the process or driver" },
 	[STOPPED] = { "STOPPED", COLUMN_BOOLEAN, IF_USED, "whether the process is stopped" },
 	[EXPIRES] = { "EXPIRES", COLUMN_NUMBER, IF_USED, "seconds left under --max-hold" },
@@ -78,19 +84,52 @@ static void add_row(struct table *table, const char *name, const struct ksem_ent
 	table_boolean(table, DISTINCT, entry->flags & KSEM_WHO_DISTINCT);
 }
 
+/* One figure for each of the entry's slots, in the columns from AMOUNT to FREE. */
+static void add_sizes(struct table *table, const struct ksem_info *info, const struct slot_map *map,
+		      const struct ksem_entry *entry)
+{
+	const char *label = entry->slots, *counts = entry->slot_permits, *needs = entry->slot_needs;
+	size_t count = count_labels(label);
+	uint64_t *figures = must(calloc(4 * count + 1, sizeof(*figures)));
+
+	for (size_t i = 0; i < count; i++, label += strcspn(label, ",") + 1) {
+		const struct slot *slot = slot_labelled(map, label) ?: &(struct slot){ };
+
+		figures[i] = next_size(&counts) * (next_size(&needs) ?: slot->state.size);
+		figures[count + i] = slot->state.size;
+		figures[2 * count + i] = slot->state.used;
+		figures[3 * count + i] = amount_free(slot, info);
+	}
+	for (size_t i = 0; i < 4; i++)
+		table_sizes(table, AMOUNT + i, figures + i * count, count);
+	free(figures);
+}
+
 struct query {
+	struct survey survey;
 	struct table table;
 	const char *user;	/* or NULL */
 	uid_t uid;
 };
 
-static void add_rows(struct query *query, const char *name, struct ksem_entry **entries,
+static void add_rows(struct query *query, const struct ksem_info *info, struct ksem_entry **entries,
 		     unsigned int waiting)
 {
-	for (; entries && *entries; entries++)
-		if (((*entries)->flags & KSEM_WHO_WAITING) == waiting &&
-		    (!query->user || (*entries)->uid == query->uid))
-			add_row(&query->table, name, *entries);
+	struct slot_map map;
+	bool sized = entries && !waiting && *info->sizes && !survey_slots(&query->survey, info, &map);
+
+	for (; entries && *entries; entries++) {
+		if (((*entries)->flags & KSEM_WHO_WAITING) != waiting ||
+		    (query->user && (*entries)->uid != query->uid))
+			continue;
+		add_row(&query->table, info->name, *entries);
+		if (sized)
+			add_sizes(&query->table, info, &map, *entries);
+		else if ((*entries)->need)
+			table_size(&query->table, AMOUNT, (*entries)->need);
+	}
+	if (sized)
+		slot_map_free(&map);
 }
 
 static const struct opt options[] = {
@@ -105,29 +144,29 @@ static int who(struct args *args)
 {
 	struct ksem_entry ***entries;
 	struct query query = { };
-	struct survey survey;
+	struct survey *survey = &query.survey;
 
 	if (parse_args(args, &syntax, &query) || table_check(&query.table, &type, args))
 		return misuse(args);
 	if (query.user && resolve_user("who", query.user, &query.uid))
 		return EXIT_FAILURE;
-	if (survey_take(&survey, args))
+	if (survey_take(survey, args))
 		return EXIT_FAILURE;
-	entries = must(calloc(survey.count + 1, sizeof(*entries)));
-	for (size_t i = 0; i < survey.count; i++)
-		entries[i] = survey_entries(&survey, survey.infos[i], ksem_who);
+	entries = must(calloc(survey->count + 1, sizeof(*entries)));
+	for (size_t i = 0; i < survey->count; i++)
+		entries[i] = survey_entries(survey, survey->infos[i], ksem_who);
 
 	table_start(&query.table);
-	for (size_t i = 0; i < survey.count; i++)
-		add_rows(&query, survey.infos[i]->name, entries[i], 0);
-	for (size_t i = 0; i < survey.count; i++) {
-		add_rows(&query, survey.infos[i]->name, entries[i], KSEM_WHO_WAITING);
+	for (size_t i = 0; i < survey->count; i++)
+		add_rows(&query, survey->infos[i], entries[i], 0);
+	for (size_t i = 0; i < survey->count; i++) {
+		add_rows(&query, survey->infos[i], entries[i], KSEM_WHO_WAITING);
 		ksem_free(entries[i]);
 	}
 	table_finish(&query.table);
 	free(entries);
-	survey_free(&survey);
-	return survey.status;
+	survey_free(survey);
+	return survey->status;
 }
 
 const struct command who_command = {

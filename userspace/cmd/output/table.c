@@ -11,6 +11,7 @@
 #include "output/say.h"
 #include "output/table.h"
 #include "output/text.h"
+#include "parse/size.h"
 
 const struct opt table_options[] = {
 	{ "json", 'J', NULL, "JSON, with every column", FLAG(struct table, json) },
@@ -219,6 +220,28 @@ void table_seconds(struct table *table, size_t column, uint64_t ns, int places)
 		return;
 	snprintf(text, sizeof(text), "%.*f", table->json ? 6 : places, (double)ns / NS_PER_SECOND);
 	set_cell(table, column, text, true);
+}
+
+void table_sizes(struct table *table, size_t column, const uint64_t *sizes, size_t count)
+{
+	char *list = must(calloc(count + 1, SIZE_TEXT_SIZE)), *end = list;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			*end++ = ',';
+		if (table->json || table->raw)
+			sprintf(end, "%" PRIu64, sizes[i]);
+		else
+			size_in_short(sizes[i], end);
+		end += strlen(end);
+	}
+	set_cell(table, column, list, count);
+	free(list);
+}
+
+void table_size(struct table *table, size_t column, uint64_t size)
+{
+	table_sizes(table, column, &size, 1);
 }
 
 void table_boolean(struct table *table, size_t column, bool value)

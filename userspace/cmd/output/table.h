@@ -63,6 +63,9 @@ void table_text(struct table *table, size_t column, const char *text);
 void table_number(struct table *table, size_t column, uint64_t number);
 void table_integer(struct table *table, size_t column, int integer);
 void table_seconds(struct table *table, size_t column, uint64_t ns, int places);
+/* Short for people, and the whole number in raw output and JSON. Several are comma-joined. */
+void table_sizes(struct table *table, size_t column, const uint64_t *sizes, size_t count);
+void table_size(struct table *table, size_t column, uint64_t size);
 void table_boolean(struct table *table, size_t column, bool value);
 /* Prints the table and frees it. */
 void table_finish(struct table *table);

@@ -10,6 +10,7 @@
 #include "output/say.h"
 #include "output/users.h"
 #include "parse/settings.h"
+#include "parse/size.h"
 
 #define UNLIMITED	"unlimited"
 #define SAVING_MAX_NS	(100 * KSEM_DURATION_MAX_NS)
@@ -106,6 +107,45 @@ static int take_switch(const struct given *given)
 {
 	*(unsigned int *)given->field = !!strncmp(given->what, "--no-", 5);
 	return 0;
+}
+
+static int take_sizes(const struct given *given)
+{
+	bool none = !strcasecmp(given->text, "none");
+
+	*(const char **)given->field = none ? "" : given->text;
+	return none ? 0 : parse_sizes(given->what, given->text, given->problem);
+}
+
+static int take_gpus(const struct given *given)
+{
+	struct sem_spec *spec = given->field;
+
+	spec->gpus = strncmp(given->what, "--no-", 5);
+	if (!given->text)
+		return 0;
+	spec->vendor = given->text;
+	if (!strcasecmp(given->text, "nvidia") || !strcasecmp(given->text, "amd"))
+		return 0;
+	return refuse(given->problem, "--vendor must be nvidia or amd, not " QUOTED, given->text);
+}
+
+static char *show_sizes(const struct ksem_config *config)
+{
+	char *list = must(calloc(count_labels(config->sizes) + 1, SIZE_TEXT_SIZE)), *end = list;
+	bool uniform = is_uniform(config->sizes);
+	char text[SIZE_TEXT_SIZE];
+
+	for (const char *rest = config->sizes; *rest && !(uniform && *list);)
+		end += sprintf(end, "%s%s", *list ? "," : "", size_text(next_size(&rest), text));
+	if (!*list)
+		strcpy(list, "none");
+	return list;
+}
+
+static char *show_data(const struct ksem_config *config)
+{
+	return format_text("'%s'", config->data);
 }
 
 static char *show_slots(const struct ksem_config *config)
@@ -220,6 +260,24 @@ const struct setting settings[] = {
 	  .column = "whether holders inherit priority" },
 	{ { "no-inherit", 0, NULL, "they do not", INTO(INHERIT, config.inherit, take_switch) },
 	  .kind = SETTING_NONE },
+	{ { "size", 0, "SIZE,..", "of every slot or of each, for jobs with a --need; or 'none'",
+	    INTO(SIZES, config.sizes, take_sizes) },
+	  INFO(TEXT, sizes), .show = show_sizes, .needs = KSEM_CONFIG_SLOTS,
+	  .column = "of every slot, or of each" },
+	{ { "rotate", 0, NULL, "among equal slots, take the one that has been idle longest",
+	    INTO(ROTATE, config.rotate, take_switch) },
+	  INFO(BOOLEAN, rotate), .needs = KSEM_CONFIG_SLOTS, .special = true,
+	  .column = "whether the slot idle longest is taken" },
+	{ { "no-rotate", 0, NULL, "take the first", INTO(ROTATE, config.rotate, take_switch) },
+	  .kind = SETTING_NONE },
+	{ { "gpus", 0, NULL, "the slots are this machine's GPUs, or those of them in --slots",
+	    .bit = KSEM_CONFIG_DATA, .take = take_gpus },
+	  INFO(TEXT, data), .show = show_data },
+	{ { "vendor", 0, "nvidia|amd", "as --gpus, on a machine that has the drivers of both",
+	    .bit = KSEM_CONFIG_DATA, .take = take_gpus },
+	  .kind = SETTING_NONE },
+	{ { "no-gpus", 0, NULL, "the slots are only labels", .bit = KSEM_CONFIG_DATA, .take = take_gpus },
+	  .kind = SETTING_NONE },
 	{ }
 };
 
@@ -244,6 +302,8 @@ const struct ksem_config *default_config(void)
 	if (spec.config.slots)
 		return &spec.config;
 	spec.config.slots = "";
+	spec.config.sizes = "";
+	spec.config.data = "";
 	for_each_setting(each) {
 		const struct opt *option = &each->option;
 
@@ -343,6 +403,24 @@ static int check_setting(const struct setting *setting, const struct ksem_config
 		      setting_of(setting->needs)->option.name, setting_of(setting->needs)->option.value);
 }
 
+static int check_sizes(const struct ksem_config *config, unsigned int known, struct problem *problem)
+{
+	unsigned int slots = count_labels(config->slots), sizes = count_labels(config->sizes);
+
+	if (sizes && config->per_slot > 1)
+		return refuse(problem, "slots are shared by --size or by --per-slot, not both; %s",
+			      config->set & KSEM_CONFIG_SIZES ? "use --per-slot 1" : "add --size none");
+	if (sizes < 2 || !slots || !(known & KSEM_CONFIG_SLOTS))
+		return 0;
+	if (!(config->set & KSEM_CONFIG_SIZES))
+		return is_uniform(config->sizes) || !(config->set & KSEM_CONFIG_SLOTS) ? 0 :
+		       refuse(problem, "its slots differ in size, so a new one needs --size or --gpus");
+	if (sizes != slots)
+		return refuse(problem, "--size has %u sizes for %u slots; give one for all, or one for each",
+			      sizes, slots);
+	return 0;
+}
+
 int check_settings(const struct ksem_config *config, unsigned int known, bool unowned,
 		   struct problem *problem)
 {
@@ -361,7 +439,7 @@ int check_settings(const struct ksem_config *config, unsigned int known, bool un
 	    (config->rate_period_ns + config->rate - 1) / config->rate > SAVING_MAX_NS / config->burst)
 		return refuse(problem, "--burst %u takes over 100 years to save up at its --rate",
 			      config->burst);
-	return 0;
+	return check_sizes(config, known, problem);
 }
 
 static bool differs(const struct setting *setting, const struct ksem_config *has,

@@ -16,6 +16,8 @@ struct sem_spec {
 	struct ksem_config config;
 	const char *owner, *group;	/* as typed, or NULL */
 	bool unowned;
+	bool gpus;			/* resolve_gpus() is to fill in the slots */
+	const char *vendor;		/* theirs, or NULL */
 	const char *typed_slots;	/* or NULL */
 	const char *after_slots;	/* the word that followed them, or NULL */
 	bool literal;			/* they came from --labels */

@@ -103,6 +103,9 @@ int parse_spec(struct args *args, const struct syntax *syntax, void *result, str
 	config->set = args->given & ~CONFIG_UNOWNED;
 	if (!(config->set & KSEM_CONFIG_BURST))
 		config->burst = config->rate;
+	if (spec->gpus && ((config->set & KSEM_CONFIG_LIMIT) || spec->unowned))
+		return refuse(&args->problem, "--gpus makes slots, so leave out %s",
+			      spec->unowned ? "--unowned" : "--limit");
 	if (spec->typed_slots && !*config->slots && !(config->set & KSEM_CONFIG_LIMIT))
 		return refuse(&args->problem, "--slots is empty; give labels, or add --limit N");
 	return 0;
@@ -137,9 +140,10 @@ int parse_create(struct args *args, struct sem_spec *spec)
 
 	if (parse_spec(args, &create_syntax, spec, spec))
 		return -1;
-	if (!(config->set & (KSEM_CONFIG_LIMIT | KSEM_CONFIG_SLOTS)))
-		return refuse(problem, "the size is missing; give --limit N or --slots A,B,..");
-	if (check_settings(config, ~0U, spec->unowned, problem))
+	if (!(config->set & (KSEM_CONFIG_LIMIT | KSEM_CONFIG_SLOTS)) && !spec->gpus)
+		return refuse(problem, "%s; give --limit N, --slots A,B,.. or --gpus",
+			      *config->sizes ? "--size is that of each slot" : "the size is missing");
+	if (check_settings(config, spec->gpus ? ~KSEM_CONFIG_SLOTS : ~0U, spec->unowned, problem))
 		return -1;
 	if (args->private && spec->owner)
 		return refuse(problem, "a --private semaphore is the caller's; leave out --owner");

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "gpu/pool.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "output/text.h"
@@ -158,15 +159,20 @@ static int rehearse(const struct sem_spec *spec, bool *created)
 	return *created ? EXIT_SUCCESS : status;
 }
 
-int apply_semaphore(struct sem_spec *spec, bool dry_run)
+int apply_semaphore(struct sem_spec *line, bool dry_run)
 {
+	struct sem_spec spec = *line;
+	struct gpu_pool pool;
 	bool created = false;
 	int status;
 
-	if (resolve_owners(spec))
+	if (resolve_owners(&spec))
 		return EXIT_FAILURE;
-	status = dry_run ? rehearse(spec, &created) : create_or(spec, reconcile_now, &created);
+	status = resolve_gpus(&spec, &pool, true);
+	if (!status)
+		status = dry_run ? rehearse(&spec, &created) : create_or(&spec, reconcile_now, &created);
 	if (created)
-		printf("%s: create\n", spec->name);
+		printf("%s: create\n", spec.name);
+	gpu_pool_free(&pool);
 	return status;
 }

@@ -94,6 +94,17 @@ struct ksem_entry **survey_entries(struct survey *survey, const struct ksem_info
 	return entries;
 }
 
+int survey_slots(struct survey *survey, const struct ksem_info *info, struct slot_map *map)
+{
+	struct ksem *sem = ksem_open_with(info->name, KSEM_OPEN_LOOK, NULL);
+	int status = sem ? slot_map_take(map, sem) : -1;
+
+	if (status)
+		survey_failed(survey, info, errno);
+	ksem_close(sem);
+	return status;
+}
+
 void survey_free(struct survey *survey)
 {
 	if (!survey->named) {
