@@ -80,7 +80,7 @@ int main(int argc, char **argv)
 		run("mutex/*/1/stock", 2, NULL);
 		run("!(mutex|max-hold|turns)/none/1/stock", 2, NULL);
 		run("@(turns/none|abandon/kill)/1/stock", 1, NULL);
-		run("@(cached/recall|exits/notify|@(weights|polled|driver|slots)/kill)/1/stock", 1, NULL);
+		run("@(cached/recall|exits/notify|@(weights|polled|driver|slots|sizes)/kill)/1/stock", 1, NULL);
 		run("@(max-hold/none/1/stock|mutex/signal/1/rt)", 1, NULL);
 	} else if (preemptions >= 0 && preemptions <= PREEMPTIONS_MAX) {
 		for (int i = 2; i < argc || i == 2; i++)

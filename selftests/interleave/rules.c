@@ -9,6 +9,8 @@
 #include "rules.h"
 #include "system.h"
 
+#define SLOT_WHOLE 60
+
 #define for_each_task(task) for (int task = 0; task < TASKS_MAX && all_tasks[task]; task++)
 
 static struct user {
@@ -17,11 +19,12 @@ static struct user {
 	u32 ahead;	/* tasks that have waited without a break since before it asked */
 	int priority;
 	char label;
+	u32 parts;	/* so many like its own fill the slot */
 } users[TASKS_MAX];
 
 static struct ksem_sem *sem;
 static u32 limit, waiting;
-static bool ordered;
+static bool ordered, sized;
 
 void rules_start(bool in_order)
 {
@@ -29,6 +32,7 @@ void rules_start(bool in_order)
 	sem = ksem_names_next(&(unsigned long){ 0 });
 	limit = sem->limit;
 	ordered = in_order;
+	sized = ksem_sem_slots(sem) && ksem_sem_slots(sem)->sized;
 }
 
 static u32 in_use(void)
@@ -134,18 +138,22 @@ void rules_may_pass(void)
 	users[this_task].ahead = 0;
 }
 
-void rules_enter(unsigned int permits, char label)
+void rules_enter(unsigned int permits, char label, unsigned int parts)
 {
 	struct user *user = &users[this_task];
+	u32 filled = SLOT_WHOLE / parts;
 
 	if (!sem->lock.locked)
 		read_queue();
 	CHECK(!user->ahead, "a request has passed an earlier one");
 	for_each_task(task)
-		CHECK(!label || users[task].label != label, "a label is in use twice");
+		filled += label && users[task].label == label ? SLOT_WHOLE / users[task].parts : 0;
+	CHECK(filled <= SLOT_WHOLE, "more of a slot is in use than it has");
 	user->permits = permits;
 	user->label = label;
-	CHECK(in_use() <= user->limit, "%u permits are in use, of %u", in_use(), user->limit);
+	user->parts = parts;
+	CHECK(sized || in_use() <= user->limit, "%u permits are in use, of %u", in_use(),
+	      user->limit);
 }
 
 void rules_leave(void)
@@ -165,6 +173,20 @@ void rules_limit(unsigned int new_limit)
 		users[task].limit = max(users[task].limit, limit);
 }
 
+/* With sizes, each request is for one permit. */
+static bool fits_a_slot(const struct ksem_group *group)
+{
+	const struct ksem_slots *slots = ksem_sem_slots(sem);
+
+	for (u32 i = 0; i < (group->nr ?: slots->nr); i++) {
+		const struct ksem_slot *slot = group->nr ? group->want[i].slot : slots->slot[i];
+
+		if (!slot->dropped && ksem_slot_left(slots, slot) >= (group->need ?: slot->size))
+			return true;
+	}
+	return false;
+}
+
 static bool could_have(const struct ksem_request *request)
 {
 	static const struct ksem_group any_slot;
@@ -172,6 +194,8 @@ static bool could_have(const struct ksem_request *request)
 	const struct ksem_rate *rate = sem->options ? sem->options->rate : NULL;
 	u32 permits = request->hold.permits, room = 0;
 
+	if (sized)
+		return fits_a_slot(group);
 	for (u32 i = 0; i < group->nr; i++)
 		room += ksem_slot_room(ksem_sem_slots(sem), group->want[i].slot);
 	return permits <= ksem_sem_free(sem) && (!group->nr || permits <= room) &&
@@ -200,8 +224,8 @@ static void check_rest(const struct ksem_request *first, u32 used)
 	}
 	CHECK(!first || (!sem->has_pending && !could_have(first)),
 	      "a task sleeps beside a permit that it may have");
-	/* Where there is no order, each waits for one permit, and so none keeps a free one. */
-	if (first && !ordered) {
+	/* Where there is no order, each waits for one permit, and only a part of a slot stays reserved. */
+	if (first && !ordered && !sized) {
 		struct ksem_request *request, *next;
 
 		ksem_for_each_waiting(request, next, sem)

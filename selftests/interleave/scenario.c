@@ -2,6 +2,7 @@
 /* What the tasks do, through the library, and what happens to them meanwhile. */
 #include <errno.h>
 #include <ksem.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../../userspace/lib/internal.h"
@@ -24,6 +25,7 @@ struct role {
 	unsigned int more;	/* permits beyond one */
 	int priority, realtime;
 	const char *wants;
+	unsigned int need;
 	bool cached;		/* it starts with permits in its word */
 	bool asks;		/* its release asks for a word */
 	bool turns;		/* the module is ready to give it turns */
@@ -51,6 +53,8 @@ static const struct workload {
 	  .unordered = true },
 	{ "slots", { KSEM_CONFIG_SLOTS, .slots = "a,b" }, { { .wants = "a" }, { .wants = "a" } },
 	  .unordered = true },
+	{ "sizes", { KSEM_CONFIG_SLOTS | KSEM_CONFIG_SIZES, .slots = "a,b", .sizes = "4,4" },
+	  { { .wants = "a" }, { .need = 2, .wants = "a" }, { .need = 2 } }, .unordered = true },
 	{ "one-slot", { KSEM_CONFIG_SLOTS, .slots = "a,b" }, { { .asks = true } } },
 	{ "turns", { ORDERED(KSEM_ORDER_ANY) }, { { .turns = true, .twice = true }, { .asks = true } } },
 	{ "abandon", { ORDERED(KSEM_ORDER_ANY) }, { { .turns = true }, {}, { POLLS } } },
@@ -113,9 +117,10 @@ static int acquire(const struct role *role, struct ksem *sem, struct ksem_slot *
 	struct timespec deadline = { 0 };
 	unsigned int permits = 1 + role->more;
 	struct ksem_options options = {
-		.flags = KSEM_PRIORITY | KSEM_WANTS,
+		.flags = KSEM_PRIORITY | KSEM_WANTS | KSEM_NEED,
 		.priority = role->priority,
 		.wants = role->wants,
+		.need = role->need,
 	};
 
 	if (event == DEADLINE && this_task == target) {
@@ -157,7 +162,7 @@ static void take_and_return(const struct role *role, struct ksem *sem, bool agai
 		CHECK(has_cause(role, errno), "acquiring fails: %s", strerror(errno));
 		rules_leave();
 	} else {
-		rules_enter(permits, slot.label[0]);
+		rules_enter(permits, slot.label[0], role->need ? atoi(workload->config.sizes) / role->need : 1);
 		sys_pause(PAUSE_REST, "stop using");
 		rules_leave();
 		if (role->exits)

@@ -31,6 +31,7 @@ static const struct step {
 	{ 25, KEEP, step_keep },
 	{ 25, KEEP, step_adopt },
 	{ 100, GATES, step_open },
+	{ 25, DRAINS, step_drain },
 	{ 10, WATCH, step_watch },
 	{ 100, CACHE, step_word },
 };
@@ -54,6 +55,8 @@ static unsigned int pick_options(unsigned long sequence)
 		PER_USER | ORDERS | KEEP, INHERIT | PRIORITIES, RATE | MAX_HOLD | WATCH,
 		SLOTS | WANTS | ORDERS | PER_USER | PRIORITIES, CACHE | WATCH,
 		SLOTS | KEEP | GATES | WATCH, SLOTS | LARGE | KEEP, LARGE | CACHE | PER_USER,
+		SLOTS | SIZES | WATCH, SLOTS | SIZES | WANTS | ORDERS | PER_USER | DRAINS | ROTATE,
+		SLOTS | WANTS | DRAINS | ROTATE | PER_USER,
 	};
 	unsigned int options = random_bits() & (one_in(2) ? random_bits() : ~0U);
 
@@ -65,7 +68,12 @@ static unsigned int pick_options(unsigned long sequence)
 	if (options & RATE)
 		options &= ~LARGE;
 	options |= options & GATES ? KEEP : 0;
-	return options & (WANTS | GATES) ? options | SLOTS : options;
+	/* The page does not say in what order the slots and parts of a shared hold return. */
+	if (options & (SIZES | ROTATE) && one_in(2))
+		options &= ~(KEEP | GATES | LARGE);
+	if (options & (KEEP | LARGE))
+		options &= ~(SIZES | ROTATE);
+	return options & (WANTS | GATES | SIZES | DRAINS | ROTATE) ? options | SLOTS : options;
 }
 
 static void end_sequence(void)
@@ -113,12 +121,13 @@ static void model(void)
 	unsigned long taken = 0, sequences = 0;
 
 	agents = shared_memory(AGENTS * sizeof(*agents));
-	for (; taken < amount(3000, 8000, 60000); sequences++)
+	for (; taken < amount(3600, 8000, 60000); sequences++)
 		taken += run_sequence(pick_options(sequences));
 	printf("# %lu restarts, %lu steps in a word, %lu events, %lu boosts seen\n",
 	       counts.restarts, counts.word_steps, counts.events, counts.boosts);
 	printf("# %lu adoptions, %lu opens, %lu releases that had to wait for a close\n",
 	       counts.adoptions, counts.opens, counts.deferred);
+	printf("# %lu polled requests for parts, %lu drains\n", counts.parts, counts.drains);
 	summary("%lu steps in %lu sequences, with %lu waits and %lu exits", taken, sequences,
 		counts.waits, counts.exits);
 }

@@ -24,6 +24,9 @@ enum option {
 	CACHE		= 1 << 10,
 	GATES		= 1 << 11,
 	LARGE		= 1 << 12,
+	SIZES		= 1 << 13,
+	DRAINS		= 1 << 14,
+	ROTATE		= 1 << 15,
 };
 
 /* A request by one agent, for itself or for another */
@@ -48,6 +51,7 @@ struct sequence {
 
 struct counts {
 	unsigned long waits, exits, restarts, adoptions, opens, deferred, word_steps, events, boosts;
+	unsigned long parts, drains;
 };
 
 extern struct sequence now;
@@ -97,6 +101,7 @@ bool step_exit(int agent);
 
 /* model_manage.c */
 bool step_set(int agent);
+bool step_drain(int agent);
 bool step_revoke(int agent);
 bool step_remove(int agent);
 bool step_watch(int agent);

@@ -45,6 +45,7 @@ static void pick_wants(struct ref_wish *wish)
 		strcpy(wish->wants, like->wants);
 		wish->with = like->with;
 		wish->distinct = like->distinct;
+		wish->need = like->need;
 		return;
 	}
 	for (int i = one_in(4) ? 0 : 1 + below(sizeof(some)); i; i--)
@@ -62,7 +63,7 @@ struct ref_wish plain_wish(int agent, unsigned int permits)
 	return (struct ref_wish){
 		.process = agent, .user = agents[agent].user, .thread = 1, .permits = permits,
 		.realtime = agents[agent].realtime,
-		.privileged = agents[agent].privileged,
+		.privileged = agents[agent].privileged, .owner = agents[agent].user == OWNER - ALICE,
 	};
 }
 
@@ -77,6 +78,8 @@ static struct request new_request(int agent, const struct lane *lane)
 	wish.note = one_in(4) ? 'A' + below(26) : 0;
 	if (now.options & PRIORITIES && one_in(2))
 		wish.priority = pick_priority();
+	if (now.options & SIZES && (ref_has_sizes(&now.ref.config) ? !one_in(4) : one_in(16)))
+		wish.need = 1 + below(one_in(2) ? 3 : 10);
 	if (now.options & WANTS && (*now.ref.config.labels ? !one_in(4) : one_in(16)))
 		pick_wants(&wish);
 	return (struct request){ .wish = wish };
@@ -104,14 +107,15 @@ static struct ksem_ioc_acquire *prepare(int agent, struct lane *lane, const stru
 	/* The order in which they are named must not matter. */
 	for (size_t i = 0; i < count; i++)
 		wants[i] = wish->wants[backwards ? count - 1 - i : i];
-	record_step("%d %s %u for %d, note '%c', priority %d/%d, wants '%s' with '%c'%s",
+	record_step("%d %s %u for %d, note '%c', priority %d/%d, wants '%s' with '%c'%s, need %u",
 		    agents[agent].pid, how, wish->permits, agents[wish->process].pid,
 		    wish->note ?: ' ', wish->realtime, wish->priority, wants, wish->with ?: ' ',
-		    wish->distinct ? " distinct" : "");
+		    wish->distinct ? " distinct" : "", wish->need);
 	lane->text = wish->note;
 	lane->with = wish->with;
 	strcpy(lane->wants, comma_joined(wants));
-	lane->acquire = (struct ksem_ioc_acquire_v2){
+	lane->acquire = (struct ksem_ioc_acquire_v3){ .need = wish->need };
+	lane->acquire.base = (struct ksem_ioc_acquire_v2){
 		.base = {
 			.permits = wish->permits,
 			.flags = pidfd ? KSEM_ACQUIRE_PIDFD : 0, .pidfd = pidfd,
@@ -121,7 +125,7 @@ static struct ksem_ioc_acquire *prepare(int agent, struct lane *lane, const stru
 		.wants = count ? (uintptr_t)lane->wants : 0, .wants_len = strlen(lane->wants),
 		.with = wish->with ? (uintptr_t)&lane->with : 0, .with_len = !!wish->with,
 	};
-	return &lane->acquire.base;
+	return &lane->acquire.base.base;
 }
 
 static bool needs_long_form(const struct ref_wish *wish)
@@ -131,6 +135,8 @@ static bool needs_long_form(const struct ref_wish *wish)
 
 static unsigned long acquire_call(const struct ref_wish *wish)
 {
+	if (wish->need)
+		return KSEM_IOC_ACQUIRE_V3;
 	return needs_long_form(wish) ? KSEM_IOC_ACQUIRE_V2 : KSEM_IOC_ACQUIRE;
 }
 
@@ -243,12 +249,14 @@ static void submit(int agent, struct request *request)
 	unsigned long call;
 
 	*request = new_request(agent, lane);
-	call = needs_long_form(&request->wish) ? KSEM_IOC_REQUEST_V2 : KSEM_IOC_REQUEST;
+	call = request->wish.need ? KSEM_IOC_REQUEST_V3 :
+	       needs_long_form(&request->wish) ? KSEM_IOC_REQUEST_V2 : KSEM_IOC_REQUEST;
 	request->fd = agent_ioctl(agent, now.sem, call,
 				  prepare(agent, lane, &request->wish, "requests"));
 	request->open = request->fd >= 0;
 	compare_result(predict(request, REF_POLL), request->open ? 0 : request->fd);
 	counts.waits += request->ticket.result == REF_PENDING;
+	counts.parts += request->open && request->wish.need;
 }
 
 static void collect(int agent, struct request *request)

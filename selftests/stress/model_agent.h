@@ -19,8 +19,8 @@ struct lane {
 	long (*function)(struct lane *lane);	/* or NULL for system call @number */
 	long number, arguments[3], result;
 	union {
-		struct ksem_ioc_acquire_v2 acquire;
-		struct ksem_ioc_release release;
+		struct ksem_ioc_acquire_v3 acquire;
+		struct ksem_ioc_release_v2 release;
 		struct ksem_ioc_priority priority;
 		struct ksem_ioc_keep keep;
 		struct ksem_ioc_grant grant;

@@ -74,12 +74,17 @@ static void replace_slots(void)
 
 static void fill_slots(void)
 {
-	unsigned int room = free_permits(), permits = room + (!room || one_in(16));
+	unsigned int room = free_permits(), permits = room + (!room || one_in(16)), open = 0;
+	bool fits;
 
+	for (unsigned int i = 0; i < climb.width; i++)
+		open += climb.used[climb.list[i]] < climb.per_slot;
+	/* It gets as many different slots as it could on an idle semaphore. */
+	fits = permits <= room && open >= MIN(permits, climb.width);
 	record_step("try %u", permits);
-	compare_result(permits > climb.width * climb.per_slot ? -ERANGE : permits > room ? -EAGAIN : 0,
+	compare_result(permits > climb.width * climb.per_slot ? -ERANGE : fits ? 0 : -EAGAIN,
 		       raw_try(climb.sem, permits));
-	for (unsigned int i = 0; permits == room && i < climb.width; i++)
+	for (unsigned int i = 0; fits && i < climb.width; i++)
 		set_used(climb.list[i], climb.per_slot);
 }
 

@@ -37,7 +37,7 @@ void differ(const char *what, const char *expected, const char *got)
 
 /* Long enough for every line of WHO */
 struct text {
-	char bytes[REF_ENTRIES * 128];
+	char bytes[REF_ENTRIES * 160];
 	size_t length;
 };
 
@@ -95,7 +95,7 @@ long await_result(struct lane *lane)
 
 const char *comma_joined(const char *names)
 {
-	static char joined[2 * REF_SLOTS + 1];
+	static char joined[2 * REF_USES + 1];
 	char *end = joined;
 
 	for (; *names; names++) {
@@ -120,8 +120,8 @@ static void describe_info(struct text *text, const struct ksem_rec_info_v2 *more
 	       info->refusals);
 	append(text, "order %u per_user %d inherit %u rate %u/%llu burst %u ", more->order,
 	       more->per_user, more->inherit, more->rate, more->rate_period_ns, more->burst);
-	append(text, "max_hold %llu grace %llu expiries %llu", more->max_hold_ns, more->grace_ns,
-	       more->expiries);
+	append(text, "max_hold %llu grace %llu expiries %llu rotate %u", more->max_hold_ns,
+	       more->grace_ns, more->expiries, more->rotate);
 }
 
 static void compare_info(struct ref *ref)
@@ -132,17 +132,20 @@ static void compare_info(struct ref *ref)
 		.base = {
 			.stat.kind = KSEM_KIND_SYSTEM | (ref->unowned ? KSEM_KIND_UNOWNED : 0) |
 				     (ref->removed ? KSEM_KIND_REMOVED : 0) |
+				     (ref_has_sizes(config) ? KSEM_KIND_SIZED : 0) |
+				     (ref->all_drained ? KSEM_KIND_DRAINED : 0) |
 				     (config->max_hold_days ? KSEM_KIND_MAX_HOLD : 0),
 			.limit = config->limit, .held = ref->held, .holders = ref->nr_holders,
 			.waiters = ref_waiters(ref), .max_waiters = config->max_waiters,
 			.nr_slots = strlen(config->labels), .per_slot = config->per_slot,
 			.grants = ref->grants, .timeouts = ref->timeouts, .refusals = ref->refusals,
 		},
-		.free = policy_free(ref), .order = config->order, .per_user = config->per_user,
+		.free = policy_free_in_service(ref),
+		.order = config->order, .per_user = config->per_user,
 		.max_hold_ns = config->max_hold_days * DAY,
 		.grace_ns = config->max_hold_days ? grace_ns : 0,
 		.rate = config->rate, .rate_period_ns = config->rate ? RATE_PERIOD : 0,
-		.burst = config->burst, .inherit = config->inherit,
+		.burst = config->burst, .inherit = config->inherit, .rotate = config->rotate,
 	};
 	struct records answer = raw_query(now.sem, KSEM_IOC_INFO);
 	const struct ksem_rec_info_v2 *info = (void *)answer.data;
@@ -152,6 +155,23 @@ static void compare_info(struct ref *ref)
 	describe_info(&expected, &predicted, comma_joined(config->labels));
 	describe_info(&got, info, record_text(&info->base, slots));
 	compare_text("INFO", &expected, &got);
+	free(answer.data);
+}
+
+static void compare_slots(struct ref *ref)
+{
+#define SLOT "'%.1s' size %llu used %llu drained %u; "
+	struct records answer = raw_query(now.sem, KSEM_IOC_SLOTS);
+	struct text expected = {}, got = {};
+	const struct ksem_rec_slot *slot;
+
+	append(&expected, SLOT, "", 0ULL, 0ULL, ref->all_drained);
+	for (const char *label = ref->config.labels; *label; label++)
+		append(&expected, SLOT, label, (unsigned long long)ref->config.sizes[*label - 'a'],
+		       (unsigned long long)policy_taken(ref, *label), ref->drained[*label - 'a']);
+	for_each_record(slot, answer)
+		append(&got, SLOT, record_text(slot, label), slot->capacity, slot->used, slot->flags);
+	compare_text("SLOTS", &expected, &got);
 	free(answer.data);
 }
 
@@ -181,7 +201,7 @@ static unsigned int flags_of(const struct ref_entry *entry)
 {
 	return (entry->waiting ? KSEM_WHO_WAITING : 0) | (entry->polled ? KSEM_WHO_POLLED : 0) |
 	       (entry->released ? KSEM_WHO_RELEASED : 0) |
-	       (entry->waiting && entry->wish.distinct ? KSEM_WHO_DISTINCT : 0) |
+	       (entry->waiting && entry->wish.distinct && !entry->wish.need ? KSEM_WHO_DISTINCT : 0) |
 	       (entry->max_hold_days ? KSEM_WHO_MAX_HOLD : 0);
 }
 
@@ -193,11 +213,12 @@ static void describe_record(struct text *text, const struct ksem_rec_who *who)
 	       who->pid, who->uid, who->flags, who->permits, record_text(who, note),
 	       (more->expires_ns + DAY - 1) / DAY);
 	if (who->flags & KSEM_WHO_WAITING)
-		append(text, "priority %d wants '%s' with '%s'", more->priority,
-		       record_text(more, wants), record_text(more, with));
+		append(text, "priority %d wants '%s' with '%s' need %llu", more->priority,
+		       record_text(more, wants), record_text(more, with), more->need);
 	else
-		append(text, "priority %d on '%s' %s", more->priority, record_text(who, slots),
-		       record_text(more, slot_permits));
+		append(text, "priority %d on '%s' %s needs %s", more->priority,
+		       record_text(who, slots), record_text(more, slot_permits),
+		       record_text(more, slot_needs));
 }
 
 static void describe_entry(struct text *text, const struct ref_entry *entry)
@@ -208,13 +229,16 @@ static void describe_entry(struct text *text, const struct ref_entry *entry)
 	       (unsigned long long)entry->id, pid_of(entry), uid_of(entry), flags_of(entry),
 	       wish->permits, &wish->note, entry->max_hold_days);
 	if (entry->waiting) {
-		append(text, "priority %d wants '%s' with '%.1s'", wish->priority,
-		       comma_joined(wish->wants), &wish->with);
+		append(text, "priority %d wants '%s' with '%.1s' need %u", wish->priority,
+		       comma_joined(wish->wants), &wish->with, wish->need);
 		return;
 	}
 	append(text, "priority 0 on '%s' ", comma_joined(entry->labels.names));
 	for (int i = 0; entry->labels.names[i]; i++)
 		append(text, "%s%u", i ? "," : "", entry->labels.permits[i]);
+	append(text, " needs ");
+	for (int i = 0; entry->labels.names[i]; i++)
+		append(text, "%s%u", i ? "," : "", entry->labels.needs[i]);
 }
 
 static void learn_id(struct ref *ref, const struct ksem_rec_who *who)
@@ -378,6 +402,8 @@ void compare_state(void)
 {
 	compare_who(&now.ref);
 	compare_info(&now.ref);
+	if (now.options & (SIZES | DRAINS))
+		compare_slots(&now.ref);
 	if (now.watch)
 		compare_events(&now.ref);
 	for (int i = 0; now.options & INHERIT && i < 2 * AGENTS; i++)

@@ -17,6 +17,9 @@ static unsigned int pick_settings(void)
 		{ SLOTS, KSEM_CONFIG_PER_SLOT },
 		{ SLOTS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT },
 		{ SLOTS, KSEM_CONFIG_SLOTS | KSEM_CONFIG_LIMIT },
+		{ SIZES, KSEM_CONFIG_SIZES },
+		{ SIZES, KSEM_CONFIG_SIZES | KSEM_CONFIG_SLOTS | KSEM_CONFIG_PER_SLOT },
+		{ ROTATE, KSEM_CONFIG_ROTATE },
 		{ ORDERS, KSEM_CONFIG_ORDER },
 		{ PER_USER, KSEM_CONFIG_PER_USER },
 		{ RATE, KSEM_CONFIG_RATE },
@@ -42,7 +45,7 @@ static struct ref_config random_config(unsigned int set)
 	if (set & KSEM_CONFIG_LIMIT)
 		config.limit = sized(below(9) + (now.options & CACHE ? below(8) : 0));
 	if (set & KSEM_CONFIG_PER_SLOT)
-		config.per_slot = one_in(8) ? 0 : sized(1 + below(3));
+		config.per_slot = one_in(8) ? 0 : sized(1 + below(set & KSEM_CONFIG_SIZES ? 1 : 3));
 	if (set & KSEM_CONFIG_MAX_WAITERS)
 		config.max_waiters = one_in(3) ? below(8) : KSEM_UNLIMITED;
 	if (set & KSEM_CONFIG_ORDER)
@@ -65,6 +68,13 @@ static struct ref_config random_config(unsigned int set)
 		if (!strchr(config.labels, name) || one_in(20))
 			config.labels[strlen(config.labels)] = name;
 	}
+	if (set & KSEM_CONFIG_ROTATE)
+		config.rotate = !one_in(4);
+	if (set & KSEM_CONFIG_SIZES && !one_in(10))
+		config.nr_sizes = one_in(4) ? 1U + one_in(4) :
+				  strlen(set & KSEM_CONFIG_SLOTS ? config.labels : now.ref.config.labels);
+	for (unsigned int i = 0; i < config.nr_sizes; i++)
+		config.sizes[i] = 3 * (1 + below(3));
 	return config;
 }
 
@@ -92,18 +102,49 @@ static struct ksem_ioc_config_v2 real_config(const struct ref_config *config, co
 	};
 }
 
+static struct ksem_ioc_config_v3 real_config_v3(const struct ref_config *config, const char *verb)
+{
+	struct ksem_ioc_config_v3 real = {
+		.base = real_config(config, verb),
+		.sizes = config->nr_sizes ? (uintptr_t)config->sizes : 0,
+		.nr_sizes = config->nr_sizes, .rotate = config->rotate,
+	};
+	char sizes[REF_SLOTS + 1] = {};
+
+	for (unsigned int i = 0; i < config->nr_sizes; i++)
+		sizes[i] = '0' + config->sizes[i];
+	if (config->set >= KSEM_CONFIG_SIZES)
+		record_step("  and sizes '%s', rotate %u", sizes, config->rotate);
+	return real;
+}
+
 bool step_set(int agent)
 {
 	unsigned int set = pick_settings() | (one_in(8) ? pick_settings() : 0);
 	struct ref_config config = random_config(set);
-	struct ksem_ioc_config_v2 real = real_config(&config, "set");
-	unsigned long call = set >= KSEM_CONFIG_ORDER || one_in(2) ? KSEM_IOC_SET_V2 : KSEM_IOC_SET;
+	struct ksem_ioc_config_v3 real = real_config_v3(&config, "set");
+	unsigned long call = set >= KSEM_CONFIG_SIZES ? KSEM_IOC_SET_V3 :
+			     set >= KSEM_CONFIG_ORDER || one_in(2) ? KSEM_IOC_SET_V2 : KSEM_IOC_SET;
 	int expected = ref_set(&now.ref, &config), got = raw_ioctl(now.sem, call, &real);
 
 	(void)agent;
 	/* The page does not say which of the two comes first. */
 	if (expected != -EINVAL || !now.ref.removed || got != -EIDRM)
 		compare_result(expected, got);
+	return true;
+}
+
+bool step_drain(int agent)
+{
+	char label = one_in(now.ref.all_drained ? 2 : 10) ? 0 : 'a' + below(REF_SLOTS);
+	bool drain = !(label ? now.ref.drained[label - 'a'] : now.ref.all_drained) && !one_in(3);
+
+	(void)agent;
+	record_step("%s '%c'", drain ? "drain" : "resume", label ?: ' ');
+	compare_result(ref_drain(&now.ref, label, drain),
+		       raw_drain(now.sem, .label = label ? (uintptr_t)&label : 0, .label_len = !!label,
+				 .flags = drain ? 0 : KSEM_DRAIN_RESUME));
+	counts.drains += drain;
 	return true;
 }
 
@@ -154,21 +195,21 @@ bool step_watch(int agent)
 
 static unsigned int first_settings(void)
 {
-	bool labels = now.options & (WANTS | GATES) || (now.options & SLOTS && one_in(2));
+	bool labels = now.options & (WANTS | GATES | SIZES) || (now.options & SLOTS && one_in(2));
 	unsigned int set = labels ? KSEM_CONFIG_SLOTS : KSEM_CONFIG_LIMIT;
 
 	for (int i = 0; i < 6; i++)
 		set |= pick_settings() & ~(KSEM_CONFIG_LIMIT | KSEM_CONFIG_SLOTS);
-	return set;
+	return set | (now.options & SIZES ? KSEM_CONFIG_SIZES : 0);
 }
 
 void new_semaphore(void)
 {
-	struct ksem_ioc_open_v2 open = {
+	struct ksem_ioc_open_v3 open = {
 		.name = NAME, .flags = RAW_LOOK_USE | KSEM_OPEN_CREATE | KSEM_OPEN_EXCL,
 	};
 	bool unowned = !(now.options & (SLOTS | PER_USER | INHERIT | CACHE)) && one_in(4);
-	struct ksem_ioc_config *base = &open.config.base;
+	struct ksem_ioc_config *base = &open.config.base.base;
 	bool pass_once = one_in(2);
 	struct ref_config config;
 
@@ -180,7 +221,7 @@ void new_semaphore(void)
 	MUST(write_number(PASS_MS, pass_once ? 0 : DAY / MSEC));
 
 	forget_steps();
-	open.config = real_config(&config, unowned ? "create unowned" : "create");
+	open.config = real_config_v3(&config, unowned ? "create unowned" : "create");
 	open.flags |= unowned ? KSEM_OPEN_UNOWNED : 0;
 	base->set |= KSEM_CONFIG_OWNER;
 	base->owner = OWNER;
@@ -190,5 +231,5 @@ void new_semaphore(void)
 		now.ref.held = config.limit - base->initial;
 	}
 	now.sem = MUST(raw_device());
-	compare_result(1, raw_ioctl(now.sem, KSEM_IOC_OPEN_V2, &open));
+	compare_result(1, raw_ioctl(now.sem, KSEM_IOC_OPEN_V3, &open));
 }

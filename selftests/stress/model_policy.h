@@ -18,6 +18,9 @@ struct policy_choice policy_choose(struct ref *ref);
 int policy_impossible(const struct ref *ref, const struct ref_wish *wish, bool waiting);
 
 unsigned int policy_free(struct ref *ref);
+unsigned int policy_free_in_service(struct ref *ref);
+/* How much of the size of the slot with @label is granted; 0 without sizes */
+uint64_t policy_taken(struct ref *ref, char label);
 
 /* Fill @order with the waiters as WHO lists them. Returns how many are within their user's cap. */
 int policy_listing(struct ref *ref, struct ref_entry **order);

@@ -77,7 +77,8 @@ static void deliver(struct ref *ref, struct ref_entry *grant)
 		hold->thread = grant->thread < 0 ? hold->thread : grant->thread;
 		hold->max_hold_days = hold->max_hold_days ?: grant->max_hold_days;
 		for (int i = 0; grant->labels.names[i]; i++)
-			add_label(&hold->labels, grant->labels.names[i], grant->labels.permits[i]);
+			add_part(&hold->labels, grant->labels.names[i], grant->labels.permits[i],
+				 grant->labels.needs[i], grant->labels.discounts[i]);
 	}
 	unlist(ref, grant);
 }
@@ -121,6 +122,12 @@ static void advance(struct ref *ref)
 		memset(ref->last_grant, 0, sizeof(ref->last_grant));
 }
 
+static void note_release(struct ref *ref, char label)
+{
+	if (ref->config.rotate && strchr(ref->config.labels, label))
+		ref->last_release[label - 'a'] = ++ref->clock;
+}
+
 /* End a hold or a request, but let nobody else in yet. */
 static void drop(struct ref *ref, struct ref_entry *entry, int error, unsigned int event)
 {
@@ -128,6 +135,8 @@ static void drop(struct ref *ref, struct ref_entry *entry, int error, unsigned i
 		*entry->ticket = (struct ref_ticket){ .result = error };
 	if (!entry->waiting)
 		ref->held -= MIN(ref->held, entry->wish.permits);
+	for (int i = strlen(entry->labels.names); i--;)
+		note_release(ref, entry->labels.names[i]);
 	ref->tokens_lacking -= MIN(ref->tokens_lacking, entry->tokens);
 	ref->in_period -= entry->in_period;
 	ref->refusals += error == -ERANGE;
@@ -155,6 +164,12 @@ int ref_set(struct ref *ref, const struct ref_config *change)
 	ref->config = config;
 	announce_change(ref, KSEM_EVENT_SET);
 
+	for (int i = 0; i < REF_SLOTS; i++) {
+		bool listed = strchr(config.labels, 'a' + i);
+
+		ref->drained[i] &= listed;
+		ref->last_release[i] *= listed && config.rotate;
+	}
 	ref->tokens_lacking = MIN(ref->tokens_lacking, config.rate ? config.burst : 0);
 	if (!config.rate) {
 		ref->in_period = 0;
@@ -167,6 +182,18 @@ int ref_set(struct ref *ref, const struct ref_config *change)
 		if (error)
 			drop(ref, &ref->entries[i], error, KSEM_EVENT_CANCEL);
 	}
+	advance(ref);
+	return 0;
+}
+
+int ref_drain(struct ref *ref, char label, bool drained)
+{
+	if (ref->removed)
+		return -EIDRM;
+	if (!strchr(ref->config.labels, label))
+		return -ENXIO;
+	*(label ? &ref->drained[label - 'a'] : &ref->all_drained) = drained;
+	announce_change(ref, KSEM_EVENT_SET);
 	advance(ref);
 	return 0;
 }
@@ -197,6 +224,8 @@ static int arrive(struct ref *ref, const struct ref_entry *new, const enum ref_p
 
 	*entry->ticket = (struct ref_ticket){ .result = REF_PENDING };
 	entry->thread = ref->config.inherit ? entry->wish.thread : -1;
+	entry->wish.repair = entry->wish.owner && strlen(entry->wish.wants) == 1 &&
+			     (ref->all_drained || ref->drained[*entry->wish.wants - 'a']);
 	if (policy_choose(ref).next != entry) {
 		int error = patience ? refusal_to_wait(ref, *patience) : 0;
 
@@ -276,17 +305,19 @@ int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool pr
 	return 0;
 }
 
-/* Take @permits from @hold, those of the slot with @label unless that is 0, the last ones first. */
-static void give_back(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+/* Take @permits from @hold: from its labels at @at, or if that is -1 the last ones first. */
+static void give_back_at(struct ref *ref, struct ref_entry *hold, unsigned int permits, int at)
 {
 	struct ref_entry part = *hold;
 
 	part.wish.permits = permits;
 	part.labels = (struct ref_labels){};
 	for (unsigned int left = permits; left && *hold->labels.names;) {
-		char name = label ?: hold->labels.names[strlen(hold->labels.names) - 1];
-		unsigned int taken = take_label(&hold->labels, name, left);
+		int from = at < 0 ? (int)strlen(hold->labels.names) - 1 : at;
+		char name = hold->labels.names[from];
+		unsigned int taken = take_at(&hold->labels, from, left);
 
+		note_release(ref, name);
 		add_label(&part.labels, name, taken);
 		left -= taken;
 	}
@@ -295,6 +326,24 @@ static void give_back(struct ref *ref, struct ref_entry *hold, unsigned int perm
 	hold->wish.permits -= permits;
 	if (!hold->wish.permits)
 		unlist(ref, hold);
+}
+
+/* Those of the slot with @label, the smallest parts first; or if that is 0 the last ones. */
+static void give_back_parts(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label,
+			    unsigned int need)
+{
+	while (permits) {
+		int at = label ? smallest_part(&hold->labels, label, need) : -1;
+		unsigned int some = label ? MIN(permits, hold->labels.permits[at]) : permits;
+
+		give_back_at(ref, hold, some, at);
+		permits -= some;
+	}
+}
+
+static void give_back(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+{
+	give_back_parts(ref, hold, permits, label, 0);
 }
 
 static bool is_open(const struct ref *ref, const struct ref_entry *hold, char label)
@@ -335,19 +384,20 @@ static void release_shared(struct ref *ref, struct ref_entry *hold, unsigned int
 	hold->labels = staying;
 }
 
-static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
+static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label,
+			unsigned int need)
 {
 	unsigned int in_all, has;
 
 	if (!hold)
 		return -EPERM;
 	in_all = hold->wish.permits - strlen(hold->leaving.names);
-	has = label ? labelled(&hold->labels, label) - labelled(&hold->leaving, label) : in_all;
+	has = label ? with_need(&hold->labels, label, need) - labelled(&hold->leaving, label) : in_all;
 	permits = permits ?: has;
 	if (!has || permits > has)
 		return -EPERM;
 	if (!hold->share)
-		give_back(ref, hold, permits, label);
+		give_back_parts(ref, hold, permits, label, need);
 	else if (permits < in_all)
 		release_shared(ref, hold, permits, label);
 	else
@@ -355,7 +405,8 @@ static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int pe
 	return permits;
 }
 
-int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label)
+int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label,
+		unsigned int need)
 {
 	int released = permits;
 
@@ -364,7 +415,7 @@ int ref_release(struct ref *ref, int process, int user, unsigned int permits, ch
 	if (ref->unowned && permits > ref->held)
 		return -EOVERFLOW;
 	if (!ref->unowned) {
-		released = release_hold(ref, ref_hold_of(ref, process), permits, label);
+		released = release_hold(ref, ref_hold_of(ref, process), permits, label, need);
 	} else {
 		ref->held -= permits;
 		announce(ref, KSEM_EVENT_RELEASE, &(struct ref_entry){
@@ -468,6 +519,7 @@ int ref_remove(struct ref *ref, bool force)
 	ref->removed = true;
 	memset(ref->config.labels, 0, sizeof(ref->config.labels));
 	ref->config.per_slot = 0;
+	ref->config.rotate = 0;
 	return 0;
 }
 
@@ -496,7 +548,7 @@ bool ref_may_cache(struct ref *ref, int process)
 	return !ref_waiters(ref) && ref->held <= config->limit && !(hold && hold->share) &&
 	       !ref->unowned && !*config->labels && config->order != KSEM_ORDER_FAIR &&
 	       config->per_user == KSEM_UNLIMITED && !config->max_hold_days && !config->rate &&
-	       !config->inherit;
+	       !config->inherit && !ref->all_drained;
 }
 
 int ref_inherited(struct ref *ref)

@@ -16,6 +16,8 @@
 #include <linux/ksem.h>
 
 #define REF_SLOTS	5	/* 'a' to 'e' */
+#define REF_USES	64	/* of one hold, which may have unequal parts of a slot */
+#define REF_WHOLE	65536	/* what a permit weighs, unless it is for a part */
 #define REF_ENTRIES	64
 #define REF_USERS	3
 #define REF_SHARERS	3
@@ -25,8 +27,10 @@
 
 /* Permits by label, in the order that the labels joined */
 struct ref_labels {
-	char names[REF_SLOTS + 1];
-	unsigned int permits[REF_SLOTS];
+	char names[REF_USES + 1];
+	unsigned int permits[REF_USES];
+	uint8_t needs[REF_USES];	/* the part that each of them is for, or 0 */
+	uint16_t discounts[REF_USES];	/* how much less than REF_WHOLE each weighs */
 };
 
 /* What a request asks for, and for whom */
@@ -35,7 +39,9 @@ struct ref_wish {
 	int thread;			/* of @process; 0 is its main thread, and -1 another process */
 	int realtime;			/* the caller's scheduling priority */
 	bool privileged;		/* the caller is the owner or has CAP_SYS_NICE */
-	unsigned int permits;
+	bool owner;			/* the caller is */
+	bool repair;			/* and asked for one slot while that was drained */
+	unsigned int permits, need;
 	int priority;
 	bool distinct;
 	char wants[REF_SLOTS + 1];	/* in byte order */
@@ -80,6 +86,8 @@ struct ref_config {
 	unsigned int set, limit, per_slot, max_waiters;
 	char labels[REF_SLOTS + 1];
 	unsigned int order, per_user, max_hold_days, grace_days, rate, burst, inherit;
+	unsigned int rotate, nr_sizes;
+	uint64_t sizes[REF_SLOTS];	/* in a change as they are given; else by label, 0 for none */
 };
 
 enum ref_patience { REF_BLOCK, REF_POLL, REF_TRY, REF_EXPIRED };
@@ -88,6 +96,8 @@ struct ref {
 	struct ref_config config;
 	bool unowned, removed;
 	bool pass_once;			/* pass_ms is 0; otherwise it never runs out */
+	bool all_drained, drained[REF_SLOTS];
+	unsigned long last_release[REF_SLOTS];	/* under rotation, since the slot was listed */
 	unsigned int held;
 	unsigned int tokens_lacking;
 	unsigned int in_period;		/* permits granted since it has had a rate */
@@ -110,8 +120,15 @@ static inline int ref_waiters(const struct ref *ref)
 	return ref->nr_entries - ref->nr_holders;
 }
 
+static inline bool ref_has_sizes(const struct ref_config *config)
+{
+	return *config->labels && config->sizes[*config->labels - 'a'];
+}
+
 struct ref ref_new(bool unowned, bool pass_once);
 int ref_set(struct ref *ref, const struct ref_config *change);
+/* @label 0 is the whole semaphore. */
+int ref_drain(struct ref *ref, char label, bool drained);
 
 /* Fails at once, or returns 0 and fills in @ticket whenever the request is decided. */
 int ref_request(struct ref *ref, struct ref_ticket *ticket, const struct ref_wish *wish,
@@ -124,8 +141,9 @@ void ref_restart(struct ref *ref, struct ref_ticket *ticket);
 int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool privileged);
 
 struct ref_entry *ref_hold_of(struct ref *ref, int process);
-/* @permits 0 is "all", @label 0 is "any". */
-int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label);
+/* @permits 0 is "all", and a @label or @need of 0 is "any". */
+int ref_release(struct ref *ref, int process, int user, unsigned int permits, char label,
+		unsigned int need);
 /* @id 0 is @process's own hold. */
 int ref_keep(struct ref *ref, int sharer, uint64_t id, int process);
 /* @process has that slot. */

@@ -4,9 +4,9 @@
 #include "gates.h"
 #include "model_compare.h"
 
-static int predict_release(int process, unsigned int permits, char label)
+static int predict_release(int process, unsigned int permits)
 {
-	return ref_release(&now.ref, process, agents[process].user, permits, label);
+	return ref_release(&now.ref, process, agents[process].user, permits, 0, 0);
 }
 
 /* @permits 0 is "all", @label 0 is "any". */
@@ -14,24 +14,27 @@ static void release(int agent, int process, unsigned int permits, char label)
 {
 	struct lane *lane = &agents[agent].prompt;
 	int pidfd = process == agent ? 0 : pidfd_of(agent, process);
-	int expected = predict_release(process, permits, label);
+	unsigned int need = label && now.options & SIZES && one_in(2) ? 1 + below(3) : 0;
+	int expected = ref_release(&now.ref, process, agents[process].user, permits, label, need);
 	const struct ref_entry *hold = ref_hold_of(&now.ref, process);
 
 	counts.deferred += expected > 0 && hold && *hold->leaving.names;
-	record_step("%d releases %u (0 is all) of %d, label '%c'", agents[agent].pid, permits,
-		    agents[process].pid, label ?: ' ');
+	record_step("%d releases %u (0 is all) of %d, label '%c', need %u", agents[agent].pid, permits,
+		    agents[process].pid, label ?: ' ', need);
 	if (permits && !label && !pidfd && one_in(2)) {
 		compare_result(expected < 0 ? expected : 0,
 			       agent_call(&agents[agent], SYS_ioctl, now.sem, KSEM_IOC_UP, permits));
 		return;
 	}
 	lane->text = label;
-	lane->release = (struct ksem_ioc_release){
+	lane->release.need = need;
+	lane->release.base = (struct ksem_ioc_release){
 		.permits = permits, .pidfd = pidfd,
 		.flags = (pidfd ? KSEM_RELEASE_PIDFD : 0) | (permits ? 0 : KSEM_RELEASE_ALL),
 		.label = label ? (uintptr_t)&lane->text : 0, .label_len = !!label,
 	};
-	compare_result(expected, agent_ioctl(agent, now.sem, KSEM_IOC_RELEASE, &lane->release));
+	compare_result(expected, agent_ioctl(agent, now.sem,
+					     need ? KSEM_IOC_RELEASE_V2 : KSEM_IOC_RELEASE, &lane->release));
 }
 
 bool step_release(int agent)
@@ -81,7 +84,7 @@ static void use_word(int agent, bool take, unsigned int permits)
 	record_step("%d %s %u through its word", agents[agent].pid, take ? "takes" : "returns",
 		    permits);
 	expected = take ? ref_request(&now.ref, &ticket, &wish, REF_TRY) :
-			  predict_release(agent, permits, 0);
+			  predict_release(agent, permits);
 	lane->word.permits = permits;
 	compare_result(expected < 0 ? expected : 0,
 		       lane_run(lane, take ? take_cached : return_cached));
@@ -214,7 +217,7 @@ static bool exit_is_predictable(int agent)
 		return false;
 	if (own < 2)
 		return true;
-	if (now.options & (ORDERS | RATE) && own_waiting)
+	if (now.options & ROTATE || (now.options & (ORDERS | RATE | DRAINS) && own_waiting))
 		return false;
 	return !others_waiting || (!now.ref.unowned && !*now.ref.config.labels &&
 				   !(now.options & (ORDERS | PER_USER | RATE)));

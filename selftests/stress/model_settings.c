@@ -30,6 +30,34 @@ static bool apply_size(struct ref_config *config, const struct ref_config *chang
 	return !(set & KSEM_CONFIG_SLOTS) || set & KSEM_CONFIG_LIMIT;
 }
 
+/* @config has its new labels, and those of @before had its sizes. */
+static bool apply_sizes(struct ref_config *config, const struct ref_config *before,
+			const struct ref_config *change)
+{
+	unsigned int count = strlen(config->labels), given = change->nr_sizes;
+	uint64_t common = ref_has_sizes(before) ? before->sizes[*before->labels - 'a'] : 0;
+
+	for (const char *name = before->labels; *name; name++)
+		common = before->sizes[*name - 'a'] == common ? common : 0;
+	if ((given || change->rotate) && (!count || (given > 1 && given != count)))
+		return false;
+	config->rotate = change->set & KSEM_CONFIG_ROTATE ? change->rotate : count && config->rotate;
+	memset(config->sizes, 0, sizeof(config->sizes));
+	if (change->set & KSEM_CONFIG_SIZES ? !given : !ref_has_sizes(before))
+		return true;
+	for (unsigned int i = 0; i < count; i++) {
+		int slot = config->labels[i] - 'a';
+
+		if (given)
+			config->sizes[slot] = change->sizes[given == 1 ? 0 : i];
+		else
+			config->sizes[slot] = before->sizes[slot] ?: common;
+		if (!config->sizes[slot])
+			return false;
+	}
+	return !count || config->per_slot <= 1;
+}
+
 static bool apply_times(struct ref_config *config, const struct ref_config *change)
 {
 	if (change->set & KSEM_CONFIG_MAX_HOLD)
@@ -55,7 +83,10 @@ static bool apply_times(struct ref_config *config, const struct ref_config *chan
 
 bool settings_apply(struct ref_config *config, const struct ref_config *change, bool unowned)
 {
-	if (!apply_size(config, change) || !apply_times(config, change))
+	const struct ref_config before = *config;
+
+	if (!apply_size(config, change) || !apply_sizes(config, &before, change) ||
+	    !apply_times(config, change))
 		return false;
 	if (change->set & KSEM_CONFIG_MAX_WAITERS)
 		config->max_waiters = change->max_waiters;
