@@ -20,6 +20,13 @@ CASES = {
         **{f"resize-{n}": f"resize between 1 and {n:,}" for n in (2, 1048576)},
     },
     "slots": {"slots-4": "4 slots", "slots-4096": "4,096 slots"},
+    "sizes": {"sizes-4": "4 slots", "sizes-4096": "4,096 slots"},
+    "replay": {
+        "batch-makespan": "all at once: hours in all",
+        "batch-wait": "all at once: longest wait, hours",
+        "stream-makespan": "a stream: hours in all",
+        "stream-wait": "a stream: longest wait, hours",
+    },
     "handoff": {
         "handoff": "each grant",
         "wake-ups": "wake-ups per grant",

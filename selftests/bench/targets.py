@@ -120,6 +120,8 @@ TARGETS = [
                    for choice in ("all free", "only the last free", "the last by name")))),
     Target("slots", "pair / pair without slots", 1.5,
            ratio(("slots-4", "all free"), ("slots-4", "no slots, by ioctls"))),
+    Target("sizes", "4,096 / 4, worst case", 1.25,
+           worst(*(growth("sizes", 4, 4096, case) for case in ("all free", "only the last fits")))),
     Target("handoff", "grant / System V", 1, against("handoff", "System V"), BOTH),
     Target("handoff", "the same under `fair`", 1, against("handoff", "System V", "ksem fair"),
            BOTH),
