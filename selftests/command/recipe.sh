@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 #
-# For the tests that run the code blocks of docs/recipes.md.
+# For the tests that run the code blocks of docs/recipes.md, or of the page that RECIPES names.
 
 # recipe HEADING NAME: write the section's blocks to the files 1, 2, .., with any $S for NAME.
 recipe() {
@@ -17,7 +17,7 @@ recipe() {
 			[ -z "$file" ] || echo "$line" >>"$file"
 			;;
 		esac
-	done <"$KSEM_TOP/docs/recipes.md"
+	done <"$KSEM_TOP/docs/${RECIPES:-recipes.md}"
 	[ $count -gt 0 ] || { echo "# no code under '$1'"; exit 1; }
 	PATH=$PWD:$PATH
 }

@@ -10,6 +10,7 @@
 #include "command.h"
 #include "commands/gate.h"
 #include "gate/apply.h"
+#include "gpu/pool.h"
 #include "job/claims.h"
 #include "output/explain.h"
 #include "output/say.h"
@@ -29,7 +30,7 @@ struct item {
 
 struct plan {
 	const char *file;
-	bool dry_run;
+	bool dry_run, gpus;
 	struct item *items;	/* in the file's order */
 	void *by_name;		/* the same, for tsearch() */
 };
@@ -104,6 +105,11 @@ static struct item *semaphore_of(const struct plan *plan, const char *name)
 	return item ? *item : NULL;
 }
 
+static bool has_unknown_slots(const struct item *item)
+{
+	return item->entry.sem.gpus && !item->entry.sem.typed_slots;
+}
+
 static int check_gate_entry(const struct plan *plan, struct conf_entry *entry)
 {
 	struct item *item = semaphore_of(plan, entry->gate.semaphore);
@@ -125,7 +131,7 @@ static int check_gate_slot(const struct plan *plan, struct conf_entry *entry)
 	const struct item *item = semaphore_of(plan, gate->semaphore);
 	const char *labels = item ? item->entry.sem.config.slots : NULL;
 
-	if (!item || !gate->slot || has_item(labels, gate->slot))
+	if (!item || !gate->slot || has_unknown_slots(item) || has_item(labels, gate->slot))
 		return EXIT_SUCCESS;
 	return say("gate %s: line %u gives %s no slot %s%s%.400s", gate->name, item->entry.line,
 		   gate->semaphore, gate->slot, *labels ? ", only " : "", labels);
@@ -144,7 +150,8 @@ static int check_drain_entry(const struct plan *plan, struct conf_entry *entry)
 {
 	const struct item *item = semaphore_of(plan, entry->drain.name);
 	const char *labels = item ? item->entry.sem.config.slots : NULL;
-	const char *missing = item ? first_unmatched(labels, entry->drain.patterns ?: "") : NULL;
+	const char *missing = item && !has_unknown_slots(item) ?
+			      first_unmatched(labels, entry->drain.patterns ?: "") : NULL;
 
 	return missing ? explain_unmatched(entry->drain.name, labels, missing) : EXIT_SUCCESS;
 }
@@ -153,7 +160,11 @@ static int apply_drain_entry(const struct plan *plan, struct conf_entry *entry)
 {
 	const struct item *item = semaphore_of(plan, entry->drain.name);
 
-	return apply_drain(&entry->drain, plan->dry_run, item ? item->entry.sem.config.slots : NULL);
+	/* The drain comes with the cards. */
+	if (item && item->entry.sem.gpus && entry->drain.patterns && !has_cards(entry->drain.name))
+		return EXIT_SUCCESS;
+	return apply_drain(&entry->drain, plan->dry_run,
+			   item && !has_unknown_slots(item) ? item->entry.sem.config.slots : NULL);
 }
 
 /* For a gate whose semaphore this file has not just set up. */
@@ -186,7 +197,20 @@ static int apply_gate_entry(const struct plan *plan, struct conf_entry *entry)
 
 static int apply_semaphore_entry(const struct plan *plan, struct conf_entry *entry)
 {
+	if (plan->gpus)
+		await_driver(&entry->sem);
 	return apply_semaphore(&entry->sem, plan->dry_run);
+}
+
+/* With --gpus, only the pools of cards count, with their gates and drains. */
+static bool is_chosen(const struct plan *plan, const struct conf_entry *entry)
+{
+	const struct item *item;
+
+	if (!plan->gpus)
+		return true;
+	item = semaphore_of(plan, entry->kind == ENTRY_GATE ? entry->gate.semaphore : name_of(entry));
+	return item && item->entry.sem.gpus;
 }
 
 /* One entry's failure does not stop the others. Returns how many failed. */
@@ -196,7 +220,7 @@ static unsigned int for_each(const struct plan *plan, enum entry_kind kind,
 	unsigned int failures = 0;
 
 	for (struct item *item = plan->items; item; item = item->next) {
-		if (item->entry.kind != kind)
+		if (item->entry.kind != kind || !is_chosen(plan, &item->entry))
 			continue;
 		say_at(plan->file, item->entry.line);
 		item->failed = step(plan, &item->entry);
@@ -243,6 +267,8 @@ static int check_module(void)
 
 static const struct opt options[] = {
 	{ "dry-run", 'n', NULL, "print the changes, but make none", FLAG(struct plan, dry_run) },
+	{ "gpus", 0, NULL, "only the pools with --gpus; wait up to a minute for their driver",
+	  FLAG(struct plan, gpus) },
 	{ }
 };
 
@@ -273,7 +299,7 @@ static int apply(struct args *args)
 
 const struct command apply_command = {
 	.name = "apply",
-	.synopsis = "[--dry-run] [FILE]",
+	.synopsis = "[--dry-run] [--gpus] [FILE]",
 	.summary = "Create or update what " DEFAULT_FILE " or FILE describes",
 	.syntax = &syntax,
 	.notes = "Each line is a 'create', 'gate add' or 'drain' command, as typed after 'ksem'. A\n"

@@ -109,7 +109,7 @@ static int prepare(struct run *run, const struct args *args)
 		if (!run->job.jobserver)
 			return EXIT_FAILURE;
 	}
-	return check_max_hold(wait, "--max-hold") ?: check_exports(&run->exports, wait);
+	return check_max_hold(wait, "--max-hold") ?: check_exports(&run->exports, wait, run->reentrant);
 }
 
 static void exit_by_signal(int signo)
@@ -245,7 +245,7 @@ const struct command run_command = {
 		 "be run, and 127 if it is not found.\n",
 	.example = "ksem run --limit 2 --private link -- cc -o app main.o\n"
 		   "ksem run --jobserver build -- make\n"
-		   "ksem run --env CUDA_VISIBLE_DEVICES --distinct gpu:2 -- ./train\n",
+		   "ksem run --env CUDA_VISIBLE_DEVICES --need 40G gpu:2 -- ./train\n",
 	.run = run_command_line,
 	.failure = EXIT_RUN_FAILED,
 };

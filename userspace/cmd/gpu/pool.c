@@ -149,6 +149,15 @@ int resolve_gpus(struct sem_spec *spec, struct gpu_pool *pool, bool stored)
 	return EXIT_SUCCESS;
 }
 
+bool has_cards(const char *name)
+{
+	struct ksem_info *info = read_existing(&(struct sem_spec){ .name = name }, false);
+	bool has = info && info->nr_slots;
+
+	ksem_free(info);
+	return has;
+}
+
 void await_driver(const struct sem_spec *spec)
 {
 	const struct vendor *vendor = spec->vendor ? vendor_named(spec->vendor) : NULL;

@@ -20,6 +20,8 @@ struct gpu_pool {
  */
 int resolve_gpus(struct sem_spec *spec, struct gpu_pool *pool, bool stored);
 void gpu_pool_free(struct gpu_pool *pool);
+/* Whether the semaphore @name exists and has its cards. */
+bool has_cards(const char *name);
 /* A driver that has just begun to load shows its cards one by one. Waits for that, up to a minute. */
 void await_driver(const struct sem_spec *spec);
 

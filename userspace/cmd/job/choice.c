@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "job/choice.h"
+#include "job/gpus.h"
+#include "job/need.h"
 #include "output/explain.h"
 #include "output/say.h"
 #include "sem/pattern.h"
@@ -110,6 +112,7 @@ int choose_slots(struct wait *wait, const struct request *request)
 	struct ksem_info *pool = NULL;
 	int status = 0;
 
+	await_cards(wait);
 	for (size_t i = 0; i < wait->count && !status; i++) {
 		struct ksem *sem = wait->claims[i].sem;
 		struct ksem_info *info;
@@ -128,7 +131,7 @@ int choose_slots(struct wait *wait, const struct request *request)
 	if (!status && options)
 		status = check_options(wait, pool);
 	ksem_free(pool);
-	return status;
+	return status ?: choose_needs(wait);
 }
 
 struct ksem_options choice_options(const struct wait *wait, size_t index)

@@ -65,7 +65,7 @@ bool may_have_to_wait(const struct wait *wait)
 	for (size_t i = 0; !may && i < wait->count; i++) {
 		struct ksem_info *info = ksem_get_info(wait->claims[i].sem);
 
-		may = !info || is_narrow(&wait->choices[i]) || info->waiters ||
+		may = !info || is_narrow(&wait->choices[i]) || info->waiters || *info->sizes ||
 		      info->free < wait->claims[i].permits || info->rate ||
 		      (info->held && info->per_user != KSEM_UNLIMITED);
 		may &= !wait->grants[i].borrowed;

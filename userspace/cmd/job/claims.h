@@ -39,6 +39,8 @@ struct wait {
 	int priority;
 	const char *wants, *with;	/* --slot and --with, or NULL */
 	bool distinct;
+	uint64_t need;			/* --need, or 0 */
+	bool need_has_unit;
 	pid_t pid;			/* who is to hold, if not this process */
 	int pidfd;
 	uint64_t max_hold_ns, grace_ns;	/* a time limit of its own, unless the first is 0 */

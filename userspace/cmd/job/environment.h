@@ -7,12 +7,15 @@
 
 #define SLOTS_VARIABLE	"KSEM_SLOTS"
 
-/* Every --env VAR[=NAME] */
+/* Every --env VAR[=NAME], and the variable of each pool from --gpus */
 struct exports {
 	struct export {
 		char *variable;
 		const char *name;	/* or NULL */
 		size_t claim;
+		struct gpus *gpus;	/* if it is a variable of its pool's vendor */
+		bool implied;		/* by --gpus, so it gets UUIDs rather than numbers */
+		char *allowed;		/* the labels that its earlier value leaves; NULL for all */
 	} *list;
 	size_t count;
 };
@@ -21,8 +24,11 @@ struct exports {
 int take_export(const struct given *given);
 /* Finds each NAME in @request. */
 int match_exports(struct exports *exports, const struct request *request, struct problem *problem);
-/* Before the wait: gives each variable a semaphore that has slots, or reports why not. */
-int check_exports(struct exports *exports, const struct wait *wait);
+/*
+ * Before the wait: gives each variable a semaphore that has slots, and narrows the choice among
+ * those if it is set already; or reports why not.
+ */
+int check_exports(struct exports *exports, struct wait *wait, bool reentrant);
 /* After the grant. Fails if a semaphore has lost its slots meanwhile. */
 int export_grant(const struct exports *exports, const struct wait *wait);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "job/need.h"
 #include "job/nested.h"
 #include "job/process.h"
 #include "output/explain.h"
@@ -31,17 +32,18 @@ size_t select_enclosing(struct ksem_entry **holds)
 	return count;
 }
 
-static bool must_wait(const struct ksem_claim *claim, const struct ksem_info *info)
+static bool must_wait(const struct ksem_claim *claim, const struct ksem_info *info, uint64_t need)
 {
 	return info && claim->permits <= info->limit &&
 	       (info->waiters || info->free < claim->permits ||
-		info->held + claim->permits > info->per_user);
+		(*info->sizes && count_fitting(claim->sem, need) < claim->permits) ||
+		(!need && info->held + claim->permits > info->per_user));
 }
 
-static bool warn_of_claim(const struct ksem_claim *claim)
+static bool warn_of_claim(const struct ksem_claim *claim, uint64_t need)
 {
 	struct ksem_info *info = ksem_get_info(claim->sem);
-	struct ksem_entry **holds = must_wait(claim, info) ? ksem_holders(claim->sem) : NULL;
+	struct ksem_entry **holds = must_wait(claim, info, need) ? ksem_holders(claim->sem) : NULL;
 	size_t count = holds ? select_enclosing(holds) : 0;
 	unsigned int held = 0;
 
@@ -61,7 +63,7 @@ void warn_if_nested(const struct wait *wait)
 	if (wait->quiet && wait->timeout_ns)
 		return;
 	for (size_t i = 0; i < wait->count; i++)
-		if (!wait->grants[i].borrowed && warn_of_claim(&wait->claims[i]))
+		if (!wait->grants[i].borrowed && warn_of_claim(&wait->claims[i], wait->choices[i].need))
 			return;
 }
 
@@ -112,6 +114,12 @@ int reenter(const struct wait *wait, struct ksem_claim *claim)
 			most = suitable;
 			best = holds[i];
 		}
+	}
+	if (best && !take_part_of(&wait->choices[claim - wait->claims], best)) {
+		say("%s: --need is more than the enclosing job (pid %d) has; ask for all in the outer run",
+		    name, best->pid);
+		ksem_free(holds);
+		return -1;
 	}
 	/* To wait for the rest while holding a part is how two jobs deadlock. */
 	if (best && most < claim->permits)

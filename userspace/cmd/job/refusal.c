@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/need.h"
 #include "job/position.h"
 #include "job/process.h"
 #include "job/refusal.h"
@@ -50,6 +51,8 @@ static void explain_too_many(const struct choice *choice, const struct ksem_clai
 		    name, permits);
 		return;
 	}
+	if (explain_need(choice, claim, info))
+		return;
 	labels = count_choice(choice, info);
 	if (info->limit && permits > info->limit)
 		bound = format_text("its limit of %u", info->limit);

@@ -9,6 +9,7 @@
 
 #include "job/journal.h"
 #include "job/limit.h"
+#include "job/need.h"
 #include "job/process.h"
 #include "job/reservation.h"
 #include "job/sharers.h"
@@ -218,7 +219,7 @@ bool use_reservation(struct wait *wait, size_t index)
 
 		if (!is_reservation(hold) || (hold->flags & KSEM_WHO_MAX_HOLD && !hold->expires_ns))
 			continue;
-		if (suits(claim, &wait->choices[index], hold))
+		if (suits(claim, &wait->choices[index], hold) && take_part_of(&wait->choices[index], hold))
 			keep = ksem_keep(claim->sem, hold->id);
 		if (keep < 0)
 			claim->nr_slots = 0;

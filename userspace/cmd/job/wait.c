@@ -4,6 +4,7 @@
 
 #include "job/choice.h"
 #include "job/kinds.h"
+#include "job/need.h"
 #include "job/notice.h"
 #include "job/refusal.h"
 #include "job/wait.h"
@@ -61,6 +62,7 @@ const struct opt wait_options[] = {
 	  .take = take_wants, FIELD(struct wait, wants, const char *) },
 	{ "with", 0, "LABEL", "one of the permits must be from this slot",
 	  .take = take_with, FIELD(struct wait, with, const char *) },
+	{ "need", 0, "SIZE", "only this much of each slot, such as 20G", .take = take_need },
 	{ "distinct", 0, NULL, "each permit from a different slot", FLAG(struct wait, distinct) },
 	PRIVATE_ROW("each NAME is the caller's own"),
 	SHARED_ROW("NAME may be another user's, or be used by others"),
