@@ -4,6 +4,12 @@
 #define CMD_JOB_ENDING_H
 
 #include <sys/types.h>
+#include <sys/wait.h>
+
+/* musl lacks it. */
+#ifndef W_EXITCODE
+#define W_EXITCODE(status, signo)	((status) << 8 | (signo))
+#endif
 
 #define NO_USER		((uid_t)-1)
 
