@@ -176,9 +176,27 @@ void pool_audit(struct pool *pool)
 	expect_all_free(pool->fd);
 }
 
+/* Is one of the slots, whose labels are single letters, full by the holds in @all? */
+static bool has_full_slot(const struct pool *pool, struct records all)
+{
+	const struct ksem_rec_who *who;
+	unsigned int used[LABELS] = {};
+
+	for_each_record(who, all) {
+		char *permits = (char *)who + ((const struct ksem_rec_who_v2 *)who)->slot_permits;
+
+		for (const char *label = record_text(who, slots); *label; label += 1 + !!label[1]) {
+			used[*label - 'a'] += strtoul(permits + (*permits == ','), &permits, 10);
+			if (used[*label - 'a'] == pool->per_slot)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Whether the settings alone rule out that @first, the first waiter, has to wait */
 static bool should_have_it(const struct pool *pool, const struct ksem_rec_who *first,
-			   unsigned int held, const unsigned int *by_user)
+			   struct records all, unsigned int held, const unsigned int *by_user)
 {
 	unsigned int user = first->uid - ALICE;
 
@@ -191,6 +209,10 @@ static bool should_have_it(const struct pool *pool, const struct ksem_rec_who *f
 	case RELABELLED:
 	case CHOSEN:
 		return !held;
+	case SLOTTED:
+		if (first->permits > 1 && has_full_slot(pool, all))
+			return false;
+		break;
 	case ORDERED:
 		if (user < USERS && by_user[user] + first->permits > pool->per_user)
 			return false;
@@ -225,7 +247,7 @@ void pool_look(const struct pool *pool, int fd)
 	}
 	if (held > pool->limit)
 		fail("%s: WHO lists %u permits as held", pool->name, held);
-	if (first && should_have_it(pool, first, held, by_user))
+	if (first && should_have_it(pool, first, all, held, by_user))
 		fail("%s: a request for %u waits while only %u of %u are held", pool->name,
 		     first->permits, held, pool->limit);
 	free(all.data);
