@@ -99,12 +99,20 @@ static inline void ksem_dont_cache_acl(struct inode *inode)
 /*
  * A read-only file that is being opened has moved to the inode @to. The VFS counts it on @from,
  * before the driver's open or, until Linux 6.1, after it; and will uncount it on @to.
+ * So the count of @from can dip, and needs a bias from ksem_set_readers().
  */
 static inline void ksem_move_reader(struct inode *from, struct inode *to)
 {
 #if defined(CONFIG_IMA) || defined(CONFIG_FILE_LOCKING)
 	atomic_inc(&to->i_readcount);
-	atomic_dec_if_positive(&from->i_readcount);
+	atomic_dec(&from->i_readcount);
+#endif
+}
+
+static inline void ksem_set_readers(struct inode *inode, int readers)
+{
+#if defined(CONFIG_IMA) || defined(CONFIG_FILE_LOCKING)
+	atomic_set(&inode->i_readcount, readers);
 #endif
 }
 

@@ -46,7 +46,7 @@ static struct ksem_share *ksem_admit_inherited(const struct ksem_gate *gate, str
 
 	/* With no permit out, none of its files has one. */
 	if (!data_race(sem->held))
-		return NULL;
+		return ksem_early_inherited(sem);
 	if (!counted) {
 		iterate_fd(current->files, 0, ksem_search_file, &search);
 		file = search.same ?: search.other;
@@ -145,10 +145,17 @@ static int ksem_admit_by(struct ksem_gate *gate, const struct ksem_route *route,
 	struct ksem_share *share;
 	int err;
 
+	ksem_early_settle(gate);
 	err = ksem_opener_init(&opener, gate, route, current);
 	if (err)
 		return err;
-	opener.inherited = ksem_admit_inherited(gate, route->sem, file);
+	share = ksem_admit_inherited(gate, route->sem, file);
+	if (IS_ERR(share)) {
+		/* It has the device already, and behind that file it would wait for itself. */
+		ksem_opener_destroy(&opener);
+		return 0;
+	}
+	opener.inherited = share;
 
 	ksem_lock(route->sem);
 	err = ksem_opener_start(&opener);
@@ -196,7 +203,6 @@ int ksem_admit(const struct path *real, const struct file *file, struct ksem_cou
 	gate = ksem_gate_find(d_inode(real->dentry), &route);
 	if (!gate)
 		return 0;
-	ksem_early_settle(gate);
 	do {
 		err = ksem_opener_passes(route, current, file) ? 0 :
 		      ksem_admit_by(gate, route, file, counted);

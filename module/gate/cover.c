@@ -302,7 +302,10 @@ static int ksem_cover_fill_super(struct super_block *sb, struct fs_context *fc)
 		return -ENOMEM;
 	inode->i_fop = &ksem_cover_fops;
 	sb->s_root = d_make_root(inode);
-	return sb->s_root ? ksem_cover_copy_label(sb) : -ENOMEM;
+	if (!sb->s_root)
+		return -ENOMEM;
+	ksem_set_readers(inode, PID_MAX_LIMIT);
+	return ksem_cover_copy_label(sb);
 }
 
 static int ksem_cover_get_tree(struct fs_context *fc)
@@ -343,6 +346,9 @@ static void ksem_cover_kill_sb(struct super_block *sb)
 {
 	struct path *real = sb->s_fs_info;
 
+	/* The inode's next user expects to find no readers. */
+	if (sb->s_root)
+		ksem_set_readers(d_inode(sb->s_root), 0);
 	kill_anon_super(sb);
 	ksem_cover_free(real);
 }

@@ -21,7 +21,6 @@
 /**
  * struct ksem_early - the record of an early file
  * @node: in ksem_early_files
- * @refs: the list, and those who wait for @work
  * @file: a reference; NULL once @work is closing it. Under ksem_early_lock.
  * @route: a reference
  * @opener: has references to its task and its gate. Its request lasts until it is decided.
@@ -33,7 +32,6 @@
  */
 struct ksem_early {
 	struct list_head node;
-	refcount_t refs;
 	struct file *file;
 	struct ksem_route *route;
 	struct ksem_opener opener;
@@ -93,10 +91,8 @@ static bool ksem_early_is_live(const struct ksem_early *early)
 	return early->counted.share || early->opener.request.hold.holder;
 }
 
-static void ksem_early_put(struct ksem_early *early)
+static void ksem_early_free(struct ksem_early *early)
 {
-	if (!refcount_dec_and_test(&early->refs))
-		return;
 	ksem_opener_destroy(&early->opener);
 	put_task_struct(early->opener.task);
 	ksem_gate_put(early->opener.gate);
@@ -137,7 +133,7 @@ static void ksem_early_poll(struct work_struct *work)
 	list_del(&early->node);
 	ksem_nr_early_files--;
 	mutex_unlock(&ksem_early_lock);
-	ksem_early_put(early);
+	ksem_early_free(early);
 }
 
 static int ksem_early_ask(struct ksem_early *early)
@@ -175,7 +171,6 @@ static int ksem_early_add(struct ksem_gate *gate, struct ksem_route *route,
 	refcount_inc(&gate->refs);
 	refcount_inc(&route->refs);
 	early->route = route;
-	refcount_set(&early->refs, 1);
 	init_waitqueue_head(&early->decided);
 	INIT_DELAYED_WORK(&early->work, ksem_early_poll);
 
@@ -183,7 +178,7 @@ static int ksem_early_add(struct ksem_gate *gate, struct ksem_route *route,
 	err = ksem_early_ask(early);
 	ksem_unlock(route->sem);
 	if (err) {
-		ksem_early_put(early);
+		ksem_early_free(early);
 		/* A process that has exited has closed its files. */
 		return err == -ESRCH ? 0 : err;
 	}
@@ -208,9 +203,10 @@ struct ksem_scan {
 static int ksem_scan_file(const void *data, struct file *file, unsigned int fd)
 {
 	struct ksem_scan *scan = (struct ksem_scan *)data;
+	const struct inode *inode = d_inode(ksem_cover_unwrap(&file->f_path)->dentry);
 	unsigned int i;
 
-	if (file_inode(file) != d_inode(scan->route->real.dentry) || file->f_mode & FMODE_PATH ||
+	if (inode != d_inode(scan->route->real.dentry) || file->f_mode & FMODE_PATH ||
 	    ksem_hook_counted(file) || ksem_early_of(file) ||
 	    ksem_opener_passes(scan->route, scan->task, file))
 		return 0;
@@ -272,31 +268,34 @@ int ksem_early_count(struct ksem_gate *gate, struct ksem_route *route)
 	return ret;
 }
 
-static struct ksem_early *ksem_early_get_over(const struct ksem_gate *gate)
+/* Have those of @gate's files that are over polled at once. Are there any? */
+static bool ksem_early_hurry(const struct ksem_gate *gate)
 {
-	struct ksem_early *early, *found = NULL;
+	struct ksem_early *early;
+	bool any = false;
 
 	mutex_lock(&ksem_early_lock);
 	list_for_each_entry(early, &ksem_early_files, node) {
-		if (early->opener.gate == gate && ksem_early_is_over(early)) {
-			refcount_inc(&early->refs);
-			found = early;
-			break;
-		}
+		if (early->opener.gate != gate || !ksem_early_is_over(early))
+			continue;
+		any = true;
+		/* A work that is running may be about to free its record. */
+		if (cancel_delayed_work(&early->work))
+			queue_delayed_work(ksem_early_wq, &early->work, 0);
 	}
 	mutex_unlock(&ksem_early_lock);
-	return found;
+	return any;
 }
 
-/* Do not wait for the next poll: a program that closes a device may at once open it again. */
+/*
+ * Wait, unless killed, until the files that are over have been closed: a program that closes a
+ * device may at once open it again.
+ */
 void ksem_early_settle(const struct ksem_gate *gate)
 {
-	struct ksem_early *early;
-
-	while (!list_empty(&ksem_early_files) && (early = ksem_early_get_over(gate))) {
-		flush_delayed_work(&early->work);
-		ksem_early_put(early);
-	}
+	while (!list_empty(&ksem_early_files) && ksem_early_hurry(gate) &&
+	       !fatal_signal_pending(current))
+		schedule_timeout_killable(1);
 }
 
 struct ksem_early_search {
@@ -314,7 +313,10 @@ static int ksem_early_search_file(const void *data, struct file *file, unsigned 
 	return !!search->found;
 }
 
-/* Become a sharer with an early file that the current process has, or return NULL. */
+/*
+ * Become a sharer with an early file that the current process has, or return NULL. If that file is
+ * still in the queue, returns ERR_PTR(KSEM_WAITING).
+ */
 struct ksem_share *ksem_early_inherited(struct ksem_sem *sem)
 {
 	struct ksem_early_search search = { .sem = sem };
@@ -325,8 +327,8 @@ struct ksem_share *ksem_early_inherited(struct ksem_sem *sem)
 	mutex_lock(&ksem_early_lock);
 	if (iterate_fd(current->files, 0, ksem_early_search_file, &search)) {
 		ksem_lock(sem);
-		if (search.found->counted.share)
-			share = ksem_share_get(search.found->counted.share);
+		share = search.found->counted.share;
+		share = share ? ksem_share_get(share) : ERR_PTR(KSEM_WAITING);
 		ksem_unlock(sem);
 	}
 	mutex_unlock(&ksem_early_lock);

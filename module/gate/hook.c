@@ -25,38 +25,33 @@
 /**
  * struct ksem_hook - the d_fsdata of a hook; constant once the driver has opened the file
  * @counted: what counts the file
- * @cover: the cover that it was opened on; has a reference to the mount, which pins the module
- * @real: the real node; a reference
- * @watched: the one of those two whose watchers the VFS will not tell of this file
- * @close_event: what to tell them at the end, or 0
+ * @cover: the cover that it was opened on; an active reference, which pins the module
+ * @watched: the cover's root or the real node, whichever the VFS will not tell of this file
+ * @close_event: what to tell its watchers at the end, or 0
+ *
+ * It has no mount of the opener's: a hook can be bound below one, which would make a cycle.
  */
 struct ksem_hook {
 	struct ksem_counted counted;
-	struct path cover, real;
-	const struct path *watched;
+	struct super_block *cover;
+	struct dentry *watched;
 	u32 close_event;
 };
-
-static void ksem_hook_notify(const struct ksem_hook *hook, u32 event)
-{
-	fsnotify_parent(hook->watched->dentry, event, hook->watched, FSNOTIFY_EVENT_PATH);
-}
 
 static void ksem_hook_release(struct dentry *dentry)
 {
 	struct ksem_hook *hook = dentry->d_fsdata;
-	struct vfsmount *cover;
+	struct super_block *cover;
 
 	if (!hook)
 		return;
 	if (hook->close_event)
-		ksem_hook_notify(hook, hook->close_event);
+		fsnotify_dentry(hook->watched, hook->close_event);
 	ksem_uncount(&hook->counted);
-	path_put(&hook->real);
-	cover = hook->cover.mnt;
+	cover = hook->cover;
 	kfree(hook);
-	/* Nothing may sleep after this; see ksem_gate_exit(). */
-	mntput(cover);
+	/* Nothing may follow this; see ksem_gate_exit(). */
+	deactivate_super(cover);
 }
 
 /* The real node's name. TOMOYO also asks for that of the cover's root, which is no hook. */
@@ -64,7 +59,7 @@ static char *ksem_hook_name(struct dentry *dentry, char *buffer, int room)
 {
 	const struct ksem_hook *hook = dentry->d_fsdata;
 
-	return d_path(hook ? &hook->real : ksem_cover_real(dentry->d_sb), buffer, room);
+	return d_path(ksem_cover_real(hook ? hook->cover : dentry->d_sb), buffer, room);
 }
 
 const struct dentry_operations ksem_hook_dops = {
@@ -91,12 +86,12 @@ static void ksem_hook_find_real(struct path *found, const struct path *cover, co
  * A twin needs a file system that keeps nothing in the dentries of open files, and a directory
  * within the mount. Nor may the file gain rights by leaving a mount that was made stricter.
  */
-static bool ksem_hook_can_be_twin(const struct ksem_hook *hook)
+static bool ksem_hook_can_be_twin(const struct vfsmount *from, const struct path *real)
 {
-	const struct vfsmount *from = hook->cover.mnt, *to = hook->real.mnt;
+	const struct vfsmount *to = real->mnt;
 	unsigned long magic = to->mnt_sb->s_magic;
 
-	return (magic == TMPFS_MAGIC || magic == RAMFS_MAGIC) && hook->real.dentry != to->mnt_root &&
+	return (magic == TMPFS_MAGIC || magic == RAMFS_MAGIC) && real->dentry != to->mnt_root &&
 	       !(READ_ONCE(from->mnt_flags) & ~READ_ONCE(to->mnt_flags) & (MNT_READONLY | MNT_NOEXEC));
 }
 
@@ -112,44 +107,56 @@ static struct dentry *ksem_hook_alloc_twin(struct dentry *real)
 	return twin;
 }
 
-/* Give @file a hook. If it cannot be a twin, it is a nameless dentry on the cover. */
-static int ksem_hook_attach(struct ksem_hook *hook, struct file *file)
+/* Give @file a hook. If that cannot be a twin, it is a nameless dentry of the cover's inode. */
+static int ksem_hook_attach(struct ksem_hook *hook, struct file *file, const struct path *real)
 {
-	bool twin = ksem_hook_can_be_twin(hook);
-	const struct path *like = twin ? &hook->real : &hook->cover;
+	/* The file's dentry is a hook already if it is being opened through /proc/PID/fd. */
+	struct path cover = { .mnt = file->f_path.mnt, .dentry = hook->cover->s_root };
+	struct inode *inode;
+	struct dentry *dentry;
 	struct path path;
 
-	path.dentry = twin ? ksem_hook_alloc_twin(like->dentry) : d_alloc_anon(like->dentry->d_sb);
-	if (!path.dentry)
-		return -ENOMEM;
-	path.mnt = mntget(like->mnt);
-	path.dentry->d_op = &ksem_hook_dops;
-	path.dentry->d_fsdata = hook;
-	ihold(d_inode(like->dentry));
-	d_instantiate(path.dentry, d_inode(like->dentry));
-	hook->watched = twin ? &hook->cover : &hook->real;
-
-	/* The file's reference to the cover's mount becomes the hook's. */
-	swap(*ksem_file_path(file), path);
-	dput(path.dentry);
-	return 0;
+	ksem_hook_find_real(&path, &cover, real);
+	if (ksem_hook_can_be_twin(cover.mnt, &path)) {
+		dentry = ksem_hook_alloc_twin(real->dentry);
+		hook->watched = cover.dentry;
+	} else {
+		path_put(&path);
+		path = cover;
+		path_get(&path);
+		dentry = d_alloc_anon(hook->cover);
+		hook->watched = real->dentry;
+	}
+	if (dentry) {
+		atomic_inc(&hook->cover->s_active);
+		dentry->d_op = &ksem_hook_dops;
+		dentry->d_fsdata = hook;
+		inode = d_inode(path.dentry);
+		ihold(inode);
+		d_instantiate(dentry, inode);
+		dput(path.dentry);
+		path.dentry = dentry;
+		swap(*ksem_file_path(file), path);
+	}
+	path_put(&path);
+	return dentry ? 0 : -ENOMEM;
 }
 
-/* Run the kernel's own open for the node @real on @file, which becomes a file of that inode. */
-static int ksem_hook_open_real(struct file *file, struct inode *real)
+/* Run the kernel's own open for a device node on @file, which becomes a file of its hook's inode. */
+static int ksem_hook_open_device(struct file *file, const struct file_operations *fops)
 {
 	bool reader = (file->f_mode & (FMODE_READ | FMODE_WRITE)) == FMODE_READ;
-	struct inode *cover = file_inode(file);
+	struct inode *cover = file_inode(file), *inode = d_inode(file->f_path.dentry);
 	int err;
 
-	file->f_inode = real;
-	file->f_mapping = real->i_mapping;
-	replace_fops(file, fops_get(real->i_fop));
-	err = file->f_op->open(real, file);
+	file->f_inode = inode;
+	file->f_mapping = inode->i_mapping;
+	replace_fops(file, fops_get(fops));
+	err = fops->open(inode, file);
 	if (err)
 		file->f_inode = cover;
-	else if (reader)
-		ksem_move_reader(cover, real);
+	else if (reader && inode != cover)
+		ksem_move_reader(cover, inode);
 	return err;
 }
 
@@ -160,31 +167,24 @@ int ksem_hook_open(struct file *file, const struct path *real, struct ksem_count
 	struct ksem_hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL);
 	int err = -ENOMEM;
 
-	if (!hook)
-		goto uncount;
-	hook->counted = *counted;
-	/* The file's dentry is a hook already if it is being opened through /proc/PID/fd. */
-	hook->cover.mnt = file->f_path.mnt;
-	hook->cover.dentry = file_inode(file)->i_sb->s_root;
-	ksem_hook_find_real(&hook->real, &hook->cover, real);
-	err = ksem_hook_attach(hook, file);
-	if (err)
-		goto put_real;
+	if (hook) {
+		hook->counted = *counted;
+		hook->cover = file_inode(file)->i_sb;
+		err = ksem_hook_attach(hook, file, real);
+	}
+	if (err) {
+		kfree(hook);
+		ksem_uncount(counted);
+		return err;
+	}
 
 	/* From here on, the VFS frees the hook by dropping the file's path. */
-	err = ksem_hook_open_real(file, d_inode(real->dentry));
+	err = ksem_hook_open_device(file, d_inode(real->dentry)->i_fop);
 	if (err)
 		return err;
 	hook->close_event = file->f_mode & FMODE_WRITE ? FS_CLOSE_WRITE : FS_CLOSE_NOWRITE;
-	ksem_hook_notify(hook, FS_OPEN);
+	fsnotify_dentry(hook->watched, FS_OPEN);
 	return 0;
-
-put_real:
-	path_put(&hook->real);
-	kfree(hook);
-uncount:
-	ksem_uncount(counted);
-	return err;
 }
 
 /* What counts @file, which may be any; or NULL. */

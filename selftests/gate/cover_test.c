@@ -271,6 +271,29 @@ RIG_TEST(cover, a_read_only_mount_of_it_stays_read_only_and_counted)
 	EXPECT_EQ(IN_OPEN << 8 | IN_CLOSE_NOWRITE, events_of(before));
 }
 
+/* The mounts below one whose mount point is deleted stay attached to it until it is freed. */
+RIG_TEST(cover, a_file_that_is_bound_below_its_own_mount_is_freed)
+{
+	char directory[] = "/tmp/ksem-XXXXXX", path[256];
+	struct child child;
+
+	ASSERT_NE(NULL, mkdtemp(directory));
+	CHILD(&child) {
+		if (unshare(CLONE_NEWNS) || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
+		    mount("/dev", directory, NULL, MS_BIND | MS_REC, NULL) || chdir(directory))
+			die("mount");
+		sprintf(path, "/proc/self/fd/%d", open_path(rig->spare, O_RDWR));
+		child_report(&child, or_errno(mount(path, "null", NULL, MS_BIND, NULL)));
+		child_pause(&child);
+	}
+	/* Some kernels refuse to bind what looks deleted. */
+	EXPECT_TRUE(({ long result = child_result(&child); !result || result == -ENOENT; }));
+	EXPECT_EQ(1, raw_held(rig->sem));
+	ASSERT_EQ(0, rmdir(directory));
+	child_kill(&child);
+	EXPECT_TRUE(WAIT_FOR(raw_held(rig->sem) == 0));
+}
+
 RIG_TEST(cover, every_mount_namespace_gets_it_and_loses_it)
 {
 	struct child bystander, admin;

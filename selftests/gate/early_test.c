@@ -99,6 +99,27 @@ RIG_TEST(early, with_no_permit_free_it_is_next)
 	EXPECT_EQ(0, child_result(&waiter));
 }
 
+RIG_TEST(early, an_heir_does_not_queue_behind_it)
+{
+	child_holding(rig->sem, 1);
+	ASSERT_EQ(0, witness_reset(2));
+	ASSERT_LE(0, open_path(rig->path, O_RDWR));
+	ASSERT_EQ(0, rig_options(rig, OPTIONS()));
+	EXPECT_EQ(0, visit_as(0, NO_GROUP, rig->path, O_RDWR | O_NONBLOCK));
+}
+
+RIG_TEST(early, an_open_that_waits_for_its_close_can_be_killed)
+{
+	struct child first = child_inside(rig->path), next;
+
+	ASSERT_EQ(0, rig_options(rig, OPTIONS()) ?: witness_set("stall", 1));
+	child_kill(&first);
+	ASSERT_TRUE(WAIT_FOR(witness_get("closing") == 1));
+	next = child_open(rig->path, O_RDWR);
+	ASSERT_TRUE(WAIT_FOR(task_state(next.pid) == 'D'));
+	EXPECT_TRUE(child_kill(&next));
+}
+
 RIG_TEST(early, it_follows_the_gate_and_goes_with_it)
 {
 	int other = raw_create(rig->spare, 0), fd = open_path(rig->path, O_RDWR);
