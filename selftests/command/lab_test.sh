@@ -104,11 +104,18 @@ test_what_the_file_shows_to_be_wrong_stops_it() {
 		refuses 1 'nothing was applied' ksem apply conf
 	done <<-EOF
 		no slot b, only a|gate add $S.b $S /dev/absent --slot b
-		can have only one|gate add $S.b $S /dev/$S
 		no slot 'b'|drain $S b
 		no place in a file|drain $S a --wait
 	EOF
 	shows "$S" slots,gated 'a,b no'
+}
+
+test_a_stored_file_with_two_gates_on_one_device_loads() {
+	node "$S"
+	printf '%s\n' "create $S --limit 1" "gate add $S $S /dev/$S" "gate add $S.b $S /dev/$S" >conf
+	expect 0 ksem apply conf
+	contains "$err" "gate $S.b: skipped"
+	shows "$S" gated yes
 }
 
 test_a_reservation_is_for_all_of_its_users_sessions() {

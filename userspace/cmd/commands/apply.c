@@ -137,13 +137,17 @@ static int check_gate_slot(const struct plan *plan, struct conf_entry *entry)
 		   gate->semaphore, gate->slot, *labels ? ", only " : "", labels);
 }
 
-static int check_gate_alone(const struct plan *plan, struct conf_entry *entry)
+/* A stored file may give a device several gates. It can have only one, which limits every open. */
+static bool is_second_gate(const struct plan *plan, const struct conf_entry *entry)
 {
-	for (const struct item *item = plan->items; &item->entry != entry; item = item->next)
-		if (item->entry.kind == ENTRY_GATE && !strcmp(item->entry.gate.device, entry->gate.device))
-			return say("gate %s: line %u gives %s a gate already, and a device can have only one",
-				   entry->gate.name, item->entry.line, entry->gate.device);
-	return EXIT_SUCCESS;
+	for (const struct item *item = plan->items; &item->entry != entry; item = item->next) {
+		if (item->entry.kind != ENTRY_GATE || strcmp(item->entry.gate.device, entry->gate.device))
+			continue;
+		say("warning: gate %s: skipped, since line %u gives %s a gate already; delete one of the two",
+		    entry->gate.name, item->entry.line, entry->gate.device);
+		return true;
+	}
+	return false;
 }
 
 static int check_drain_entry(const struct plan *plan, struct conf_entry *entry)
@@ -190,6 +194,8 @@ static int apply_gate_entry(const struct plan *plan, struct conf_entry *entry)
 	const struct gate_spec *gate = &entry->gate;
 	const struct item *item = semaphore_of(plan, gate->semaphore);
 
+	if (is_second_gate(plan, entry))
+		return EXIT_SUCCESS;
 	if (check_gate_device(gate) || ((!item || item->failed) && check_existing(gate, item)))
 		return EXIT_FAILURE;
 	return apply_gate(gate, plan->dry_run);
@@ -236,7 +242,6 @@ static unsigned int check_plan(const struct plan *plan)
 	unsigned int failures = for_each(plan, ENTRY_GATE, check_gate_entry);
 
 	failures = failures ?: for_each(plan, ENTRY_GATE, check_gate_slot);
-	failures += for_each(plan, ENTRY_GATE, check_gate_alone);
 	return failures + for_each(plan, ENTRY_DRAIN, check_drain_entry);
 }
 
