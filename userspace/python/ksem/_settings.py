@@ -183,10 +183,8 @@ def differences(config: Config, existing: Mapping[str, Any]) -> list[str]:
     # Sizes go with their labels, which may come in another order.
     if size := wanted.get("size"):
         labels = wanted.get("slots") or existing["slots"]
-        each = size * len(labels) if len(size) == 1 else size
-        if len(each) == len(labels) and (dict(zip(labels, each))
-                                         == dict(zip(existing["slots"], existing["size"]))):
-            del wanted["size"]
+        by_label = dict(zip(labels, size * len(labels) if len(size) == 1 else size))
+        wanted["size"] = tuple(by_label.get(label) for label in existing["slots"]) or size
     if sorted(wanted.get("slots", ())) == sorted(existing["slots"]):
         wanted.pop("slots", None)
 
