@@ -37,7 +37,8 @@ build/examples/%: userspace/examples/%.c build/lib/libksem.a
 	@mkdir -p $(@D)
 	$(COMPILE) -pthread $(LDFLAGS) -o $@ $(filter %.c %.o,$^) $(filter %.a,$^) $(LDLIBS)
 
-include $(wildcard userspace/*/build.mk selftests/*/build.mk)
+PARTS := $(wildcard userspace/*/build.mk selftests/*/build.mk selftests/*/*/build.mk)
+include $(PARTS)
 -include $(shell find build -name guest -prune -o -name lint -prune -o -name deb -prune \
 	-o -name rpm -prune -o -name '*.d' -type f -print 2>/dev/null)
 
@@ -52,5 +53,4 @@ clean: ## remove all that was built, but not the cache of kernels
 	find module \( -name '*.o' -o -name '.*.o.*' -o -name '*.have*' \) -delete
 
 help: ## this list
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile userspace/*/build.mk selftests/*/build.mk | \
-		expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile $(PARTS) | expand -t 16

@@ -3,8 +3,8 @@
 #
 # The report judges by medians, never calls a target met that was not measured, and
 # refreshes only the measures that it is given.
-# shellcheck source=selftests/library/expect.sh
-. "$(dirname "$0")/../library/expect.sh"
+# shellcheck source=selftests/lib/expect.sh
+. "$(dirname "$0")/../lib/expect.sh"
 
 top=$(realpath "$(dirname "$0")/../..")
 dir=$(mktemp -d)

@@ -4,8 +4,8 @@
 # Users, groups, quotas and containers.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 CONTAINER=(unshare --user --map-root-user --mount --ipc --pid --fork --kill-child --mount-proc)
 

@@ -4,8 +4,8 @@
 # acquire, release and revoke.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 # idle: a process to hold permits for, in $pid.
 idle() {

@@ -5,8 +5,8 @@
 # stand-ins print what nvidia-smi and sysfs would.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 # shellcheck source=selftests/command/recipe.sh
 . "$(dirname "$0")/recipe.sh"
 

@@ -7,8 +7,8 @@
 
 [ -n "${OWN_MOUNTS:-}" ] || OWN_MOUNTS=1 exec unshare --mount "$0" "$@"
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 SOCKET=/run/systemd/journal/socket
 

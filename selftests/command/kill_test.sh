@@ -4,8 +4,8 @@
 # kill, and the end of a job under --max-hold.
 # shellcheck disable=SC2016,SC2154 # the jobs expand their own variables; job.sh sets ours
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 # shellcheck source=selftests/command/job.sh
 . "$(dirname "$0")/job.sh"
 

@@ -4,8 +4,8 @@
 # Kinds of board, drains, reservations, a job's own time limit, and what a waiter is told.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 SLOTS=(printenv KSEM_SLOTS)
 

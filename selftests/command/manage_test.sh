@@ -4,8 +4,8 @@
 # create, set, remove, wait and priority.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 test_create_has_defaults_and_ignores_the_umask() {
 	umask 077

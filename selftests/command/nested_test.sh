@@ -4,8 +4,8 @@
 # A run inside a job that holds the same semaphore.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 test_it_says_which_ancestor_it_waits_for() {
 	ok ksem create "$S" --limit 2

@@ -3,8 +3,8 @@
 #
 # What a waiting run says on a terminal.
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 # on_terminal SHELL_TEXT
 on_terminal() {

@@ -4,8 +4,8 @@
 # What a request may ask of the queue, and --private.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 test_priorities() {
 	ok ksem create "$S" --limit 0 --mode 0666

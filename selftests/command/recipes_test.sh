@@ -4,8 +4,8 @@
 # Runs the code blocks of docs/recipes.md.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 # shellcheck source=selftests/command/recipe.sh
 . "$(dirname "$0")/recipe.sh"
 
@@ -14,7 +14,7 @@ test_every_section_has_a_test() {
 
 	while read -r heading; do
 		grep -q "^	recipe '$heading' " \
-			"$KSEM_TOP"/selftests/{command/recipes_test,install/recipes}.sh ||
+			"$KSEM_TOP"/selftests/{command/recipes_test,system/install/recipes}.sh ||
 			[[ $heading = *', not run' ]] || fail "nothing runs '$heading'"
 	done < <(awk '/^## / { heading = substr($0, 4) } /^```./ { print heading }' \
 		"$KSEM_TOP/docs/recipes.md")

@@ -4,8 +4,8 @@
 # list, who, slots and metrics.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 # check_json PYTHON FILE..: run PYTHON with the files, parsed strictly, in `files`.
 check_json() {

@@ -4,8 +4,8 @@
 # run: the command, its status, and waiting.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 test_no_fork_becomes_the_command() {
 	ok ksem create "$S" --limit 1

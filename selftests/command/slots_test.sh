@@ -4,8 +4,8 @@
 # Labels: which a job gets, and how it is told.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 # slots_of PID: sets $slots from the job's own environment.
 slots_of() {

@@ -4,8 +4,8 @@
 # Options and values as people type them.
 # shellcheck disable=SC2016 # ksem is to see the $
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 NBSP=$'\xc2\xa0'
 

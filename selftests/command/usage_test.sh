@@ -4,8 +4,8 @@
 # Help, misuse, a missing module and completion.
 # shellcheck disable=SC2016 # the jobs expand their own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 SUBCOMMANDS=(run create set remove acquire release list who metrics revoke 'gate add' 'gate remove'
 	'gate list' 'gate plug' apply kill priority wait slots watch drain resume reserve extend history usage)

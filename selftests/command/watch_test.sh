@@ -4,8 +4,8 @@
 # watch, and the recipes of docs/events.md.
 # shellcheck disable=SC2016 # jq expands its own variables
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 # watch_as UID ARGUMENT..: as a member of root's group. Sets $watcher and $log.
 watch_as() {

@@ -7,10 +7,10 @@ KERNEL ?= $(firstword $(KERNELS))
 TESTS ?=
 
 SELFTESTS += build/kselftest
-SELFTESTS += $(patsubst %.c,build/%,$(wildcard selftests/*/*_test.c))
+SELFTESTS += $(patsubst %.c,build/%,$(wildcard selftests/*/*_test.c selftests/*/*/*_test.c))
 SELFTESTS += $(patsubst userspace/%.c,build/%,$(wildcard userspace/examples/*.c))
 
-TEST_CPPFLAGS = -Iselftests/include -isystem build/kselftest
+TEST_CPPFLAGS = -Iselftests/lib -isystem build/kselftest
 
 # Links into the cache. Phony, since that may be deleted, or lack a part.
 .PHONY: build/kernel-source build/kselftest
@@ -52,7 +52,7 @@ coverage: test-debug ## the lines of the module that test-debug does not reach
 	@selftests/guest/coverage
 
 test-kernels: guest-ready ## every selftest on five kernels, and the module's on arm64
-	@KSEM_THOROUGH=1 selftests/jobserver/get-tools
+	@KSEM_THOROUGH=1 selftests/module/jobserver/get-tools
 	@KSEM_THOROUGH=1 selftests/guest/suite "host 5.10 6.1 6.12 6.12-rt newest" $(TESTS)
 	@selftests/guest/arm64
 
@@ -68,7 +68,7 @@ check: module ## the selftests on this machine, which must have ksem loaded
 demo: ## show ksem at work, in a guest
 	@selftests/guest/prepare demo
 	@$(MAKE) -s -j$$(nproc) userspace build/kselftest
-	@selftests/guest/boot -k $(KERNEL) selftests/demo/demo
+	@selftests/guest/boot -k $(KERNEL) selftests/system/demo/demo
 
 shell: guest-ready ## a shell in a guest with ksem loaded
 	@selftests/guest/boot -k $(KERNEL)

@@ -3,8 +3,8 @@
 #
 # The module with every optional part left out, which `suite` builds.
 
-# shellcheck source=selftests/command/lib.sh
-. "$(dirname "$0")/../command/lib.sh"
+# shellcheck source=selftests/lib/command.sh
+. "$(dirname "$0")/../lib/command.sh"
 
 load() {
 	await rmmod ksem 2>/dev/null
@@ -19,7 +19,7 @@ test_it_loads() {
 test_the_rest_passes_its_tests() {
 	local program
 
-	for program in ioctl/{adopt,exit,order,queue,slots} library/{acquire,features}; do
+	for program in module/ioctl/{adopt,exit,order,queue,slots} library/{acquire,features}; do
 		expect 0 "$KSEM_TOP/build/selftests/${program}_test"
 	done
 }

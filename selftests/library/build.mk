@@ -22,7 +22,7 @@ $(LIBRARY_TESTS)/consumer: selftests/library/consumer.cc $(LIBRARY_HEADERS) buil
 		-Wl,-rpath,'$$ORIGIN/../../lib'
 
 LIBRARY_SOURCES32 := $(LIBRARY_HEADERS) \
-	$(wildcard selftests/library/*.h selftests/include/*.h userspace/lib/*.[ch])
+	$(wildcard selftests/library/*.h selftests/lib/*.h userspace/lib/*.[ch])
 LIBRARY_LINK32 = i686-linux-gnu-gcc $(CPPFLAGS) $(TEST_CPPFLAGS) -O1 -Wall -Wextra -Wno-psabi -static \
 	-pthread -D_FILE_OFFSET_BITS=64 -o $@ $(filter %.c,$^)
 

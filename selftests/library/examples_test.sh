@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # Each example runs without privileges, passes its own checks and cleans up.
-# shellcheck source=selftests/library/expect.sh
-. "$(dirname "$0")/expect.sh"
+# shellcheck source=selftests/lib/expect.sh
+. "$(dirname "$0")/../lib/expect.sh"
 
 declare -A outputs=(
 	[backpressure]="100 items passed in order through a ring of 4"

@@ -4,7 +4,7 @@
 
 #include "fixture.h"
 #include "parameter.h"
-#include "../driver/witness.h"
+#include "../lib/driver/witness.h"
 
 LIB_TEST(set_keeps_what_is_omitted)
 {

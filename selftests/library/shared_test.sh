@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # The shared library as other programs see it.
-# shellcheck source=selftests/library/expect.sh
-. "$(dirname "$0")/expect.sh"
+# shellcheck source=selftests/lib/expect.sh
+. "$(dirname "$0")/../lib/expect.sh"
 set -o pipefail
 
 library=$KSEM_TOP/build/lib/libksem.so

@@ -3,7 +3,7 @@
 STRESS := $(addprefix build/selftests/stress/,chaos model timers malformed faults unload limits)
 SELFTESTS += $(STRESS)
 
-build/selftests/stress/%.o: override CPPFLAGS += -Iselftests/include
+build/selftests/stress/%.o: override CPPFLAGS += -Iselftests/lib
 
 build/selftests/stress/chaos: $(patsubst %.c,build/%.o,$(wildcard selftests/stress/chaos_*.c))
 build/selftests/stress/chaos: build/lib/libksem.a
@@ -28,6 +28,6 @@ torture: guest-ready stress ## the long stress tests, the deep search and the fu
 	$(call STRESS_ROUND,newest,long)
 	$(call STRESS_ROUND,debug,long)
 	$(call STRESS_ROUND,kcsan,long)
-	build/selftests/interleave/explore_test 2
-	build/selftests/interleave/explore_test 3 'mutex/*/1/stock'
+	build/selftests/host/interleave/explore_test 2
+	build/selftests/host/interleave/explore_test 3 'mutex/*/1/stock'
 	$(MAKE) fuzz FUZZ_SECONDS=30

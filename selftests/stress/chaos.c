@@ -12,7 +12,7 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-#include "../driver/probe.h"
+#include "../lib/driver/probe.h"
 #include "chaos_job.h"
 #include "chaos_machine.h"
 #include "chaos_worker.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/stat.h>
 
-#include "../driver/witness.h"
+#include "../lib/driver/witness.h"
 #include "chaos_machine.h"
 #include "gates.h"
 

@@ -11,8 +11,8 @@
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
-#include "../driver/probe.h"
-#include "../driver/witness.h"
+#include "../lib/driver/probe.h"
+#include "../lib/driver/witness.h"
 #include "chaos_cache.h"
 #include "chaos_worker.h"
 #include "events.h"

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "../driver/probe.h"
-#include "../driver/witness.h"
+#include "../lib/driver/probe.h"
+#include "../lib/driver/witness.h"
 #include "gates.h"
 #include "realtime.h"
 

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "../driver/witness.h"
+#include "../lib/driver/witness.h"
 #include "gates.h"
 
 const struct gate witness_gate = { PREFIX "witness", "/dev/" PREFIX "witness", WITNESS_DEVICE };

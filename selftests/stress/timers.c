@@ -6,7 +6,7 @@
  */
 #include <sched.h>
 
-#include "../driver/witness.h"
+#include "../lib/driver/witness.h"
 #include "runner.h"
 
 #define NAME		PREFIX "timers"

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 
-#include "../driver/witness.h"
+#include "../lib/driver/witness.h"
 #include "gates.h"
 
 #define NAME PREFIX "unload"

@@ -1,5 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-only
-
-.PHONY: lint
-lint: ## style and static checks, of everything or of FILES
-	@SKIP="$(SKIP)" selftests/lint/run $(FILES)
