@@ -3,22 +3,9 @@
 #ifndef CMD_JOB_ENVIRONMENT_H
 #define CMD_JOB_ENVIRONMENT_H
 
-#include "job/claims.h"
+#include "job/exports.h"
 
 #define SLOTS_VARIABLE	"KSEM_SLOTS"
-
-/* Every --env VAR[=NAME], and the variable of each pool from --gpus */
-struct exports {
-	struct export {
-		char *variable;
-		const char *name;	/* or NULL */
-		size_t claim;
-		struct gpus *gpus;	/* if it is a variable of its pool's vendor */
-		bool implied;		/* by --gpus, so it gets UUIDs rather than numbers */
-		char *allowed;		/* the labels that its earlier value leaves; NULL for all */
-	} *list;
-	size_t count;
-};
 
 /* Its field is a struct exports. */
 int take_export(const struct given *given);

@@ -3,7 +3,7 @@
 #ifndef CMD_JOB_PRESET_H
 #define CMD_JOB_PRESET_H
 
-#include "job/environment.h"
+#include "job/exports.h"
 
 /* Sets @export->allowed, and narrows the choice of its claim to those; or reports why not. */
 int narrow_to_preset(struct export *export, struct wait *wait, bool reentrant);
