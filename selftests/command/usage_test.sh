@@ -176,7 +176,7 @@ test_misuse_names_the_cause_and_changes_nothing() {
 		did you mean 'gate add'|gate ADD g $S /dev/null
 		nothing to change|set $S
 		only 'ksem create'|set $S --unowned
-		unknown column 'size'|list -o name,size
+		unknown column 'colour'|list -o name,colour
 		not both|who -J -r
 		unexpected argument|metrics $S
 		ID is missing|revoke $S

@@ -115,7 +115,7 @@ test_a_stopped_watcher_delays_nobody_and_is_told() {
 	for _ in {1..12}; do ok ksem run "$S:500" true; done
 	ok ksem set "$S" --per-slot 2
 	kill -CONT "$watcher"
-	await grep -q '"lost":[0-9]*}$' "$log"
+	await grep -q '"lost":[0-9].*}$' "$log"
 	prints 25 jq -s 'map(.lost // 1) | add' "$log"
 }
 
