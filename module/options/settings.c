@@ -52,9 +52,8 @@ static const struct ksem_field {
 	KSEM_FIELD(ROTATE,	rotate,			0, 1),
 };
 
-/* Each loop over the table is unrolled, and so costs what its tests would if written out. */
+/* Each such loop is unrolled, and so costs what its tests would if written out. */
 #define ksem_for_each_field(field) \
-	_Pragma("GCC unroll 32") \
 	for (field = ksem_fields; field < ksem_fields + ARRAY_SIZE(ksem_fields); field++)
 
 static u64 ksem_field_get(const struct ksem_field *field, const struct ksem_ioc_config_v3 *given)
@@ -81,6 +80,7 @@ int ksem_settings_check_form(const struct ksem_ioc_config_v3 *given, size_t size
 
 	if (size < sizeof(*given))
 		size = size < sizeof(given->base) ? sizeof(given->base.base) : sizeof(given->base);
+#pragma GCC unroll 32
 	ksem_for_each_field(field) {
 		known |= field->offset < size ? field->flag : 0;
 		filled |= ksem_field_get(field, given) ? field->flag : 0;
@@ -147,6 +147,7 @@ static int ksem_settings_merge(struct ksem_ioc_config_v2 *values, const struct k
 		values->grace_ns = KSEM_GRACE_DEFAULT_NS;
 	if (set & KSEM_CONFIG_RATE)
 		values->burst = given->base.rate;
+#pragma GCC unroll 32
 	ksem_for_each_field(field) {
 		if (!(set & field->flag))
 			continue;

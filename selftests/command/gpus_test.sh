@@ -16,7 +16,7 @@ RECIPES=gpus.md
 unset CUDA_VISIBLE_DEVICES
 
 four_cards() {
-	ok ksem create "$S" --slots 0-3 --size 80G,80gb,24GiB,24g --mode 0666 "$@"
+	ok ksem create "$S" --slots 0-3 --size 80G,80gb,24GiB,24g --mode 0666
 }
 
 # cards 'UUID, MIB'..: what nvidia-smi finds; with none, its driver is missing.
