@@ -4,7 +4,7 @@
 FUZZ_SECONDS ?= 10
 FUZZERS := $(patsubst selftests/host/fuzz/%.c,%,$(wildcard selftests/host/fuzz/*.c))
 FUZZED := $(wildcard $(addprefix userspace/cmd/,parse/*.[ch] output/say.[ch] output/text.[ch] \
-	output/users.[ch])) userspace/lib/size.c
+	output/users.[ch])) userspace/lib/result.c userspace/lib/size.c
 
 .PHONY: fuzz fuzz-ready $(FUZZERS:%=fuzz-%)
 

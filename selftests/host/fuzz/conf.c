@@ -31,7 +31,7 @@ static void check_gate(const struct gate_spec *spec)
 {
 	check_name(spec->name);
 	check_name(spec->semaphore);
-	assert(*spec->device && spec->options.block <= KSEM_GATE_BLOCK_NEVER);
+	assert(*spec->device && spec->block <= KSEM_GATE_BLOCK_NEVER);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
