@@ -16,8 +16,6 @@
 /* Each takes a pass over the slots. Later waiters get their turn as earlier ones are served. */
 #define KSEM_RESERVATIONS_MAX	16
 
-#define ksem_slot_of(node)	rb_entry_safe(node, struct ksem_slot, by_use)
-
 /* What a part of @size counts against its user. Rounded down, so that three thirds are one. */
 static u32 ksem_part_weight(u64 need, u64 size)
 {
@@ -61,7 +59,9 @@ static u32 ksem_sizes_at_least(const u64 *sizes, u32 nr, u64 size)
 {
 	u32 middle, low = 0;
 
-	while (size && low < nr) {
+	if (!nr || sizes[nr - 1] >= size)
+		return nr;
+	while (low < nr) {
 		middle = (low + nr) / 2;
 		if (sizes[middle] >= size)
 			low = middle + 1;
@@ -147,12 +147,17 @@ static struct ksem_fit ksem_fit_start(const struct ksem_policy *policy,
 				      const struct ksem_waiter *waiter)
 {
 	struct ksem_fit fit = { .policy = policy, .waiter = waiter };
+	u64 least = waiter->least_size ?: 1;
 
 	if (waiter->group->nr)
 		return fit;
 	if (waiter->group->need)
 		fit.partial = ksem_sizes_seek(policy->slots, false, waiter->group->need);
-	fit.empty = ksem_sizes_seek(policy->slots, true, waiter->least_size ?: 1);
+	/* If no slot in use fits, that search ended at the smallest empty one. */
+	if (fit.partial && !fit.partial->used && ksem_slot_left(policy->slots, fit.partial) >= least)
+		fit.empty = fit.partial;
+	else
+		fit.empty = ksem_sizes_seek(policy->slots, true, least);
 	return fit;
 }
 

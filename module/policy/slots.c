@@ -95,16 +95,24 @@ void ksem_slots_index(struct ksem_slots *slots)
 	sort(slots->sizes + in_service, slots->nr_drained, sizeof(u64), ksem_size_compare, NULL);
 }
 
+/* Does @slot, which has a size and is in @slots->by_use, still lie between its neighbours? */
+static bool ksem_slot_in_place(const struct ksem_slots *slots, const struct ksem_slot *slot)
+{
+	const struct ksem_slot *prev = ksem_slot_of(rb_prev(&slot->by_use));
+	const struct ksem_slot *next = ksem_slot_of(rb_next(&slot->by_use));
+
+	return (!prev || ksem_slot_tighter(slots, prev, slot)) &&
+	       (!next || ksem_slot_tighter(slots, slot, next));
+}
+
 /* Add @permits like those of @use, or return them. @slots may be NULL if its slot is dropped. */
 void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int permits)
 {
 	struct ksem_slot *slot = use->slot;
+	bool was_choice = !slot->dropped && ksem_slot_is_choice(slots, slot);
 
-	if (!slot->dropped) {
+	if (!slot->dropped)
 		ksem_slot_count(slots, slot, -1);
-		if (ksem_slot_is_choice(slots, slot))
-			rb_erase(&slot->by_use, &slots->by_use);
-	}
 	slot->used += permits;
 	if (use->amount) {
 		slot->parts += permits;
@@ -119,6 +127,12 @@ void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int per
 	}
 	if (slots->rotate && permits < 0)
 		slot->turn = ++slots->turns;
+	if (was_choice && slots->sized && ksem_slot_in_place(slots, slot)) {
+		ksem_slot_count(slots, slot, 1);
+		return;
+	}
+	if (was_choice)
+		rb_erase(&slot->by_use, &slots->by_use);
 	ksem_slot_insert(slots, slot);
 }
 

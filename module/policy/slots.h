@@ -39,6 +39,8 @@ struct ksem_slot {
 	char label[];
 };
 
+#define ksem_slot_of(node)	rb_entry_safe(node, struct ksem_slot, by_use)
+
 /**
  * struct ksem_slots - a list of slots
  * @nr: its length
