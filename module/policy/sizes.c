@@ -113,7 +113,8 @@ static bool ksem_sizes_fits(const struct ksem_policy *policy, const struct ksem_
 }
 
 /* The first slot in by_use that is @empty or not, and has @need left; or one after those. */
-static struct ksem_slot *ksem_sizes_seek(const struct ksem_slots *slots, bool empty, u64 need)
+static __always_inline struct ksem_slot *ksem_sizes_seek(const struct ksem_slots *slots,
+							 bool empty, u64 need)
 {
 	struct ksem_slot *slot = ksem_slot_of(slots->by_use.rb_node), *found = NULL;
 
