@@ -43,6 +43,7 @@ containers_run() {
 	sh 2
 	waits_for builds login "$1" sh 3 | grep build
 	# A node has one gate, and ksem.conf has given this port its own.
+	sed -i '/^gate add port /d' /etc/ksem.conf
 	! covers port || ksem gate remove port
 	sh 4
 	waits_for serial login "$1" sh 5 | grep dialled
