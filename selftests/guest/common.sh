@@ -117,6 +117,21 @@ bootstrap() {
 	"$runner" mmdebstrap --quiet "${options[@]/#/--aptopt=}" "$@" >&2
 }
 
+# extract SUITE ROOT PINNED PACKAGES [OPTION..]: unpack the comma-joined packages into ROOT, with
+# all that they need. Those that match PINNED are SUITE's, not those of the suite it builds on.
+extract() {
+	local sources
+
+	say "downloading $4 of $1"
+	sources=$(debian_sources "$1") || return
+	printf 'Package: %s\nPin: release n=%s\nPin-Priority: 500\n' \
+		"$3" "${1/experimental/rc-buggy}" >"$2.preferences"
+	need_packages fakeroot
+	bootstrap fakeroot --mode=chrootless --variant=extract --include="$4" "${@:5}" \
+		--setup-hook="cp '$2.preferences' \"\$1/etc/apt/preferences.d/pin\"" \
+		'' "$2" - <<<"$sources"
+}
+
 # inside ROOT [BWRAP_OPTION..] COMMAND..: nothing in there can load a module into this kernel.
 inside() {
 	local network=(--unshare-net)

@@ -25,9 +25,10 @@ accelerator() {
 # run_qemu SECONDS ARGUMENT..: one guest at a time, with no network. Waiting for
 # another guest does not count towards SECONDS; 0 means no limit.
 run_qemu() (
-	local seconds=$1 accel cpu=qemu64,+rdrand${QEMU_CPU_FLAGS:-}
+	local seconds=$1 qemu accel cpu=qemu64,+rdrand${QEMU_CPU_FLAGS:-}
 
 	shift
+	qemu=$("$TOP/selftests/guest/emulator" "$GUEST_ARCH") || exit
 	accel=$(accelerator)
 	if [ "$GUEST_ARCH" = aarch64 ]; then
 		cpu=cortex-a72
@@ -35,7 +36,7 @@ run_qemu() (
 	fi
 	[ "$accel" != kvm ] || cpu=host
 	hold_lock guest
-	exec timeout --foreground -k 5 "$seconds" "qemu-system-$GUEST_ARCH" -accel "$accel" -cpu "$cpu" \
+	exec timeout --foreground -k 5 "$seconds" "$qemu" -accel "$accel" -cpu "$cpu" \
 		-m 2G -nodefaults -no-user-config -display none -nic none "$@"
 )
 
