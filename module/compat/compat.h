@@ -10,8 +10,8 @@
 #include <linux/hrtimer.h>
 #include <linux/magic.h>
 #include <linux/mm.h>
-#include <linux/mount.h>
-#include <linux/posix_acl.h>
+#include <linux/pid.h>
+#include <linux/poll.h>
 #include <linux/tracepoint.h>
 
 #ifndef __flatten
@@ -48,6 +48,10 @@ static inline int ksem_no_setattr(struct task_struct *task, const struct sched_a
 #endif
 
 #ifndef KSEM_HAVE_HRTIMER_SETUP
+/* A backport may have brought one of the two. */
+#define hrtimer_setup		ksem_hrtimer_setup
+#define hrtimer_setup_on_stack	ksem_hrtimer_setup_on_stack
+
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -65,76 +69,35 @@ static inline void hrtimer_setup_on_stack(struct hrtimer *timer,
 }
 #endif
 
-/* The parameters of an inode operation, and a call on @path, with the id mapping in front. */
-#if defined(KSEM_HAVE_MNT_IDMAP)
-#define KSEM_MAPPED(...)		struct mnt_idmap *idmap, __VA_ARGS__
-#define ksem_mapped(path, call, ...)	call(mnt_idmap((path)->mnt), __VA_ARGS__)
-#elif defined(KSEM_HAVE_MNT_USER_NS)
-#define KSEM_MAPPED(...)		struct user_namespace *idmap, __VA_ARGS__
-#define ksem_mapped(path, call, ...)	call(mnt_user_ns((path)->mnt), __VA_ARGS__)
-#else
-#define KSEM_MAPPED(...)		__VA_ARGS__
-#define ksem_mapped(path, call, ...)	((void)(path), call(__VA_ARGS__))
-#endif
+struct ksem_pidfd_poll {
+	struct poll_table_struct table;
+	struct pid *pid;
+};
 
-#ifndef KSEM_HAVE_DEFAULT_D_OP
-static inline void set_default_d_op(struct super_block *sb, const struct dentry_operations *ops)
+static inline void ksem_pidfd_note(struct file *file, struct wait_queue_head *queue,
+				   struct poll_table_struct *table)
 {
-	sb->s_d_op = ops;
-}
-#endif
+	struct pid *pid = container_of(queue, struct pid, wait_pidfd);
 
-#ifdef CONFIG_FS_POSIX_ACL
-static inline void ksem_dont_cache_acl(struct inode *inode)
-{
-	inode->i_acl = ACL_DONT_CACHE;
-	inode->i_default_acl = ACL_DONT_CACHE;
+	if (pid == file->private_data || pid == file_inode(file)->i_private)
+		container_of(table, struct ksem_pidfd_poll, table)->pid = pid;
 }
-#else
-static inline void ksem_dont_cache_acl(struct inode *inode)
-{
-}
-#endif
 
 /*
- * A read-only file that is being opened has moved to the inode @to. The VFS counts it on @from,
- * before the driver's open or, until Linux 6.1, after it; and will uncount it on @to.
- * So the count of @from can dip, and needs a bias from ksem_set_readers().
+ * The kernel's pidfd_pid() is not exported, and no header tells which of two fields has the pid.
+ * It is the one whose queue a poll would wait on. Returns NULL for any other file.
  */
-static inline void ksem_move_reader(struct inode *from, struct inode *to)
-{
-#if defined(CONFIG_IMA) || defined(CONFIG_FILE_LOCKING)
-	atomic_inc(&to->i_readcount);
-	atomic_dec(&from->i_readcount);
-#endif
-}
-
-static inline void ksem_set_readers(struct inode *inode, int readers)
-{
-#if defined(CONFIG_IMA) || defined(CONFIG_FILE_LOCKING)
-	atomic_set(&inode->i_readcount, readers);
-#endif
-}
-
-/* Only while @file is being opened. Later kernels declare the path const. */
-static inline struct path *ksem_file_path(struct file *file)
-{
-	return (struct path *)&file->f_path;
-}
-
-/* The kernel's pidfd_pid() is not exported. Returns NULL for any other file. */
 static inline struct pid *ksem_pidfd_pid(struct file *file)
 {
-	struct inode *inode = file_inode(file);
+	const struct super_block *sb = file_inode(file)->i_sb;
+	struct ksem_pidfd_poll poll = {};
 
-#ifdef KSEM_HAVE_PIDFS
-	return inode->i_sb->s_magic == PID_FS_MAGIC ? inode->i_private : NULL;
-#else
-	if (inode->i_sb->s_magic != ANON_INODE_FS_MAGIC ||
-	    strcmp(file->f_path.dentry->d_name.name, "[pidfd]"))
+	if (sb->s_magic == ANON_INODE_FS_MAGIC ? strcmp(file->f_path.dentry->d_name.name, "[pidfd]") :
+						 strcmp(sb->s_type->name, "pidfs"))
 		return NULL;
-	return file->private_data;
-#endif
+	init_poll_funcptr(&poll.table, ksem_pidfd_note);
+	vfs_poll(file, &poll.table);
+	return poll.pid;
 }
 
 #endif /* _KSEM_COMPAT_H */

@@ -5,6 +5,13 @@
 
 #include <linux/rbtree.h>
 
+#ifdef __KERNEL__
+#include <linux/list_sort.h>
+
+/* In Linux 5.11, 5.12 and early 5.10, the comparison's arguments are not const. */
+#define list_sort(data, list, compare) list_sort(data, list, (void *)(compare))
+#endif
+
 #if defined(__KERNEL__) && !defined(KSEM_HAVE_RB_ADD)
 static inline void rb_add(struct rb_node *node, struct rb_root *root,
 			  bool (*less)(struct rb_node *, const struct rb_node *))

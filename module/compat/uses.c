@@ -16,6 +16,10 @@
 extern int cpuset_read_lock;
 USE(sched_setattr_nocheck(a, b); for_each_kernel_tracepoint(a, b))
 
+#elif defined(TRY_CHANGE_BY_IDMAP)
+#include <linux/mount.h>
+USE(notify_change(mnt_idmap(a), b, b, b))
+
 #elif defined(TRY_DEFAULT_D_OP)
 USE(set_default_d_op(a, b))
 
@@ -34,10 +38,6 @@ USE(inode_permission(mnt_idmap(a), b, 0))
 #elif defined(TRY_MNT_USER_NS)
 #include <linux/mount.h>
 USE(inode_permission(mnt_user_ns(a), b, 0))
-
-#elif defined(TRY_PIDFS)
-#include <linux/magic.h>
-USE(*(long *)a = PID_FS_MAGIC)
 
 #elif defined(TRY_RB_ADD)
 #include <linux/rbtree.h>

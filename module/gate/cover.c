@@ -18,7 +18,6 @@
 #include <linux/slab.h>
 #include <linux/xattr.h>
 
-#include "compat/compat.h"
 #include "gate/internal.h"
 
 static const struct path *ksem_real_path(const struct inode *inode)

@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <linux/refcount.h>
 
+#include "compat/vfs.h"
 #include "core/core.h"
 #include "gate/gate.h"
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Acquiring and releasing for another process. */
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
 #include "fixture.h"
 
 static int request_for(int sem, unsigned int permits, int pidfd)
@@ -129,6 +132,22 @@ CASE(exited_process_is_refused_reaped_or_not)
 		waitpid(shell.pid, NULL, 0);
 	}
 	ASSERT_EQ(1, count_free(sem));
+}
+
+/* Most share the inode that a pidfd has before Linux 6.9, and have a queue to poll. */
+CASE(no_other_file_names_a_process)
+{
+	int sem = raw_create(name, 2), own = syscall(SYS_pidfd_open, getpid(), 0);
+	int others[] = {
+		eventfd(0, 0), epoll_create1(0), raw_request(sem, .permits = 1),
+		open("/proc/self", O_RDONLY), open("/proc/self/ns/pid", O_RDONLY),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		ASSERT_LE(0, others[i]);
+		EXPECT_EQ(-EBADF, acquire_for(sem, 1, others[i]));
+	}
+	EXPECT_EQ(0, acquire_for(sem, 1, own));
 }
 
 CASE(needs_the_permission_to_signal)
