@@ -25,9 +25,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 module: ## ksem.ko, for the kernel whose headers are in KDIR
 	@test -f "$(KDIR)/Makefile" || { \
 		echo "No kernel headers in $(KDIR)."; \
-		echo "Install them (Debian: linux-headers-$$(uname -r)) or name others with KDIR=."; \
+		echo "Install them (Debian, Ubuntu: linux-headers-$$(uname -r); RHEL: kernel-devel) or name others with KDIR=."; \
 		echo "'make demo' and 'make test' need none: they run in a guest."; exit 1; } >&2
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+	+module/compat/build -C "$(KDIR)" M="$(CURDIR)" modules
 
 build/%.o: %.c dkms.conf
 	@mkdir -p $(@D)

@@ -20,7 +20,8 @@ MAN_PAGES := $(wildcard userspace/man/*.[1-8])
 
 # SOURCE:DESTINATION, for install and uninstall alike.
 PROGRAMS := build/bin/ksem:$(BINDIR)/ksem \
-	userspace/system/keep-symvers:$(DKMS_SOURCE)/keep-symvers
+	userspace/system/keep-symvers:$(DKMS_SOURCE)/keep-symvers \
+	module/compat/build:$(DKMS_SOURCE)/module/compat/build
 DATA := build/lib/libksem.so.$(VERSION):$(LIBDIR)/libksem.so.$(VERSION) \
 	build/lib/libksem.a:$(LIBDIR)/libksem.a \
 	userspace/include/ksem.h:$(INCLUDEDIR)/ksem.h \
@@ -79,7 +80,7 @@ deb: ## Debian packages, in build/deb
 rpm: ## RPM packages, in build/rpm
 	rm -rf build/rpm && mkdir -p build/rpm/SOURCES
 	tar -czf build/rpm/SOURCES/ksem-$(VERSION).tar.gz --transform 's|^|ksem-$(VERSION)/|S' \
-		Makefile $(MODULE_FILES) LICENSES docs userspace
+		Makefile $(MODULE_FILES) module/compat/build LICENSES docs userspace
 	$(SUBSTITUTE) userspace/system/ksem.spec.in >build/rpm/ksem.spec
 	MAKEFLAGS= rpmbuild --quiet -ba --define "_topdir $(CURDIR)/build/rpm" \
 		$$(rpm -q rpm >/dev/null || echo --nodeps) build/rpm/ksem.spec

@@ -11,6 +11,7 @@
 #include "output/say.h"
 #include "output/users.h"
 
+#define BUILD_LOG	"the build's log (make.log under /var/lib/dkms/ksem)"
 #define HOLDERS_NAMED	3
 #define PARAMETERS	"/sys/module/ksem/parameters"
 #define NOT_LOADED	"the ksem module is not loaded; run 'modprobe ksem' as root"
@@ -44,7 +45,7 @@ static uint64_t module_features(void)
 
 int explain_left_out(const char *name, const char *part)
 {
-	return say("%s%sthis module was built without %s; have root install one that has everything",
+	return say("%s%sthis module was built without %s; unless root chose that, the kernel lacks something that " BUILD_LOG " names",
 		   name ?: "", name ? ": " : "", part);
 }
 
@@ -143,7 +144,7 @@ static bool has_cap_sys_nice(void)
 int explain_settings(const struct sem_spec *spec, int error)
 {
 	if (error == EOPNOTSUPP && spec->config.inherit)
-		return say("%s: this module was built without priority inheritance, which takes an up-to-date Linux 6.1 or later with tracepoints; leave out --inherit",
+		return say("%s: this module was built without priority inheritance, which takes an up-to-date Linux 5.15 or later with tracepoints; leave out --inherit",
 			   spec->name);
 	if (error == EOVERFLOW)
 		return say("%s: too many permits are still held on slots that were dropped; wait until they drain, with 'ksem set %s --wait'",
