@@ -15,7 +15,10 @@
 #include "job/process.h"
 #include "output/say.h"
 
-/* Linux 5.9 has it, but the headers that go with glibc 2.31 may be older. */
+/* Linux 5.9 has both, but the C library's headers may be older, as RHEL 8's are. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open	(SYS_pidfd_send_signal + 10)
+#endif
 #ifndef SYS_close_range
 #define SYS_close_range	(SYS_pidfd_open + 2)
 #endif
