@@ -19,7 +19,7 @@ obj-m := ksem.o
 ksem-y := module/main.o module/driver_api.o
 ksem-y += $(call ksem-in,core,access count hold holder manage names pending queue request sem)
 ksem-y += $(call ksem-in,policy,forecast policy rate sizes slots)
-ksem-y += $(call ksem-in,options,drain job labels options place settings share time_limit)
+ksem-y += $(call ksem-in,options,drain job labels options orphans place settings share time_limit)
 ksem-y += $(call ksem-in,dev,acquire args ask handle keep_fd manage query records request_fd who)
 
 # Some of those are compiled as one.

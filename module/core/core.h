@@ -19,6 +19,8 @@ extern unsigned int ksem_max_refs;
 
 int ksem_sem_init(void);
 void ksem_sem_exit(void);
+extern struct workqueue_struct *ksem_workqueue;
+
 struct ksem_sem *ksem_sem_new(const char *name);
 void ksem_sem_put(struct ksem_sem *sem);
 int ksem_sem_check_refs(const struct ksem_sem *sem, bool may_acquire);

@@ -18,7 +18,7 @@ module_param_named(max_refs, ksem_max_refs, uint, 0644);
 MODULE_PARM_DESC(max_refs, "Descriptors, gate opens and holders that one semaphore may have");
 
 static struct kmem_cache *ksem_sem_cache;
-static struct workqueue_struct *ksem_workqueue;
+struct workqueue_struct *ksem_workqueue;
 
 /* Free the name and end every wait. Holders still have what they hold. */
 void ksem_unlink(struct ksem_sem *sem)

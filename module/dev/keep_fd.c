@@ -7,6 +7,7 @@
 
 #include "dev/dev.h"
 #include "options/job.h"
+#include "options/orphans.h"
 
 static void ksem_keep_show_fdinfo(struct seq_file *m, struct file *file)
 {
@@ -32,6 +33,12 @@ static long ksem_keep_ioctl(struct file *file, unsigned int cmd, unsigned long a
 	}
 }
 
+static int ksem_keep_flush(struct file *file, fl_owner_t owner)
+{
+	ksem_orphans_check(file->private_data);
+	return 0;
+}
+
 static int ksem_keep_release(struct inode *inode, struct file *file)
 {
 	ksem_share_put(file->private_data);
@@ -43,6 +50,7 @@ static const struct file_operations ksem_keep_fops = {
 	.unlocked_ioctl = ksem_keep_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.show_fdinfo = ksem_keep_show_fdinfo,
+	.flush = ksem_keep_flush,
 	.release = ksem_keep_release,
 };
 

@@ -45,6 +45,7 @@ int ksem_job_supervise(struct ksem_share *share, bool for_user)
 		put_cred(share->cred);
 		share->cred = get_current_cred();
 		share->for_user = for_user;
+		share->orphaned = false;
 		if (for_user)
 			ksem_job_restart_opens(share->sem, share->hold.holder->user);
 	}
@@ -79,7 +80,7 @@ int ksem_job_access(const struct ksem_hold *hold)
 }
 
 /* Under RCU. A reaped task's ->real_parent is stale, but by then its children have another. */
-static bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
+bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
 {
 	unsigned int depth = KSEM_JOB_DEPTH_MAX;
 

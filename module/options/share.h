@@ -15,6 +15,7 @@
  * @supervisor: the process whose descendants are the hold's job, or NULL; a reference
  * @cred: the supervisor's when it became that; a reference
  * @for_user: while @supervisor lives, all the processes of the hold's user are its job too
+ * @orphaned: @supervisor has been killed, and its job is being ended
  */
 struct ksem_share {
 	struct ksem_hold hold;
@@ -23,7 +24,7 @@ struct ksem_share {
 	unsigned int sharers;
 	struct pid *session, *supervisor;
 	const struct cred *cred;
-	bool for_user;
+	bool for_user, orphaned;
 };
 
 struct ksem_share *ksem_share_new(void);

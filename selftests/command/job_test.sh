@@ -41,6 +41,23 @@ test_the_front_takes_over_from_a_killed_supervisor() {
 	kill "$stranger"
 }
 
+# As by kill -9 $(pidof ksem). Stopping them first leaves neither a chance to act.
+test_a_job_ends_although_all_of_ksem_is_killed() {
+	local supervisor witness
+
+	pool
+	ok ksem create "$S.other" --limit 1 --mode 0666
+	launch "echo \$PPID >supervisor; $DETACH wait" "$S.other,$S"
+	pid_in supervisor
+	await eval 'witness=$(pgrep -P "$supervisor" -x "[(]witness[)]")'
+	follow
+	kill -STOP "$front" "$supervisor"
+	kill -KILL "$front" "$supervisor" "$witness"
+	finish "$next" 0
+	has_ended "$worker" || fail 'the worker lives'
+	await_counts "$S.other" 0 0
+} 2>/dev/null
+
 test_what_ignores_term_gets_kill_after_the_grace() {
 	pool
 	launch "$DETACH_DEAF wait" --grace 200ms "$S"

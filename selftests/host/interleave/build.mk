@@ -7,7 +7,8 @@ INTERLEAVE ?= build/selftests/host/interleave
 INTERLEAVE_TOP ?= .
 
 INTERLEAVE_MODULE := $(wildcard module/core/*.c module/policy/*.c) module/driver_api.c \
-	$(filter-out %/event.c %/inherit_fork.c %/job.c %/watch.c,$(wildcard module/options/*.c)) \
+	$(filter-out %/event.c %/inherit_fork.c %/job.c %/orphans.c %/watch.c, \
+		$(wildcard module/options/*.c)) \
 	$(patsubst %,module/dev/%.c,acquire args ask handle manage request_fd)
 INTERLEAVE_LIBRARY := $(patsubst %,userspace/lib/%.c,acquire cache deadline handle manage size)
 INTERLEAVE_SHIM := $(addprefix selftests/host/interleave/,shim/sync.c shim/system.c rules.c)

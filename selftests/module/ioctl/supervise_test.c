@@ -106,4 +106,50 @@ CASE(a_supervisor_that_has_become_another_user_is_not_signalled)
 	close(keep);
 }
 
+/* Starts a child of @uid, and reports its pid once Alice supervises a hold of her own. */
+static struct child supervisor_of(int sem, uid_t uid)
+{
+	struct child child, worker;
+
+	CHILD(&child) {
+		CHILD(&worker) {
+			become_user(uid, NO_GROUP);
+			prctl(PR_SET_PDEATHSIG, 0);
+			child_report(&worker, 0);
+			pause();
+		}
+		child_result(&worker);
+		become_user(ALICE, NO_GROUP);
+		child_report(&child, raw_down(sem, 1) ?: raw_supervise(raw_keep(sem, 0)) ?: worker.pid);
+		child_pause(&child);
+	}
+	return child;
+}
+
+CASE(a_killed_supervisors_job_is_killed_or_else_waited_for)
+{
+	int sem = raw_create(name, 3), status = 0;
+	struct child exits = supervisor_of(sem, ALICE);
+	struct child own = supervisor_of(sem, ALICE), other = supervisor_of(sem, BOB);
+	pid_t daemon = child_result(&exits), alice = child_result(&own), bob = child_result(&other);
+
+	ASSERT_TRUE(daemon > 0 && alice > 0 && bob > 0);
+	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
+	child_resume(&exits);
+	ASSERT_EQ(0, child_wait(&exits));
+	EXPECT_EQ(2, raw_held(sem));
+	child_kill(&other);
+	child_kill(&own);
+	EXPECT_TRUE(WAIT_FOR(raw_held(sem) < 2));
+	EXPECT_EQ(1, raw_held(sem));
+	if (waitpid(alice, &status, WNOHANG) != alice)
+		kill(alice, SIGKILL);
+	EXPECT_EQ(SIGKILL, status);
+	EXPECT_EQ(0, waitpid(bob, NULL, WNOHANG));
+	EXPECT_EQ(0, waitpid(daemon, NULL, WNOHANG));
+	kill(daemon, SIGKILL);
+	kill(bob, SIGKILL);
+	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
+}
+
 TEST_HARNESS_MAIN

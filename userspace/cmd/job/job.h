@@ -8,8 +8,9 @@
  *	   `- witness		shows which signals the command has had already
  *
  * The front and the supervisor both have the keep descriptors, so that if either is killed the
- * other can end the job before the permits return. All but the supervisor stay in the caller's
- * process group, so the terminal and the shell reach the job as they would without ksem.
+ * other can end the job before the permits return. If both are, the module ends it. All but the
+ * supervisor stay in the caller's process group, so the terminal and the shell reach the job as
+ * they would without ksem.
  */
 #ifndef CMD_JOB_JOB_H
 #define CMD_JOB_JOB_H

@@ -29,7 +29,7 @@
 #define COPY_DELAY_NS	(NS_PER_SECOND / 10)
 
 /* With no signal to send at its exit, it is no child that the supervisor would wait for. */
-#define WITNESS_FLAGS	(CLONE_FILES | CLONE_FS)
+#define WITNESS_FLAGS	CLONE_FS
 #define STACK_SIZE	(128 << 10)
 
 static char stack[STACK_SIZE] __attribute__((aligned(16)));
@@ -44,6 +44,8 @@ static __attribute__((noreturn)) void be_witness(pid_t supervisor, char **comman
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != supervisor)
 		_exit(0);
+	/* The module learns that a supervisor was killed from its closing the keep descriptors. */
+	close_all_but((int[]){ -1 }, 1);
 	set_title(WITNESS_NAME, command, true);
 	for (int signo = 0; signo < NSIG; signo++)
 		senders[signo] = NOBODY;
@@ -101,7 +103,8 @@ int witness_start(struct witness *witness, char **command)
 {
 	witness->supervisor = getpid();
 	witness->command = command;
-	witness->pid = clone(start_shared, stack + STACK_SIZE, WITNESS_FLAGS | CLONE_VM, witness);
+	witness->pid = clone(start_shared, stack + STACK_SIZE, WITNESS_FLAGS | CLONE_VM | CLONE_FILES,
+			     witness);
 	return witness->pid < 0 ? -1 : 0;
 }
 

@@ -29,8 +29,8 @@ struct witness {
 };
 
 /*
- * Starts a child that wait() does not report, and that shares this process's descriptors and,
- * for now, its memory and title. All signals must be blocked. Returns 0 or -1.
+ * Starts a child that wait() does not report, and that for now shares this process's
+ * descriptors, memory and title. All signals must be blocked. Returns 0 or -1.
  */
 int witness_start(struct witness *witness, char **command);
 /* Replaces it with one that has a title of its own. That takes a fork, which a brief job is spared. */
