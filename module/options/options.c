@@ -460,8 +460,8 @@ void __ksem_options_merge(struct ksem_hold *to, struct ksem_hold *from)
 		ksem_uses_merge(&to->opt.uses, &from->opt.uses);
 	else if (from->opt.uses.nr)
 		swap(to->opt.uses, from->opt.uses);
-	if (from->opt.time_limit && !to->opt.time_limit)
-		ksem_time_limit_move(to->holder->sem->options, to, from);
+	if (from->opt.time_limit)
+		ksem_time_limit_merge(to->holder->sem->options, to, from);
 }
 
 void __ksem_options_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)

@@ -82,14 +82,38 @@ void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold)
 	hold->opt.expired = false;
 }
 
-/* Give @to, which has no terms, those of @from and its time. Then stop @from. */
-void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
-			  struct ksem_hold *from)
+/* Adding permits must neither put off the limit of @to, nor escape that of @from. */
+static void ksem_time_limit_tighten(struct ksem_options *options, struct ksem_hold *to,
+				    struct ksem_hold *from)
 {
-	ksem_time_limit_ask(to, from->opt.time_limit);
-	to->opt.expired = from->opt.expired;
-	if (timerqueue_node_queued(&from->opt.expiry))
-		ksem_expiry_add(options, to, from->opt.expiry.expires);
+	ktime_t when = from->opt.expiry.expires;
+
+	if (to->opt.expired && !from->opt.expired)
+		when += from->opt.time_limit->grace_ns;
+	if (timerqueue_node_queued(&to->opt.expiry)) {
+		when = min(when, to->opt.expiry.expires);
+		timerqueue_del(&options->expiries, &to->opt.expiry);
+	}
+	/* A hold's own grace and rights give way to the semaphore's, as they do at a grant. */
+	if (from->opt.time_limit == options->time_limit)
+		swap(to->opt.time_limit, from->opt.time_limit);
+	ksem_expiry_add(options, to, when);
+}
+
+/* @from, which has terms, is being emptied into @to. The caller stops it afterwards. */
+void ksem_time_limit_merge(struct ksem_options *options, struct ksem_hold *to,
+			   struct ksem_hold *from)
+{
+	bool runs = timerqueue_node_queued(&from->opt.expiry);
+
+	if (!to->opt.time_limit) {
+		ksem_time_limit_ask(to, from->opt.time_limit);
+		to->opt.expired = from->opt.expired;
+		if (runs)
+			ksem_expiry_add(options, to, from->opt.expiry.expires);
+	} else if (runs) {
+		ksem_time_limit_tighten(options, to, from);
+	}
 }
 
 u64 ksem_time_limit_left(const struct ksem_hold *hold)

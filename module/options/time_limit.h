@@ -27,8 +27,8 @@ void ksem_time_limit_ask(struct ksem_hold *hold, struct ksem_time_limit *limit);
 int ksem_time_limit_extend(struct ksem_sem *sem, u64 id, struct ksem_time_limit *limit);
 void ksem_time_limit_start(struct ksem_options *options, struct ksem_hold *hold);
 void ksem_time_limit_stop(struct ksem_options *options, struct ksem_hold *hold);
-void ksem_time_limit_move(struct ksem_options *options, struct ksem_hold *to,
-			  struct ksem_hold *from);
+void ksem_time_limit_merge(struct ksem_options *options, struct ksem_hold *to,
+			   struct ksem_hold *from);
 bool ksem_time_limit_signal(const struct ksem_hold *hold, struct pid *pid, int signal);
 u64 ksem_time_limit_left(const struct ksem_hold *hold);
 void ksem_time_limit_enforce(struct ksem_options *options);

@@ -108,6 +108,43 @@ CASE(a_hold_gets_a_limit_and_none_moves_once_it_has_come)
 	EXPECT_EQ(-ETIME, extend(sem, id, HOUR));
 }
 
+CASE(added_permits_bring_their_limit_but_put_none_off)
+{
+	int sem = raw_create(name, 4);
+
+	ASSERT_EQ(0, raw_acquire_v3(sem, .base.base.permits = 1, .max_hold_ns = 9 * HOUR));
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_MAX_HOLD, .max_hold_ns = 3 * HOUR));
+	EXPECT_EQ(9, hours_left(sem, 0));
+	ASSERT_EQ(0, raw_down(sem, 1));
+	EXPECT_EQ(3, hours_left(sem, 0));
+	ASSERT_EQ(0, raw_acquire_v3(sem, .base.base.permits = 1, .max_hold_ns = HOUR));
+	EXPECT_EQ(1, hours_left(sem, 0));
+	ASSERT_EQ(0, raw_down(sem, 1));
+	EXPECT_EQ(1, hours_left(sem, 0));
+}
+
+CASE(an_own_grace_does_not_outlast_the_limit_of_added_permits)
+{
+	int sem = raw_create(name, 2);
+	struct child child;
+
+	CHILD(&child) {
+		signal(SIGTERM, SIG_IGN);
+		child_report(&child, raw_acquire_v3(sem, .base.base.permits = 1, .max_hold_ns = 1,
+						    .grace_ns = 9 * HOUR));
+		child_pause(&child);
+		raw_down(sem, 1);
+		child_pause(&child);
+	}
+	ASSERT_EQ(0, child_result(&child));
+	ASSERT_TRUE(WAIT_FOR(raw_info_v2(sem).expiries == 1));
+	ASSERT_EQ(0, set_options(sem, KSEM_CONFIG_MAX_HOLD | KSEM_CONFIG_GRACE,
+				 .max_hold_ns = MSEC, .grace_ns = MSEC));
+	child_resume(&child);
+	ASSERT_TRUE(WAIT_FOR(!raw_held(sem)));
+	EXPECT_EQ(128 + SIGKILL, child_wait(&child));
+}
+
 static int count_entries(int sem, uint32_t only)
 {
 	static char buffer[4096];
