@@ -251,6 +251,16 @@ test_cargo_alone_and_in_make_and_ninja() {
 	done
 }
 
+test_cargo_without_its_descriptors_runs_one_step_at_a_time() {
+	new_pool
+	new_workspace
+	go_on
+	echo 500 >$WITNESS/close_ms
+	CARGO_BUILD_JOBS=4 build $ALICE bash -c 'exec 100<&- 101<&- 102<&- 103<&- cargo check -q --offline'
+	finish "$job" 0
+	witness_has peak 1 || fail "$out steps ran at once"
+}
+
 test_cargo_has_make_and_ninja_in_a_build_script() {
 	local tool
 

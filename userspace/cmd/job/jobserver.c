@@ -10,6 +10,9 @@
  *			variable, which make does not read but passes on.
  *	cargo, rustc	CARGO_MAKEFLAGS, which they may hand to a make. It has two descriptors
  *			of its own, since make closes its pair for most recipes.
+ *
+ * A make that finds its descriptors closed runs one step at a time. CARGO_BUILD_JOBS has cargo do
+ * the same; it goes by that only when it has no jobserver.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -263,6 +266,7 @@ int export_jobserver(const struct jobserver *server, const char *request)
 	if (by_descriptors) {
 		snprintf(options, sizeof(options), "-j%u --jobserver-auth=%d,%d", jobs, fds[0], fds[1]);
 		set_variable("CARGO_MAKEFLAGS", options);
+		set_variable("CARGO_BUILD_JOBS", "1");
 		snprintf(options, sizeof(options), "-j%u --jobserver-auth=%d,%d", jobs, fds[2], fds[3]);
 		variable = path ? format_text(VARIABLE "1\\ --jobserver-auth=fifo:%s", path) : NULL;
 	} else {
