@@ -167,6 +167,6 @@ const struct command extend_command = {
 	.syntax = &syntax,
 	.notes = "Without ID, that of the job around the caller, or the caller's only one. Only the\n"
 		 "semaphore's owner may go past its --max-hold.\n" DURATION_HELP,
-	.example = "ksem extend gpu 30m\nksem extend --from-now gpu 4711 2h\n",
+	.example = "ksem extend gpu 30m\nksem extend --from-now gpu \"$id\" 2h\n",
 	.run = extend,
 };

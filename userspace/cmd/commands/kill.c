@@ -228,8 +228,10 @@ const struct command kill_command = {
 	.synopsis = "[OPTION..] NAME [ID..]",
 	.summary = "End jobs with all their processes, or their waits",
 	.syntax = &syntax,
-	.notes = "Each ID is from 'ksem who'. The permits return once the last process has gone.\n"
+	.notes = "An ID is from the column ID of 'ksem who', and is not a PID.\n"
+		 "The permits return once the last process has gone.\n"
 		 DURATION_HELP,
-	.example = "ksem kill gpu 4711\nksem kill --user \"$USER\" --waiting gpu\n",
+	.example = "id=$(ksem run --detach gpu -- ./train); ksem kill gpu \"$id\"\n"
+		   "ksem kill --user \"$USER\" --waiting gpu\n",
 	.run = kill_jobs,
 };

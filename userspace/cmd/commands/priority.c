@@ -68,6 +68,6 @@ const struct command priority_command = {
 	.syntax = &syntax,
 	.notes = "N is from -100 to 100, and higher goes first. Users may lower their own\n"
 		 "requests; the semaphore's owner may change any.\n",
-	.example = "ksem priority gpu 4711 -10\n",
+	.example = "id=$(ksem run --detach gpu -- ./train); ksem priority gpu \"$id\" -10\n",
 	.run = change_priority,
 };

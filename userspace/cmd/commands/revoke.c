@@ -135,6 +135,6 @@ const struct command revoke_command = {
 	.summary = "End a wait, or by force a hold, by its ID in 'ksem who'",
 	.syntax = &syntax,
 	.notes = "'ksem kill' ends a job, and admits the next once its processes have gone.\n",
-	.example = "ksem revoke gpu 4711\n",
+	.example = "ksem revoke gpu \"$id\"\n",
 	.run = revoke_hold,
 };
