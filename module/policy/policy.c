@@ -3,6 +3,11 @@
  * Who is next, and with which labels: the rules of "Who is next" in docs/abi.md. There are
  * no locks, tasks or allocation here, and the tests compile this file on the host.
  *
+ * Waiters that make the same choice of slots are a *group*. Under the order "any", if no
+ * group's first fits, the best other waiter that fits is granted, from a group whose first
+ * reserves nothing. Choosing costs a logarithm of the number of waiters. It grows in proportion
+ * only with the groups that share a slot or that one user is in, and with sizes with all groups.
+ *
  * A waiter that cannot be served stays out of the way of the choice. It is a *candidate*
  * of its group only if its user's cap and earlier requests allow, and a group is *ready*
  * only while it has a candidate and its labels are not all full. With no options there is

@@ -5,7 +5,10 @@
  *
  * A request that does not fit reserves the slots that are nearest to fitting it, and later ones
  * may have the rest. A reserved slot only empties, and one that replaces it is nearer still, so
- * the request cannot starve.
+ * the request cannot starve. One choice makes at most 16 searches for slots that do not fit yet.
+ *
+ * Towards a user's share, a part counts in 65,536ths of its slot, rounded down. The user's first
+ * waiting request counts as if it were on the smallest slot.
  */
 #include <linux/kernel.h>
 #include <linux/math64.h>

@@ -4,7 +4,25 @@
  *        explore_test replay SCENARIO SCHEDULE
  *
  * Search the scenarios whose names match a pattern. A name is WORKLOAD/EVENT/ROLE/KERNEL. With
- * no arguments, make the quick search. docs/guarantees.md has the rules and the limits.
+ * no arguments, make the quick search. A failure prints a schedule to replay. rules.c has what
+ * must hold, and planted_test.sh shows that planted races are found. Debian's packaged checkers
+ * want a model or a bounded formula, rather than code that sleeps and allocates.
+ *
+ * Three tasks take permits and give them back, beside the worker and the timers. They may be
+ * switched at every lock, mutex unlock, atomic, READ_ONCE, WRITE_ONCE, sleep and wake-up, and the
+ * search tries every schedule with up to so many preemptions. Leaving a task that waits, has not
+ * started or is using its permit costs none. Nor does the scenario's one event, which comes at
+ * every point. With a deadline or with no event, the first timer rings at every point too. Any
+ * other ring in the middle of a call costs a preemption, and none comes after 1.5 s. The time
+ * limit is tried with no other event.
+ *
+ * States are told apart by a 61-bit hash, so two could be taken for one. The shim does not model:
+ *
+ * - weak memory ordering, or plain accesses that race between two points, which KCSAN looks for;
+ * - scheduling priorities, interrupt masking or RCU grace periods;
+ * - failing allocations, page faults, or memory that is not zeroed;
+ * - gates, shares, watchers, listings, pidfds, permissions, unowned or several semaphores;
+ * - a handle that is closed before its process exits, or a semaphore freed while tasks run.
  */
 #include <fnmatch.h>
 #include <stdio.h>

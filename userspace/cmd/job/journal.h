@@ -1,5 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Writing a job's one entry to the systemd journal. docs/lab.md lists its fields. */
+/*
+ * Writing a job's one entry to the systemd journal. Its time is the job's end, and its fields are:
+ *
+ *	KSEM_JOB			the job's ID
+ *	KSEM_NAME, KSEM_ID		each semaphore, and each hold's id
+ *	KSEM_HOLDS			NAME:PERMITS:MILLIONTHS OF DEVICES:SLOTS for each, with spaces
+ *	KSEM_COMMAND, KSEM_DIRECTORY,
+ *	KSEM_NOTE, KSEM_OUTPUT		each cut at 8 KiB
+ *	KSEM_WAIT_USEC, KSEM_RUN_USEC	how long it waited and ran
+ *	KSEM_STATUS or KSEM_SIGNAL	how the command ended
+ *	KSEM_FAILED			1 or 0
+ *	KSEM_CAUSE, KSEM_KILLER		as ksem(1) lists for CAUSE; a uid
+ */
 #ifndef CMD_JOB_JOURNAL_H
 #define CMD_JOB_JOURNAL_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
 /*
- * The ioctl interface of /dev/ksem. docs/abi.md has the model and each call's
- * errors.
+ * The ioctl interface of /dev/ksem. docs/abi.md has the model and the rights.
+ * The calls and their errors are at the end of this file.
  *
  * Every structure has the same layout for 32-bit and 64-bit callers. Pointers
  * travel as __u64. Unknown flags, reserved fields and fields that the flags do
@@ -9,8 +9,8 @@
  *
  * A structure grows at its end, as a NAME_v2 that starts with NAME, and its call
  * keeps its number but for the size. The module takes any size from the first
- * version's up: it reads missing fields as zero, and refuses unknown ones that
- * are not zero with E2BIG.
+ * version's up to a page: it reads missing fields as zero, refuses unknown ones
+ * that are not zero with E2BIG, and writes back exactly the caller's size.
  */
 #ifndef _UAPI_LINUX_KSEM_H
 #define _UAPI_LINUX_KSEM_H
@@ -544,8 +544,8 @@ struct ksem_ioc_query_v2 {
  * @nr_slots: labels in @slots
  * @stat: identity and access
  * @grants: requests granted
- * @timeouts: requests that met their deadline
- * @refusals: requests refused with EAGAIN, ENOBUFS or ERANGE
+ * @timeouts: requests that met their deadline, or came after it
+ * @refusals: requests refused with EAGAIN, ENOBUFS or ERANGE, also by a resize
  * @wait_total_ns: the sum of all waits that have ended, granted or not
  * @wait_max_ns: the longest of them
  */
@@ -643,7 +643,7 @@ struct ksem_rec_slot {
 #define KSEM_WHO_POLLED		(1U << 1)	/* a polled request, not collected */
 #define KSEM_WHO_GATE		(1U << 2)	/* asked for by opening a gate */
 #define KSEM_WHO_DRIVER		(1U << 3)
-#define KSEM_WHO_RELEASED	(1U << 4)	/* counted for its gate opens or keepers */
+#define KSEM_WHO_RELEASED	(1U << 4)	/* counted for its gate opens or keep descriptors */
 #define KSEM_WHO_STOPPED	(1U << 5)	/* the process is stopped */
 #define KSEM_WHO_DISTINCT	(1U << 6)	/* it waits with KSEM_WANT_DISTINCT */
 #define KSEM_WHO_MAX_HOLD	(1U << 7)	/* it has a time limit */
@@ -700,7 +700,7 @@ struct ksem_rec_who_v2 {
 	__aligned_u64 need;
 };
 
-#define KSEM_WATCH_ALL		(1U << 0)	/* every semaphore that the caller may look at */
+#define KSEM_WATCH_ALL		(1U << 0)	/* every semaphore that the caller may read */
 
 #define KSEM_WATCH_SIZE_MIN	4096
 #define KSEM_WATCH_SIZE_DEFAULT	262144
@@ -716,17 +716,17 @@ struct ksem_ioc_watch {
 	__u32 size;
 };
 
-#define KSEM_EVENT_WAIT		1
-#define KSEM_EVENT_GRANT	2
-#define KSEM_EVENT_RELEASE	3
-#define KSEM_EVENT_EXIT		4
-#define KSEM_EVENT_TIMEOUT	5
-#define KSEM_EVENT_CANCEL	6
+#define KSEM_EVENT_WAIT		1	/* a request joins the queue, or returns to its place */
+#define KSEM_EVENT_GRANT	2	/* with or without a wait */
+#define KSEM_EVENT_RELEASE	3	/* by a release, or as the last sharer goes */
+#define KSEM_EVENT_EXIT		4	/* a hold or a wait ends by its process's exit */
+#define KSEM_EVENT_TIMEOUT	5	/* a wait meets its deadline */
+#define KSEM_EVENT_CANCEL	6	/* a wait or an uncollected grant ends otherwise */
 #define KSEM_EVENT_REVOKE	7
-#define KSEM_EVENT_EXPIRE	8
-#define KSEM_EVENT_SET		9
-#define KSEM_EVENT_REMOVE	10
-#define KSEM_EVENT_LOST		11
+#define KSEM_EVENT_EXPIRE	8	/* a hold reaches its time limit */
+#define KSEM_EVENT_SET		9	/* the process is the caller */
+#define KSEM_EVENT_REMOVE	10	/* likewise; also as a temporary one ends */
+#define KSEM_EVENT_LOST		11	/* a full buffer drops events until it is read empty */
 
 /**
  * struct ksem_rec_event - a record read from the descriptor of KSEM_IOC_WATCH
@@ -903,57 +903,416 @@ struct ksem_rec_gate_v3 {
 
 #define KSEM_IOC_TYPE		0xBC
 
+/**
+ * DOC: Errors of every call
+ *
+ * A call that fails changes nothing but the counters of refusals and time-outs.
+ *
+ * - ENOTTY: an unknown call, or a known one with less than its first size
+ * - E2BIG: an unknown field is not zero, or the structure is larger than a page
+ * - EBADFD: the call needs a bound handle
+ * - EFAULT: a bad pointer
+ * - EINVAL: an unknown flag, a field that must be zero and is not, or a bad name
+ * - ENAMETOOLONG: a name with no NUL
+ * - EOPNOTSUPP: the part that it asks for has no bit in KSEM_IOC_FEATURES
+ * - EUSERS: the semaphore has too many descriptors and holders
+ * - EMFILE, ENFILE: there is no room for the descriptor that it would return
+ * - ENOMEM: no memory
+ * - EINTR: the caller is being killed
+ */
+
 /* On any open file of /dev/ksem */
+
 #define KSEM_IOC_FEATURES	_IOR(KSEM_IOC_TYPE, 0x00, struct ksem_ioc_features)
-#define KSEM_IOC_OPEN		_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open)
-#define KSEM_IOC_LIST		_IOWR(KSEM_IOC_TYPE, 0x02, struct ksem_ioc_query)
-#define KSEM_IOC_GATE_LIST	_IOWR(KSEM_IOC_TYPE, 0x03, struct ksem_ioc_query)
-#define KSEM_IOC_GATE_REMOVE	_IOW(KSEM_IOC_TYPE, 0x04, struct ksem_ioc_gate)
-#define KSEM_IOC_WATCH		_IOW(KSEM_IOC_TYPE, 0x05, struct ksem_ioc_watch)
 #define KSEM_IOC_FEATURES_V2	_IOR(KSEM_IOC_TYPE, 0x00, struct ksem_ioc_features_v2)
+
+/**
+ * DOC: KSEM_IOC_OPEN
+ *
+ * Binds the handle, and returns 1 if it created the semaphore, else 0. The handle has read
+ * permission if the mode gives it, and may acquire only with KSEM_OPEN_USE. With neither
+ * LOOK nor USE, anyone can bind.
+ *
+ * With CREATE, a missing semaphore is made from @config, which must give a limit or labels.
+ * The defaults are per_slot 1, no bound on waiters, mode 0660, the caller's user and group,
+ * and every permit free. Its creator gets the rights that it asks for, whatever the mode.
+ * An existing semaphore is opened as it is. EXCL, TEMPORARY, UNOWNED and @config need
+ * CREATE, and TEMPORARY needs USE. Creating can fail as KSEM_IOC_SET does.
+ *
+ * - EISCONN: the handle is bound already
+ * - ENOENT: no such name, without CREATE
+ * - EEXIST: the name exists, with EXCL
+ * - EACCES: the mode does not give a right that was asked for
+ * - EINVAL: no limit or labels; @initial above the limit or without UNOWNED; PERMANENT
+ * - EPERM: another user's private name
+ */
+#define KSEM_IOC_OPEN		_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open)
 #define KSEM_IOC_OPEN_V2	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v2)
 #define KSEM_IOC_OPEN_V3	_IOW(KSEM_IOC_TYPE, 0x01, struct ksem_ioc_open_v3)
 
-/* On a bound handle. The first three take the number of permits by value. */
+/**
+ * DOC: KSEM_IOC_LIST
+ *
+ * Lists a struct ksem_rec_info_v2 for each semaphore that the caller may read. One that
+ * exists throughout the call appears exactly once.
+ *
+ * This and the other calls that take a struct ksem_ioc_query set @size to the size of the
+ * whole answer, and return the number of records.
+ *
+ * - ENOSPC: the answer does not fit
+ * - EACCES: the handle lacks the permission
+ */
+#define KSEM_IOC_LIST		_IOWR(KSEM_IOC_TYPE, 0x02, struct ksem_ioc_query)
+
+#define KSEM_IOC_GATE_LIST	_IOWR(KSEM_IOC_TYPE, 0x03, struct ksem_ioc_query)
+
+/**
+ * DOC: KSEM_IOC_GATE_REMOVE
+ *
+ * Removes a gate, and ends its waiting opens with ENODEV.
+ *
+ * - EPERM: the caller is not an administrator
+ * - ENOENT: no such gate
+ */
+#define KSEM_IOC_GATE_REMOVE	_IOW(KSEM_IOC_TYPE, 0x04, struct ksem_ioc_gate)
+
+/**
+ * DOC: KSEM_IOC_WATCH
+ *
+ * Returns a close-on-exec descriptor for the events of the handle's semaphore, which takes
+ * read permission. With KSEM_WATCH_ALL any handle will do, and the events are those of
+ * every semaphore that the caller's credentials may read when each happens. The buffer is
+ * charged to the caller's cgroup.
+ *
+ * The descriptor polls readable while there are events. read() returns whole records and
+ * never waits: it fails with EAGAIN if there are none, and with EMSGSIZE if the first does
+ * not fit. A request that is refused at once makes no event.
+ *
+ * - EINVAL: a size out of range
+ * - EDQUOT: the user has 64 watchers of that semaphore, or of all; or there are 1,024
+ */
+#define KSEM_IOC_WATCH		_IOW(KSEM_IOC_TYPE, 0x05, struct ksem_ioc_watch)
+
+/* On a bound handle */
+
+/**
+ * DOC: KSEM_IOC_DOWN, KSEM_IOC_TRY_DOWN, KSEM_IOC_ACQUIRE
+ *
+ * DOWN and TRY_DOWN take the number of permits by value and return 0. ACQUIRE returns how
+ * many labels it stored, in the order of the semaphore's list. Its deadline is in the
+ * caller's time namespace, and one in the past still takes permits that are free. A note
+ * replaces the hold's earlier one. A grant beats a deadline or a handled signal that comes
+ * at the same time.
+ *
+ * A grant is listed under the request's id until the call returns. Then it becomes the
+ * process's hold, or is added to the one that the process has.
+ *
+ * These errors are in the order checked. ESRCH to ERANGE can also end a wait.
+ *
+ * - EACCES: the handle was bound without USE
+ * - EINVAL: no permits; TRY with DEADLINE; a note that is too long or has a NUL; too little
+ *   @room; a priority out of range; a bad or repeated label; a @with that is not among
+ *   those wanted; a time limit above KSEM_DURATION_MAX_NS; a grace without one; a pidfd or
+ *   a time limit on an unowned semaphore
+ * - EBADF: not a pidfd
+ * - EPERM: the caller may not signal that process, cannot see it, or may not ask for that
+ *   priority
+ * - ESRCH: that process has exited
+ * - EIDRM: the semaphore is removed
+ * - ENXIO: the @with slot or all those wanted are missing, or the request asks for slots or
+ *   sizes and the semaphore has none
+ * - ERANGE: more than the limit, per_user or the burst, or than its slots could hold; too
+ *   few slots are as large as its need
+ * - EAGAIN: a try would have to wait
+ * - ETIMEDOUT: the deadline has come
+ * - ENOBUFS: max_waiters requests are waiting already
+ * - EINTR: a signal handler without SA_RESTART ran
+ * - ECANCELED: the request was revoked
+ * - EFAULT: the labels could not be stored; the permits have gone back
+ */
 #define KSEM_IOC_DOWN		_IO(KSEM_IOC_TYPE, 0x10)
 #define KSEM_IOC_TRY_DOWN	_IO(KSEM_IOC_TYPE, 0x11)
-#define KSEM_IOC_UP		_IO(KSEM_IOC_TYPE, 0x12)
 #define KSEM_IOC_ACQUIRE	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire)
-#define KSEM_IOC_RELEASE	_IOW(KSEM_IOC_TYPE, 0x14, struct ksem_ioc_release)
-#define KSEM_IOC_REQUEST	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire)
-#define KSEM_IOC_STAT		_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat)
-#define KSEM_IOC_INFO		_IOWR(KSEM_IOC_TYPE, 0x17, struct ksem_ioc_query)
-#define KSEM_IOC_WHO		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query)
-#define KSEM_IOC_SET		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config)
-#define KSEM_IOC_REVOKE		_IOW(KSEM_IOC_TYPE, 0x1a, struct ksem_ioc_revoke)
-#define KSEM_IOC_REMOVE		_IO(KSEM_IOC_TYPE, 0x1b)
-#define KSEM_IOC_GATE_ADD	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate)
-#define KSEM_IOC_PRIORITY	_IOW(KSEM_IOC_TYPE, 0x1d, struct ksem_ioc_priority)
-#define KSEM_IOC_KEEP		_IOW(KSEM_IOC_TYPE, 0x1e, struct ksem_ioc_keep)
-#define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
-#define KSEM_IOC_END_WAIT	_IOW(KSEM_IOC_TYPE, 0x20, struct ksem_ioc_revoke)
-#define KSEM_IOC_JOBSERVER	_IOW(KSEM_IOC_TYPE, 0x28, struct ksem_ioc_jobserver)
-#define KSEM_IOC_DRAIN		_IOW(KSEM_IOC_TYPE, 0x21, struct ksem_ioc_drain)
-#define KSEM_IOC_SLOTS		_IOWR(KSEM_IOC_TYPE, 0x22, struct ksem_ioc_query)
-#define KSEM_IOC_EXTEND		_IOW(KSEM_IOC_TYPE, 0x23, struct ksem_ioc_extend)
 #define KSEM_IOC_ACQUIRE_V2	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v2)
-#define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
-#define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
-#define KSEM_IOC_WHO_V2		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query_v2)
-#define KSEM_IOC_SET_V2		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v2)
-#define KSEM_IOC_GATE_ADD_V2	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v2)
-#define KSEM_IOC_GATE_ADD_V3	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v3)
-#define KSEM_IOC_RELEASE_V2	_IOW(KSEM_IOC_TYPE, 0x14, struct ksem_ioc_release_v2)
 #define KSEM_IOC_ACQUIRE_V3	_IOW(KSEM_IOC_TYPE, 0x13, struct ksem_ioc_acquire_v3)
+
+/**
+ * DOC: KSEM_IOC_UP, KSEM_IOC_RELEASE
+ *
+ * UP takes the number of permits by value and returns 0. RELEASE returns the number
+ * released. Both work on a removed semaphore.
+ *
+ * A hold lists its slots in the order in which they joined it. A new part joins the last
+ * entry for its slot if the two are equal, and is otherwise listed apart. A release that
+ * names no slot takes from the end of that list, then permits that have no slot. A slot
+ * whose device is open through a gate goes after all others, and returns at the last close.
+ *
+ * - EACCES: the handle was bound without USE
+ * - EINVAL: no permits, or permits with ALL; a label that is too long or has a NUL; a
+ *   pidfd, a label or ALL on an unowned semaphore
+ * - EPERM: the process holds fewer, or with ALL none, in all or on that slot; or as for
+ *   ACQUIRE
+ * - EBADF, ESRCH: as for ACQUIRE
+ * - EOVERFLOW: an unowned semaphore would pass its limit
+ */
+#define KSEM_IOC_UP		_IO(KSEM_IOC_TYPE, 0x12)
+#define KSEM_IOC_RELEASE	_IOW(KSEM_IOC_TYPE, 0x14, struct ksem_ioc_release)
+#define KSEM_IOC_RELEASE_V2	_IOW(KSEM_IOC_TYPE, 0x14, struct ksem_ioc_release_v2)
+
+/**
+ * DOC: KSEM_IOC_REQUEST
+ *
+ * Joins the queue and returns a close-on-exec descriptor. It takes no TRY, DEADLINE or
+ * @grant, and refuses at once what ACQUIRE would refuse without waiting.
+ *
+ * The descriptor polls readable from the moment when the request is decided, and POLLPRI
+ * too while a failure is not collected. Its last close(), or the exit of the request's
+ * process, cancels it.
+ */
+#define KSEM_IOC_REQUEST	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire)
+#define KSEM_IOC_REQUEST_V2	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v2)
 #define KSEM_IOC_REQUEST_V3	_IOW(KSEM_IOC_TYPE, 0x15, struct ksem_ioc_acquire_v3)
+
+/**
+ * DOC: KSEM_IOC_STAT
+ *
+ * Like stat(2), this needs no permission.
+ */
+#define KSEM_IOC_STAT		_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat)
+#define KSEM_IOC_STAT_V2	_IOR(KSEM_IOC_TYPE, 0x16, struct ksem_ioc_stat_v2)
+
+/**
+ * DOC: KSEM_IOC_INFO, KSEM_IOC_SLOTS, KSEM_IOC_WHO
+ *
+ * INFO gives one struct ksem_rec_info_v2; a removed semaphore keeps its limit but no
+ * labels. SLOTS gives a struct ksem_rec_slot for the whole semaphore, then one for each
+ * slot in its list.
+ *
+ * WHO gives a struct ksem_rec_who_v2 for each hold, oldest first, then for each waiter, all
+ * from one instant. Waiters come in the order in which they would be granted if enough came
+ * free and slots did not matter, and those beyond their user's cap come last.
+ *
+ * - EOVERFLOW: WHO's answer would be more than 512 bytes times the parameter max_refs
+ */
+#define KSEM_IOC_INFO		_IOWR(KSEM_IOC_TYPE, 0x17, struct ksem_ioc_query)
+#define KSEM_IOC_SLOTS		_IOWR(KSEM_IOC_TYPE, 0x22, struct ksem_ioc_query)
+#define KSEM_IOC_WHO		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query)
+#define KSEM_IOC_WHO_V2		_IOWR(KSEM_IOC_TYPE, 0x18, struct ksem_ioc_query_v2)
+
+/**
+ * DOC: KSEM_IOC_SET
+ *
+ * Changes the settings named in @set, all or none. To drop all slots, give an empty list
+ * and a limit. A new list keeps per_slot, or starts with 1, and a slot that stays keeps its
+ * size. Lowering max_waiters ends no wait, and setting a rate again refills nothing.
+ *
+ * - EPERM: the caller lacks the right
+ * - EIDRM: the semaphore is removed
+ * - EINVAL: a setting that the structure is too short for; INITIAL; another rank; a mode
+ *   above 0777; an id with no mapping; an unknown order; @inherit above 1; an option that
+ *   an unowned semaphore cannot have
+ * - EINVAL: a limit, labels times per_slot, per_user, a rate or a burst above
+ *   KSEM_LIMIT_MAX; per_user or a burst of 0; a duration above KSEM_DURATION_MAX_NS; a
+ *   grace without a time limit; a rate or a period without the other; a burst without a
+ *   rate, or one that takes more than 100 years to save up
+ * - EINVAL: a limit with labels; an empty list without a limit; a bad or repeated label;
+ *   per_slot, sizes or @rotate without labels; a size out of range; neither one size nor
+ *   one for each slot; sizes with a per_slot above 1; a new slot with no size, unless all
+ *   had the same
+ * - E2BIG: too many labels or sizes, a list longer than they can be, or too much @data
+ * - EDQUOT: the owner's quota is used up
+ * - EOVERFLOW: more than KSEM_SLOTS_MAX dropped slots would still be held or wanted, or
+ *   more than KSEM_HELD_MAX permits could be held
+ */
+#define KSEM_IOC_SET		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config)
+#define KSEM_IOC_SET_V2		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v2)
 #define KSEM_IOC_SET_V3		_IOW(KSEM_IOC_TYPE, 0x19, struct ksem_ioc_config_v3)
 
+/**
+ * DOC: KSEM_IOC_REVOKE, KSEM_IOC_END_WAIT
+ *
+ * REVOKE returns the permits of a hold at once, shared or not, or ends a waiting or
+ * uncollected request with ECANCELED. END_WAIT ends a request only while it waits.
+ *
+ * - ENOENT: no such id
+ * - EPERM: the caller lacks the right
+ */
+#define KSEM_IOC_REVOKE		_IOW(KSEM_IOC_TYPE, 0x1a, struct ksem_ioc_revoke)
+#define KSEM_IOC_END_WAIT	_IOW(KSEM_IOC_TYPE, 0x20, struct ksem_ioc_revoke)
+
+/**
+ * DOC: KSEM_IOC_REMOVE
+ *
+ * Frees the name. KSEM_REMOVE_FORCE ends every wait with EIDRM; grants stay, collected or
+ * not.
+ *
+ * - EPERM: the caller is neither the owner nor an administrator
+ * - EIDRM: it is removed already
+ * - EBUSY: it has a gate; or, without FORCE, holders or waiters
+ */
+#define KSEM_IOC_REMOVE		_IO(KSEM_IOC_TYPE, 0x1b)
+
+/**
+ * DOC: KSEM_IOC_GATE_ADD
+ *
+ * Makes a gate for the handle's semaphore, which becomes permanent, or gives a gate this
+ * semaphore and these options. With another node it removes the gate and adds another. Each
+ * call also counts the descriptors that are open on the node already.
+ *
+ * A gate and its cover, the mount over its node, may come in either order. A cover with no
+ * gate lets every open through. Mounting one takes an administrator, and fails as this
+ * does. A covered node stands for the real one.
+ *
+ * - EPERM: the caller is not an administrator
+ * - EINVAL: an unknown @block or option; a wait above KSEM_DURATION_MAX_NS; a bad label or
+ *   list of programs; ONE_SLOT without a label; an unowned semaphore
+ * - EOPNOTSUPP: KSEM_GATE_IN_PLACE is not set, as in any call of the first size
+ * - ENXIO: the semaphore lacks the label
+ * - EBADF: @device_fd is not open
+ * - ENODEV: it is not a device, or its node is deleted
+ * - EXDEV: it is a pseudo-terminal or /dev/ptmx
+ * - EEXIST: another gate has that node
+ * - ELOOP: it is /dev/ksem
+ * - EACCES: it is on a nodev mount
+ * - EIDRM: the semaphore is removed
+ */
+#define KSEM_IOC_GATE_ADD	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate)
+#define KSEM_IOC_GATE_ADD_V2	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v2)
+#define KSEM_IOC_GATE_ADD_V3	_IOW(KSEM_IOC_TYPE, 0x1c, struct ksem_ioc_gate_v3)
+
+/**
+ * DOC: KSEM_IOC_PRIORITY
+ *
+ * Gives a waiting request another priority. It keeps its time of arrival.
+ *
+ * - EINVAL: a priority out of range
+ * - ENOENT: no such request waits
+ * - EPERM: the caller lacks the right; the request's own user may lower it
+ */
+#define KSEM_IOC_PRIORITY	_IOW(KSEM_IOC_TYPE, 0x1d, struct ksem_ioc_priority)
+
+/**
+ * DOC: KSEM_IOC_KEEP
+ *
+ * Returns a close-on-exec descriptor that keeps a hold counted until its last close().
+ *
+ * - EACCES: the handle was bound without USE
+ * - ENOENT: there is no such hold, or it is a driver's or not collected yet
+ * - EPERM, ESRCH: as for a pidfd of its process, unless the caller may signal its
+ *   supervisor
+ */
+#define KSEM_IOC_KEEP		_IOW(KSEM_IOC_TYPE, 0x1e, struct ksem_ioc_keep)
+
+/**
+ * DOC: KSEM_IOC_CACHE
+ *
+ * Releases as UP does, with the same errors, and caches the permits if it can, together
+ * with those that were idle in the word. A word that is not in writable anonymous memory is
+ * not used, and a misaligned one is EINVAL.
+ *
+ * The module recalls by exchanging the word for zero: idle permits return, and those in use
+ * join the hold. It believes no more in use than it cached. It recalls a process's word
+ * before any other call of that process and at its exit; and every word before a query, a
+ * change or a request that does not fit, and after 50 ms.
+ *
+ * Returns 1 if asking again is worthwhile: it cached and the process took permits from its
+ * previous word at least twice, or requests wait under KSEM_ORDER_ANY. Else it returns 0.
+ */
+#define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
+
+/**
+ * DOC: KSEM_IOC_DRAIN
+ *
+ * Drains a slot, or the whole semaphore, and records the caller's uid, the time and the
+ * note. KSEM_DRAIN_RESUME undoes just that. Both make a KSEM_EVENT_SET.
+ *
+ * - EPERM: the caller lacks the right
+ * - EIDRM: the semaphore is removed
+ * - ENXIO: no such slot
+ * - EINVAL: a note that is too long, or one with RESUME
+ */
+#define KSEM_IOC_DRAIN		_IOW(KSEM_IOC_TYPE, 0x21, struct ksem_ioc_drain)
+
+/**
+ * DOC: KSEM_IOC_EXTEND
+ *
+ * Whoever may keep the hold may bring its limit forward, give it one, or put it off up to
+ * the semaphore's. The owner may put off any hold's, and further.
+ *
+ * - EINVAL: 0, or more than KSEM_DURATION_MAX_NS
+ * - ENOENT: as for KEEP
+ * - ETIME: the limit has come
+ * - EPERM: the caller lacks the right
+ * - ERANGE: beyond the semaphore's limit
+ */
+#define KSEM_IOC_EXTEND		_IOW(KSEM_IOC_TYPE, 0x23, struct ksem_ioc_extend)
+
+/**
+ * DOC: KSEM_IOC_JOBSERVER
+ *
+ * Returns a close-on-exec descriptor of a FIFO whose bytes are permits; ksem_jobserver(3)
+ * has its calls and errors. Each process's tokens are a hold of their own, which cannot be
+ * released or shared. Requests for tokens may swap places with each other, but with no
+ * others.
+ */
+#define KSEM_IOC_JOBSERVER	_IOW(KSEM_IOC_TYPE, 0x28, struct ksem_ioc_jobserver)
+
 /* On the descriptor that KSEM_IOC_REQUEST returns */
+
+/**
+ * DOC: KSEM_IOC_COLLECT, KSEM_IOC_CANCEL
+ *
+ * COLLECT returns what ACQUIRE would have. Only after that can the permits be released. A
+ * fault while storing the labels finishes the request, with nothing held. CANCEL, with
+ * argument 0, ends an uncollected request and returns anything granted. A finished request
+ * stays readable.
+ *
+ * - EPERM: the caller is not the process that made the request
+ * - EINVAL: too little @room; the request stands
+ * - EAGAIN: COLLECT: it is not decided yet
+ * - EALREADY: it was collected already, with any result, or cancelled
+ */
 #define KSEM_IOC_COLLECT	_IOW(KSEM_IOC_TYPE, 0x30, struct ksem_ioc_grant)
 #define KSEM_IOC_CANCEL		_IO(KSEM_IOC_TYPE, 0x31)
 
-/* On the descriptor that KSEM_IOC_KEEP returns */
+/* On the descriptor that KSEM_IOC_KEEP returns, with argument 0 */
+
+/**
+ * DOC: KSEM_IOC_ADOPT
+ *
+ * The caller becomes the holder, with the hold's id, age, slots, note, time limit and
+ * sharers, whether its old process lives or not.
+ *
+ * - EBUSY: the caller holds other permits of the semaphore
+ * - ENOENT: the hold was revoked
+ * - ETIME: its time limit and grace have run out
+ * - ERANGE: it would take another user past per_user
+ */
 #define KSEM_IOC_ADOPT		_IO(KSEM_IOC_TYPE, 0x32)
+
+/**
+ * DOC: KSEM_IOC_SUPERVISE, KSEM_IOC_SUPERVISE_USER
+ *
+ * For as long as the caller lives, the hold is for a job: the caller's descendants, to a
+ * depth of 1,024. Gates admit them under it. WHO gives the supervisor as the pid too once
+ * the holder has exited, and the hold's last event is KSEM_EVENT_EXIT.
+ *
+ * At the time limit the supervisor gets SIGTERM, and after the grace SIGALRM, both with
+ * SI_KERNEL, whoever set the limit. It must end the job. With the rights of the limit, the
+ * module sends SIGTERM to the descendants that the supervisor may not signal. It sends
+ * SIGKILL to the holder and to all descendants, but for subreapers that the supervisor may
+ * signal. To find them it goes through all the machine's processes.
+ *
+ * If the supervisor dies of a signal with the descriptor open, its descendants get SIGKILL
+ * with its rights, and the hold stays counted until they have exited.
+ *
+ * With SUPERVISE_USER the hold is for all of its user's processes too. They may keep it,
+ * and gates admit them and what they run as root, also if their opens were waiting. The
+ * module sends them no signal.
+ *
+ * - EBUSY: the hold has a supervisor
+ * - ENOENT: it was revoked
+ */
 #define KSEM_IOC_SUPERVISE	_IO(KSEM_IOC_TYPE, 0x33)
 #define KSEM_IOC_SUPERVISE_USER	_IO(KSEM_IOC_TYPE, 0x34)
 
