@@ -31,18 +31,13 @@ int ksem_ask_check_grant(const struct ksem_ioc_grant *grant, u32 permits)
 	return grant->room < min_t(u32, permits, KSEM_SLOTS_MAX) ? -EINVAL : 0;
 }
 
-static int ksem_ask_check(const struct ksem_ioc_acquire_v2 *args, u32 allowed)
+static int ksem_ask_check(const struct ksem_ioc_acquire *args, u32 allowed)
 {
-	const struct ksem_ioc_acquire *base = &args->base;
-
-	if (!base->permits || base->flags & ~allowed || base->reserved[0] || base->reserved[1] ||
-	    args->want_flags & ~(KSEM_WANT_DISTINCT | KSEM_WANT_IN_SERVICE) ||
-	    args->priority < -KSEM_PRIORITY_MAX ||
-	    args->priority > KSEM_PRIORITY_MAX)
+	if (!args->permits || args->flags & ~allowed || args->reserved[0] || args->reserved[1])
 		return -EINVAL;
-	if (base->flags & KSEM_ACQUIRE_DEADLINE ? base->flags & KSEM_ACQUIRE_TRY : base->deadline_ns)
+	if (args->flags & KSEM_ACQUIRE_DEADLINE ? args->flags & KSEM_ACQUIRE_TRY : args->deadline_ns)
 		return -EINVAL;
-	return ksem_ask_check_grant(&base->grant, base->permits);
+	return ksem_ask_check_grant(&args->grant, args->permits);
 }
 
 /* This and the next are out of line, or every request would pay for clearing their buffers. */
@@ -109,43 +104,48 @@ static int ksem_ask_read_process(struct ksem_user_ask *user_ask, const struct ks
 	return 0;
 }
 
-/* The usual size is a constant, which a hardened kernel need not check at run time. */
-static int ksem_ask_copy(struct ksem_ioc_acquire_v3 *all, const struct ksem_call *call)
+/* Read a later version of the structure: what it adds into @ask, and the rest into @first. */
+static noinline int ksem_ask_read_more(struct ksem_ask *ask, const struct ksem_call *call,
+				       struct ksem_ioc_acquire *first)
 {
-	if (call->size != sizeof(all->base))
-		return ksem_args_read(call, all, sizeof(*all));
-	*all = (struct ksem_ioc_acquire_v3){};
-	return copy_from_user(&all->base, (void __user *)call->arg, sizeof(all->base)) ? -EFAULT : 0;
+	struct ksem_ioc_acquire_v3 all;
+	const struct ksem_ioc_acquire_v2 *args = &all.base;
+	int err = ksem_args_read(call, &all, sizeof(all));
+
+	if (err)
+		return err;
+	if (args->want_flags & ~(KSEM_WANT_DISTINCT | KSEM_WANT_IN_SERVICE) ||
+	    args->priority < -KSEM_PRIORITY_MAX || args->priority > KSEM_PRIORITY_MAX)
+		return -EINVAL;
+	*first = args->base;
+	ask->opt.priority = args->priority;
+	if (args->wants_len || args->with_len || args->want_flags || all.need)
+		err = ksem_ask_read_group(ask, args, all.need);
+	return err ?: ksem_ask_read_time_limit(ask, &all, call->sem);
 }
 
 /* Read a request that may have the @allowed flags. On success, call ksem_ask_free(). */
 int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, u32 allowed)
 {
 	struct ksem_ask *ask = &user_ask->ask;
-	struct ksem_ioc_acquire_v3 all;
-	const struct ksem_ioc_acquire_v2 *args = &all.base;
+	struct ksem_ioc_acquire args;
 	int err;
 
-	if (call->sem->unowned)
-		allowed &= ~KSEM_ACQUIRE_PIDFD;
-	err = ksem_ask_copy(&all, call) ?: ksem_ask_check(args, allowed);
-	if (err)
-		return err;
-
-	*user_ask = (struct ksem_user_ask){
-		.ask.permits = args->base.permits,
-		.ask.opt.priority = args->priority,
-		.ask.deadline = ksem_ask_deadline(&args->base),
-		.pid = task_tgid(current),
-		.grant = args->base.grant,
-	};
-	if (args->base.note_len)
-		err = ksem_ask_read_note(ask, &args->base);
-	if (!err && (args->wants_len || args->with_len || args->want_flags || all.need))
-		err = ksem_ask_read_group(ask, args, all.need);
-	err = err ?: ksem_ask_read_time_limit(ask, &all, call->sem);
-	if (!err && (args->base.flags & KSEM_ACQUIRE_PIDFD || args->base.pidfd))
-		err = ksem_ask_read_process(user_ask, &args->base);
+	*user_ask = (struct ksem_user_ask){ .pid = task_tgid(current) };
+	if (call->size == sizeof(args))
+		err = copy_from_user(&args, (void __user *)call->arg, sizeof(args)) ? -EFAULT : 0;
+	else
+		err = ksem_ask_read_more(ask, call, &args);
+	err = err ?: ksem_ask_check(&args, call->sem->unowned ? allowed & ~KSEM_ACQUIRE_PIDFD : allowed);
+	if (!err) {
+		ask->permits = args.permits;
+		ask->deadline = ksem_ask_deadline(&args);
+		user_ask->grant = args.grant;
+	}
+	if (!err && args.note_len)
+		err = ksem_ask_read_note(ask, &args);
+	if (!err && (args.flags & KSEM_ACQUIRE_PIDFD || args.pidfd))
+		err = ksem_ask_read_process(user_ask, &args);
 	if (err)
 		ksem_ask_free(user_ask);
 	return err;

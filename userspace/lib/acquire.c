@@ -77,7 +77,7 @@ int ksem__pack_choice(struct ksem_ioc_acquire_v3 *packed, const struct ksem_opti
 int ksem__pack_acquire(struct ksem_ioc_acquire_v3 *packed, const struct ksem_options *options)
 {
 	*packed = (struct ksem_ioc_acquire_v3){ 0 };
-	if (!options)
+	if (!options || (!options->flags && !options->note))
 		return 0;
 
 	if (options->flags & KSEM_TRY)
@@ -102,10 +102,14 @@ int ksem__pack_acquire(struct ksem_ioc_acquire_v3 *packed, const struct ksem_opt
 int ksem__acquire(struct ksem *sem, unsigned int permits, struct ksem_ioc_acquire_v3 *how,
 		  struct ksem_slot *slots, size_t room)
 {
+	const struct ksem_ioc_acquire_v2 *more = &how->base;
+	/* The first version of the structure costs less. */
+	bool first = !(more->priority | more->want_flags | more->wants_len | more->with_len |
+		       how->need | how->max_hold_ns);
+
 	how->base.base.permits = permits;
 	how->base.base.grant = pack_grant(slots, room);
-	/* The shorter structure costs less. */
-	return ioctl(sem->fd, how->need || how->max_hold_ns ? KSEM_IOC_ACQUIRE_V3 : KSEM_IOC_ACQUIRE_V2, how);
+	return ioctl(sem->fd, first ? KSEM_IOC_ACQUIRE : KSEM_IOC_ACQUIRE_V3, how);
 }
 
 int ksem_release_with(struct ksem *sem, unsigned int permits, const char *label,
