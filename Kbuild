@@ -28,7 +28,7 @@ ksem-y := $(filter-out $(ksem-inlined),$(ksem-y)) module/inlined.o
 
 ksem-CACHE := $(call ksem-in,options,cache turn)
 ksem-INHERIT := $(call ksem-in,options,inherit inherit_fork)
-ksem-JOBSERVER := $(call ksem-in,jobserver,fifo reader tokens turns) \
+ksem-JOBSERVER := $(call ksem-in,jobserver,fifo reader tokens balance) \
 	module/dev/jobserver_fd.o
 ksem-WATCH := $(call ksem-in,options,event watch) module/dev/watch_fd.o
 ksem-GATES := $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/module/gate/*.c))) \

@@ -102,10 +102,10 @@ void ksem_reader_end_offers(struct ksem_reader *reader);
 void ksem_reader_free(struct ksem_reader *reader);
 void ksem_jobserver_schedule(struct ksem_jobserver *server, unsigned long due);
 
-/* turns.c: which reader gets the next token. Both need the lock. */
+/* balance.c: which reader gets the next token. Both need the lock. */
 
-void ksem_turns_pass(struct ksem_sem *sem, const struct ksem_reader *writer);
-bool ksem_turns_reclaim(const struct ksem_reader *reader);
+void ksem_balance_pass(struct ksem_sem *sem, const struct ksem_reader *writer);
+bool ksem_balance_reclaim(const struct ksem_reader *reader);
 
 /* tokens.c: what the FIFO's calls do. None is made with the lock. */
 

@@ -157,7 +157,7 @@ static int ksem_reader_request(struct ksem_reader *reader, struct ksem_token_req
 	ksem_request_init(&token->request, reader->holder, &ask);
 	if (ksem_sem_slots(sem))
 		return -ENXIO;
-	/* For ksem_turns_pass(), which without them leaves the order of arrival. */
+	/* For ksem_balance_pass(), which without them leaves the order of arrival. */
 	if (sem->nr_waiters)
 		ksem_options_need(sem);
 	return ksem_request_run(&token->request, &ask);

@@ -49,7 +49,7 @@ static void ksem_jobserver_work(struct work_struct *work)
 			ksem_reader_end_offers(reader);
 		cond_resched();
 	}
-	ksem_turns_pass(server->sem, NULL);
+	ksem_balance_pass(server->sem, NULL);
 	ksem_unlock(server->sem);
 	/* For the pollers whose requests have failed. */
 	wake_up_all(&server->wait);
@@ -112,8 +112,8 @@ static int ksem_tokens_seek(struct ksem_reader *reader)
 
 	ksem_reader_settle(reader);
 	err = reader->offers ? 0 : ksem_reader_ask(reader);
-	if (!reader->offers && ksem_reader_queued(reader) && ksem_turns_reclaim(reader)) {
-		ksem_turns_pass(sem, reader);
+	if (!reader->offers && ksem_reader_queued(reader) && ksem_balance_reclaim(reader)) {
+		ksem_balance_pass(sem, reader);
 		ksem_queue_advance(sem);
 	}
 	ksem_reader_settle(reader);
@@ -182,7 +182,7 @@ static int ksem_tokens_wait_once(struct ksem_jobserver *server)
 	if (ksem_tokens_accept(reader))
 		return 0;
 	ksem_reader_stop_asking(reader);
-	ksem_turns_reclaim(reader);
+	ksem_balance_reclaim(reader);
 	return ksem_reader_acquire(reader, KSEM_FOREVER);
 }
 
@@ -323,6 +323,6 @@ void ksem_tokens_return(struct ksem_jobserver *server, size_t count)
 			cond_resched();
 		}
 	}
-	ksem_turns_pass(server->sem, writer);
+	ksem_balance_pass(server->sem, writer);
 	ksem_unlock(server->sem);
 }

@@ -193,7 +193,7 @@ void ksem_slots_replace(struct ksem_options *options, struct ksem_slots *slots)
 		}
 		kfree(old->drain);
 		old->drain = NULL;
-		old->turn = 0;
+		old->returned = 0;
 		if (slots)
 			slots->on_dropped += old->used;
 		if (!ksem_slot_needed(old)) {
@@ -513,7 +513,7 @@ struct ksem_slot *ksem_slot_peek(const struct ksem_holder *holder)
 	    !ksem_sem_free(sem) || holder->hold.permits || !holder->hold.opt.uses.room ||
 	    ksem_events_wanted_of(sem))
 		return NULL;
-	return rb_entry_safe(rb_first(&ksem_sem_slots(sem)->by_use), struct ksem_slot, by_use);
+	return ksem_slot_of(rb_first(&ksem_sem_slots(sem)->by_use));
 }
 
 void ksem_slot_take(struct ksem_holder *holder, struct ksem_slot *slot)

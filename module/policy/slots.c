@@ -82,8 +82,8 @@ void ksem_slots_index(struct ksem_slots *slots)
 		struct ksem_slot *slot = slots->slot[i];
 
 		slot->index = i;
-		slot->turn = slots->rotate ? slot->turn : 0;
-		slots->turns = max(slots->turns, slot->turn);
+		slot->returned = slots->rotate ? slot->returned : 0;
+		slots->returns = max(slots->returns, slot->returned);
 		slots->sizes[slot->drain ? slots->nr - ++slots->nr_drained : in_service++] = slot->size;
 		slots->smallest = min(slots->smallest, slot->size);
 		slots->largest = max(slots->largest, slot->size);
@@ -126,7 +126,7 @@ void ksem_slot_use(struct ksem_slots *slots, const struct ksem_use *use, int per
 		return;
 	}
 	if (slots->rotate && permits < 0)
-		slot->turn = ++slots->turns;
+		slot->returned = ++slots->returns;
 	if (was_choice && slots->sized && ksem_slot_in_place(slots, slot)) {
 		ksem_slot_count(slots, slot, 1);
 		return;

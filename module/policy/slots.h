@@ -16,7 +16,7 @@
  * @reserved: the last ksem_policy.round in which a waiter reserved it against later ones
  * @size: what its parts may add up to, if the slots have sizes
  * @amount: what they do add up to
- * @turn: under rotation, ksem_slots.turns when a permit last returned to it; else 0
+ * @returned: under rotation, ksem_slots.returns when a permit last returned to it; else 0
  * @drain: who took it out of service and why, or NULL
  * @used: granted permits that are on it
  * @parts: those of them that are for a part of it
@@ -31,7 +31,7 @@ struct ksem_slot {
 	struct rb_node by_use;
 	struct list_head wanted;
 	u64 reserved;
-	u64 size, amount, turn;
+	u64 size, amount, returned;
 	struct ksem_drain *drain;
 	u32 used, parts, index, mark;
 	u16 label_size;
@@ -53,7 +53,7 @@ struct ksem_slot {
  * @on_dropped: granted permits on dropped slots
  * @exempt: granted permits that take nothing from the limit: those, and with sizes all but one
  *	for each slot that is full
- * @turns: the latest ksem_slot.turn
+ * @returns: the latest ksem_slot.returned
  * @by_use: the slots in service, in the order in which they are chosen
  * @smallest: of the sizes
  * @largest: likewise
@@ -64,7 +64,7 @@ struct ksem_slots {
 	u32 nr, per_slot;
 	bool sized, rotate;
 	u32 room, nr_open, nr_drained, on_dropped, exempt;
-	u64 turns;
+	u64 returns;
 	struct rb_root by_use;
 	u64 smallest, largest;
 	u64 *sizes;
@@ -127,7 +127,7 @@ static inline u32 ksem_slot_room(const struct ksem_slots *slots, const struct ks
 /* Of two slots that are otherwise equal, is @a chosen first? */
 static inline bool ksem_slot_earlier(const struct ksem_slot *a, const struct ksem_slot *b)
 {
-	return a->turn != b->turn ? a->turn < b->turn : a->index < b->index;
+	return a->returned != b->returned ? a->returned < b->returned : a->index < b->index;
 }
 
 void ksem_slots_index(struct ksem_slots *slots);

@@ -59,7 +59,7 @@ static struct ksem_slots *new_slots(const struct model *settings)
 void subject_configure(const struct model *settings)
 {
 	for (int i = 0; i < LABELS; i++) {
-		labels[i]->turn = labels[i]->dropped ? 0 : labels[i]->turn;
+		labels[i]->returned = labels[i]->dropped ? 0 : labels[i]->returned;
 		labels[i]->dropped = true;
 		labels[i]->drain = settings->drained & 1U << i ? a_drain : NULL;
 	}

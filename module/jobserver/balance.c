@@ -10,24 +10,24 @@
 #include "jobserver/internal.h"
 
 /* The reader whose request, grant or account @hold is, or NULL. */
-static struct ksem_reader *ksem_turns_reader(struct ksem_hold *hold)
+static struct ksem_reader *ksem_balance_reader(struct ksem_hold *hold)
 {
 	if (!(hold->flags & KSEM_WHO_JOBSERVER))
 		return NULL;
 	return container_of(hold, struct ksem_token_request, request.hold)->reader;
 }
 
-static bool ksem_turns_by_user(const struct ksem_sem *sem)
+static bool ksem_balance_by_user(const struct ksem_sem *sem)
 {
 	return sem->options && sem->options->policy.order == KSEM_ORDER_FAIR;
 }
 
 /* Has @a less than @b? Users are compared under the fair order, then builds, then processes. */
-static bool ksem_turns_less(const struct ksem_reader *a, const struct ksem_reader *b)
+static bool ksem_balance_less(const struct ksem_reader *a, const struct ksem_reader *b)
 {
 	int offers = ksem_reader_granted(b) - ksem_reader_granted(a);
 
-	if (a->holder->user != b->holder->user && ksem_turns_by_user(a->server->sem))
+	if (a->holder->user != b->holder->user && ksem_balance_by_user(a->server->sem))
 		return a->holder->user->held < b->holder->user->held;
 	if (a->server != b->server)
 		return (int)a->server->held < (int)b->server->held + offers;
@@ -35,13 +35,13 @@ static bool ksem_turns_less(const struct ksem_reader *a, const struct ksem_reade
 }
 
 /* Would @waiter be next if it had the place of @next? */
-static bool ksem_turns_may_swap(const struct ksem_sem *sem, const struct ksem_waiter *waiter,
-				const struct ksem_waiter *next)
+static bool ksem_balance_may_swap(const struct ksem_sem *sem, const struct ksem_waiter *waiter,
+				  const struct ksem_waiter *next)
 {
 	if (waiter->rank.priority != next->rank.priority)
 		return false;
 	return waiter->user == next->user ||
-	       (!ksem_turns_by_user(sem) &&
+	       (!ksem_balance_by_user(sem) &&
 		ksem_user_weight(waiter->user) + KSEM_WHOLE <=
 		ksem_user_cap(&sem->options->policy, waiter->user));
 }
@@ -50,7 +50,7 @@ static bool ksem_turns_may_swap(const struct ksem_sem *sem, const struct ksem_wa
  * Permits have come free. If a request for a token is next, let the reader that has the fewest
  * swap places with it. Among equals that is @writer, or else no token would ever stay put.
  */
-void ksem_turns_pass(struct ksem_sem *sem, const struct ksem_reader *writer)
+void ksem_balance_pass(struct ksem_sem *sem, const struct ksem_reader *writer)
 {
 	struct ksem_request *next, *best, *request;
 	const struct ksem_reader *reader, *least;
@@ -60,15 +60,16 @@ void ksem_turns_pass(struct ksem_sem *sem, const struct ksem_reader *writer)
 		return;
 	ksem_options_use_policy(sem);
 	next = ksem_options_next(sem, NULL, ktime_get_ns());
-	least = next ? ksem_turns_reader(&next->hold) : NULL;
+	least = next ? ksem_balance_reader(&next->hold) : NULL;
 	if (!least)
 		return;
 
 	best = next;
 	list_for_each_entry(request, &sem->waiters, hold.node) {
-		reader = ksem_turns_reader(&request->hold);
-		if (reader && ksem_turns_may_swap(sem, &request->opt.waiter, &next->opt.waiter) &&
-		    (reader == writer ? !ksem_turns_less(least, reader) : ksem_turns_less(reader, least))) {
+		reader = ksem_balance_reader(&request->hold);
+		if (reader && ksem_balance_may_swap(sem, &request->opt.waiter, &next->opt.waiter) &&
+		    (reader == writer ? !ksem_balance_less(least, reader) :
+					ksem_balance_less(reader, least))) {
 			best = request;
 			least = reader;
 		}
@@ -86,7 +87,7 @@ void ksem_turns_pass(struct ksem_sem *sem, const struct ksem_reader *writer)
  * @reader wants a token, and none is free. An offer to a client that only tries may lie for a
  * long time, so end one that would give that client more than @reader has. True if there was one.
  */
-bool ksem_turns_reclaim(const struct ksem_reader *reader)
+bool ksem_balance_reclaim(const struct ksem_reader *reader)
 {
 	struct ksem_sem *sem = reader->server->sem;
 	struct ksem_reader *other;
@@ -98,11 +99,11 @@ bool ksem_turns_reclaim(const struct ksem_reader *reader)
 		return false;
 	list_for_each_entry(hold, &sem->holds, node) {
 		cond_resched();
-		other = ksem_turns_reader(hold);
+		other = ksem_balance_reader(hold);
 		if (!other || !other->trying || !(other->offers || ksem_reader_granted(other)))
 			continue;
 		lead = reader->server->priority - other->server->priority;
-		if (lead > 0 || (!lead && ksem_turns_less(reader, other))) {
+		if (lead > 0 || (!lead && ksem_balance_less(reader, other))) {
 			ksem_reader_end_offers(other);
 			return true;
 		}
