@@ -12,7 +12,7 @@ noinline __flatten typeof(ksem_down) ksem_down;
 noinline __flatten typeof(ksem_up) ksem_up;
 noinline __flatten typeof(ksem_ioctl_acquire) ksem_ioctl_acquire;
 noinline __flatten typeof(ksem_request_acquire) ksem_request_acquire;
-noinline __flatten typeof(ksem_queue_advance) ksem_queue_advance;
+noinline __flatten typeof(__ksem_queue_advance) __ksem_queue_advance;
 
 /* ..but for what is rare. */
 noinline typeof(__ksem_catch_up) __ksem_catch_up;

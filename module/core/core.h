@@ -92,11 +92,19 @@ static inline struct ksem_request *ksem_request_of(struct ksem_hold *hold)
 
 bool ksem_queue_take(struct ksem_holder *holder, u32 permits);
 int ksem_queue_submit(struct ksem_request *request, struct ksem_ask *ask);
-void ksem_queue_advance(struct ksem_sem *sem);
+void __ksem_queue_advance(struct ksem_sem *sem, u32 free);
 void ksem_queue_end(struct ksem_request *request, int err, enum ksem_reason reason);
 void ksem_queue_suspend(struct ksem_request *request, int err);
 void ksem_queue_refuse_all(struct ksem_sem *sem);
 struct ksem_request *ksem_queue_find(struct ksem_sem *sem, u64 id);
+
+static inline void ksem_queue_advance(struct ksem_sem *sem)
+{
+	u32 free = sem->nr_waiters ? ksem_sem_free(sem) : 0;
+
+	if (free)
+		__ksem_queue_advance(sem, free);
+}
 
 /* hold.c: granted permits, and releasing */
 
@@ -208,6 +216,7 @@ static inline bool ksem_user_is(const struct ksem_user *user, kuid_t uid)
 
 /* pending.c: getting the lock taken from where it cannot be */
 
+bool ksem_pending_wake_sleeper(struct ksem_sem *sem, struct ksem_holder *holder);
 void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder);
 void ksem_pending_wake_poller(struct ksem_sem *sem);
 struct ksem_holder *ksem_pending_next(struct ksem_sem *sem);

@@ -85,8 +85,8 @@ static struct ksem_request *ksem_pending_sleeper(struct ksem_sem *sem)
 	return NULL;
 }
 
-/* Have somebody take the lock, and see to @holder unless that is NULL. Any context. */
-void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder)
+/* Have a sleeper take the lock, and see to @holder unless that is NULL. False if none sleeps. */
+bool ksem_pending_wake_sleeper(struct ksem_sem *sem, struct ksem_holder *holder)
 {
 	struct ksem_request *sleeper;
 	unsigned long flags;
@@ -99,6 +99,13 @@ void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder)
 	if (sleeper)
 		ksem_sleeper_interrupt(&sleeper->sleeper);
 	raw_spin_unlock_irqrestore(&sem->wake_lock, flags);
+	return sleeper;
+}
+
+/* The same, and the worker too. Both from any context. */
+void ksem_pending_add(struct ksem_sem *sem, struct ksem_holder *holder)
+{
+	ksem_pending_wake_sleeper(sem, holder);
 	ksem_sem_defer(sem);
 }
 

@@ -102,14 +102,13 @@ static struct ksem_request *ksem_queue_next(struct ksem_sem *sem, u32 free, u64 
 	return ksem_options_next(sem, first->hold.permits <= free ? first : NULL, now);
 }
 
-/* Grant whatever is next. */
-void ksem_queue_advance(struct ksem_sem *sem)
+/* Grant whatever is next. Requests wait, and @free permits are. */
+void __ksem_queue_advance(struct ksem_sem *sem, u32 free)
 {
 	struct ksem_request *next;
-	u32 free;
 	u64 now;
 
-	while (sem->nr_waiters && (free = ksem_sem_free(sem))) {
+	do {
 		now = ktime_get_ns();
 		next = ksem_queue_next(sem, free, now);
 		if (!next)
@@ -117,7 +116,8 @@ void ksem_queue_advance(struct ksem_sem *sem)
 		ksem_queue_grant(sem, next, now);
 		if (next->hold.permits < free)
 			cond_resched();
-	}
+		free = ksem_sem_free(sem);
+	} while (free && sem->nr_waiters);
 }
 
 /* Why a request that cannot be granted now may not wait either, or 0. */
@@ -136,9 +136,9 @@ static int ksem_queue_no_wait(struct ksem_sem *sem, const struct ksem_request *r
 }
 
 /* A newcomer becomes a waiter, and so is granted exactly if it is next. */
-static int ksem_queue_join(struct ksem_sem *sem, struct ksem_request *request, struct ksem_ask *ask)
+static int ksem_queue_join(struct ksem_sem *sem, struct ksem_request *request, struct ksem_ask *ask,
+			   u32 free)
 {
-	u32 free = ksem_sem_free(sem);
 	u64 now = ktime_get_ns();
 	int err;
 
@@ -175,6 +175,7 @@ int ksem_queue_submit(struct ksem_request *request, struct ksem_ask *ask)
 {
 	struct ksem_hold *hold = &request->hold;
 	struct ksem_sem *sem = hold->holder->sem;
+	u32 free;
 	int err;
 
 	lockdep_assert_held(&sem->lock);
@@ -184,8 +185,9 @@ int ksem_queue_submit(struct ksem_request *request, struct ksem_ask *ask)
 
 	hold->id = hold->id ?: ksem_sem_new_id(sem);
 	hold->permits = ask->permits;
-	if (sem->nr_waiters || hold->permits > ksem_sem_free(sem) || ksem_options_may_delay(sem, ask))
-		return ksem_queue_join(sem, request, ask);
+	free = ksem_sem_free(sem);
+	if (sem->nr_waiters || hold->permits > free || ksem_options_may_delay(sem, ask))
+		return ksem_queue_join(sem, request, ask, free);
 	ksem_queue_grant(sem, request, request->queued_ns ? ktime_get_ns() : 0);
 	return 0;
 }

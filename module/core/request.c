@@ -27,9 +27,8 @@ static noinline bool ksem_sleep_signalled(struct ksem_sem *sem)
 }
 
 /* Sleep until @request is decided, @deadline has come or a signal is pending. */
-static void ksem_sleep(struct ksem_request *request, ktime_t deadline)
+static void ksem_sleep(struct ksem_sem *sem, struct ksem_request *request, ktime_t deadline)
 {
-	struct ksem_sem *sem = request->hold.holder->sem;
 	bool downed;
 
 	do {
@@ -69,7 +68,7 @@ static noinline void ksem_sleep_with_alarm(struct ksem_request *request, ktime_t
 			       HRTIMER_MODE_ABS_HARD);
 	hrtimer_start_range_ns(&alarm.timer, deadline, current->timer_slack_ns,
 			       HRTIMER_MODE_ABS_HARD);
-	ksem_sleep(request, deadline);
+	ksem_sleep(request->hold.holder->sem, request, deadline);
 	hrtimer_cancel(&alarm.timer);
 	destroy_hrtimer_on_stack(&alarm.timer);
 }
@@ -79,10 +78,12 @@ static int ksem_request_wait(struct ksem_request *request, const struct ksem_ask
 	struct ksem_sem *sem = request->hold.holder->sem;
 
 	if (ask->deadline == KSEM_FOREVER)
-		ksem_sleep(request, KSEM_FOREVER);
+		ksem_sleep(sem, request, KSEM_FOREVER);
 	else
 		ksem_sleep_with_alarm(request, ask->deadline);
 
+	if (request->result != KSEM_WAITING && !signal_pending(current))
+		return request->result;
 	if (unlikely(fatal_signal_pending(current))) {
 		/* A killed task could tell nobody of a grant, so it takes none. */
 		ksem_queue_end(request, -ERESTARTSYS, KSEM_REASON_EXIT);

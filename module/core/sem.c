@@ -67,8 +67,7 @@ static __always_inline void ksem_update(struct ksem_sem *sem)
 	lockdep_assert_held(&sem->lock);
 	if (unlikely(READ_ONCE(sem->has_pending)))
 		ksem_run_pending(sem);
-	if (sem->nr_waiters && ksem_sem_free(sem))
-		ksem_queue_advance(sem);
+	ksem_queue_advance(sem);
 	ksem_options_update(sem);
 	if (list_empty(&sem->count.sleepers))
 		ksem_count_set(&sem->count, ksem_sem_free(sem));

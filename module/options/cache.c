@@ -83,7 +83,9 @@ static u32 ksem_cache_empty(struct ksem_holder *holder)
 	u64 word;
 
 	lockdep_assert_held(&sem->lock);
-	if (!cache->turn || !ksem_turn_interrupt(cache->turn, &word))
+	if (ksem_turn_running(cache->turn))
+		word = ksem_turn_stop(cache->turn);
+	else
 		word = ksem_cache_exchange(cache, 0);
 	used = ksem_cache_used(cache, word);
 	idle = cache->permits - used;
@@ -92,7 +94,7 @@ static u32 ksem_cache_empty(struct ksem_holder *holder)
 	unpin_user_page(cache->page);
 	hlist_del(&cache->node);
 	cache->permits = 0;
-	cache->grants = (word & ~KSEM_CACHE_GUARD_BITS) >> KSEM_CACHE_GRANTS_SHIFT;
+	cache->grants = ksem_cache_grants(word);
 
 	sem->stats.grants += cache->grants;
 	sem->held -= idle;
@@ -120,16 +122,31 @@ void ksem_cache_recall_all(struct ksem_sem *sem)
 						opt.cache.node));
 }
 
+/* Recall what the request @ask of @holder needs. */
+void ksem_cache_recall_for(struct ksem_holder *holder, const struct ksem_ask *ask)
+{
+	struct ksem_sem *sem = holder->sem;
+
+	ksem_cache_recall(holder);
+	/* If others wait already, whatever is cached is in a turn, which only the urgent cut short. */
+	if (sem->nr_waiters ? ask->opt.priority > 0 || ksem_own_rt_priority() :
+			      ask->permits > ksem_sem_free(sem))
+		ksem_cache_recall_all(sem);
+}
+
 /* A timer may have rung. */
 void ksem_cache_recall_due(struct ksem_sem *sem)
 {
-	bool all = ktime_get() >= ksem_cache_due(sem->options);
+	const ktime_t now = ktime_get(), due = ksem_cache_due(sem->options);
 	struct ksem_holder *holder;
 	struct hlist_node *next;
 
-	hlist_for_each_entry_safe(holder, next, &sem->options->caches, opt.cache.node)
-		if (all || (holder->opt.cache.turn && READ_ONCE(holder->opt.cache.turn->stopped)))
+	hlist_for_each_entry_safe(holder, next, &sem->options->caches, opt.cache.node) {
+		const struct ksem_turn *turn = holder->opt.cache.turn;
+
+		if (now >= due || (ksem_turn_running(turn) && now >= turn->ends))
 			__ksem_cache_recall(holder);
+	}
 }
 
 /* Recall from each semaphore that the caller may read, or from all. None is locked. */
@@ -194,14 +211,14 @@ int ksem_cache_release(struct ksem_sem *sem, u32 permits, unsigned long word)
 	if (holder && permits <= holder->hold.permits && sem->options &&
 	    ksem_cache_allowed(holder, idle)) {
 		ksem_cache_fill(holder, permits, idle, page, offset_in_page(word));
-		ret = holder->opt.cache.grants >= 2;
+		ret = sem->nr_waiters ? holder->opt.cache.turn->paid : holder->opt.cache.grants >= 2;
 		page = NULL;
 	} else {
-		ret = min(ksem_release(sem, task_tgid(current), permits, NULL), 0);
+		/* The release that ends a turn says nothing against the next. */
+		ret = min(ksem_release(sem, task_tgid(current), permits, NULL), 0) ?: contended;
 	}
 	ksem_unlock(sem);
 	if (page)
 		unpin_user_page(page);
-	/* It is for turn.c to say whether turns pay, so the process is to go on asking. */
-	return ret ?: contended;
+	return ret;
 }

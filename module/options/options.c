@@ -169,7 +169,8 @@ void __ksem_options_update(struct ksem_options *options)
 	if (!sem->held && !sem->nr_waiters)
 		ksem_policy_forget(&options->policy);
 	if (options->policy.inherit || options->boost || options->rate || !sem->handles ||
-	    options->timer_due != min(ksem_time_limit_due(options), ksem_cache_due(options)))
+	    options->timer_due != KSEM_FOREVER || ksem_time_limit_due(options) != KSEM_FOREVER ||
+	    ksem_cache_any(options))
 		ksem_options_tend(options);
 }
 
@@ -353,10 +354,8 @@ int __ksem_options_prepare(struct ksem_request *request, const struct ksem_ask *
 		err = ksem_uses_prepare(request, ask);
 	if (holder->dead)
 		return -ESRCH;
-	ksem_cache_recall(holder);
-	/* If others wait already, whatever is cached is in a turn, and will be back soon. */
-	if (!err && (sem->nr_waiters ? ask->opt.priority > 0 : ask->permits > ksem_sem_free(sem)))
-		ksem_cache_recall_all(sem);
+	if (!err && ksem_cache_any(sem->options))
+		ksem_cache_recall_for(holder, ask);
 	return err;
 }
 
@@ -410,7 +409,8 @@ void __ksem_options_grant(struct ksem_options *options, struct ksem_request *req
 	if ((options->time_limit || hold->opt.time_limit) && hold->holder->pid)
 		ksem_time_limit_start(options, hold);
 	options->boosts_stale = true;
-	request->opt.granted_ns = now;
+	if (options->sem->turns && ksem_sleeper_joined(&request->sleeper))
+		request->opt.woken_ns = now;
 }
 
 int __ksem_options_collect(struct ksem_request *request)

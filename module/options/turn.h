@@ -9,23 +9,21 @@
  * struct ksem_turn - the turns of one process
  * @timer: runs while the process has permits cached for a turn
  * @holder: the process
- * @ends: when its latest turn is to stop, or did
- * @word: what the word had then
- * @wake_ns: how long its latest hand-off took
- * @stopped: the timer has set @word, and the word itself is the process's again
- * @earned: it has had a hand-off since it last cached permits
- * @skip: the hand-offs to come that earn no turn
- * @backoff: what @skip will be after a turn that does not pay
+ * @ends: when its turn ends, or did; 0 if it has had none since its latest grant
+ * @word: what @timer found in the word; the timer's own until it is cancelled
+ * @wake_ns: how long the process took to wake for its latest hand-off
+ * @running: @timer has been started, and not yet cancelled
+ * @paid: its latest whole turn was better than hand-offs
  *
- * While @timer runs, @ends, @word and @stopped are its own. The semaphore's lock guards the rest.
+ * The semaphore's lock guards all but @word.
  */
 struct ksem_turn {
 	struct hrtimer timer;
 	struct ksem_holder *holder;
 	ktime_t ends;
-	u64 word, wake_ns;
-	bool stopped, earned;
-	u8 skip, backoff;
+	u64 word;
+	u32 wake_ns;
+	bool running, paid;
 };
 
 u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word);
@@ -36,9 +34,20 @@ static inline u32 ksem_cache_used(const struct ksem_cache *cache, u64 word)
 	return min_t(u32, word >> KSEM_CACHE_USED_SHIFT & KSEM_CACHE_PERMITS_MASK, cache->permits);
 }
 
+/* How often the process took permits from @word. */
+static inline u32 ksem_cache_grants(u64 word)
+{
+	return (word & ~KSEM_CACHE_GUARD_BITS) >> KSEM_CACHE_GRANTS_SHIFT;
+}
+
+static inline bool ksem_turn_running(const struct ksem_turn *turn)
+{
+	return turn && turn->running;
+}
+
 void ksem_turn_need(struct ksem_sem *sem);
 bool ksem_turn_allowed(const struct ksem_holder *holder);
 void ksem_turn_run(struct ksem_turn *turn);
-bool ksem_turn_interrupt(struct ksem_turn *turn, u64 *word);
+u64 ksem_turn_stop(struct ksem_turn *turn);
 
 #endif /* _KSEM_TURN_H */

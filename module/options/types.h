@@ -161,7 +161,7 @@ struct ksem_which {
  * @waiter: what the policy knows of it
  * @need: that of its group, which it leaves before its last event
  * @tokens: what its grant took of the rate
- * @granted_ns: when that was, if it had to wait
+ * @woken_ns: where there are turns, when its task was woken for that grant; or 0
  * @tag: as it was asked
  * @tagged: in ksem_holder_options.tagged, if it has a @tag
  */
@@ -169,7 +169,7 @@ struct ksem_request_options {
 	struct ksem_waiter waiter;
 	u64 need;
 	struct ksem_tokens tokens;
-	u64 granted_ns;
+	u64 woken_ns;
 	const void *tag;
 	struct hlist_node tagged;
 };

@@ -268,7 +268,7 @@ static void report_desertions(void)
 {
 	struct lock lock = ordered_lock(KSEM_ORDER_ANY, 1);
 
-	/* New workers each time, since one that deserts gets fewer turns. */
+	/* New workers each time, since one that has deserted asks for fewer turns. */
 	for_each_round(ROUNDS) {
 		struct desertion *it = pool_create(2, 0, sizeof(*it));
 

@@ -4,6 +4,7 @@
  * inside of one tries again, with a new process, until it has.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include "cached.h"
@@ -24,7 +25,7 @@ static bool take_from_word(void)
 typedef bool turn_fn(int sem);
 
 /*
- * Have @child sleep for the one permit of @sem and ask to cache it, while a request of @priority
+ * Have @child take the one permit of @sem and ask to cache it, while a request of @priority
  * waits. Returns that request, and in *@had_turn the result of @use.
  */
 static int offer_turn(int sem, struct child *child, int priority, turn_fn *use, bool *had_turn)
@@ -32,22 +33,13 @@ static int offer_turn(int sem, struct child *child, int priority, turn_fn *use, 
 	int request;
 
 	CHILD(child) {
-		/* Only a process that has asked before, while others waited, gets turns. */
 		child_report(child, raw_down(sem, 1));
-		child_pause(child);
-		if (raw_cache(sem, 1, &word) < 0 || word || raw_down(sem, 1))
-			die("the first hand-off");
 		child_pause(child);
 		child_report(child, raw_cache(sem, 1, &word) >= 0 && use(sem));
 		child_pause(child);
 	}
 	if (child_result(child))
 		die("raw_down");
-	request = raw_request(sem, .permits = 1);
-	child_resume(child);
-	if (!becomes_readable(request) || raw_collect(request) || close(request) ||
-	    !wait_for_waiters(sem, 1) || raw_up(sem, 1))
-		die("the second hand-off");
 	request = raw_request_v2(sem, .base.permits = 1, .priority = priority);
 	child_resume(child);
 	*had_turn = child_result(child);
@@ -109,6 +101,52 @@ LIB_TEST(a_deserted_permit_reaches_the_waiter_unasked)
 
 	EXPECT_TRUE(becomes_readable(in_a_turn(sem, &child, desert)));
 	EXPECT_TRUE(child_kill(&child));
+}
+
+/* That allows the next turn. A plain acquire of a free permit makes no request. */
+static int acquire_by_request(int sem)
+{
+	return raw_acquire(sem, .permits = 1, .note = (uintptr_t)"n", .note_len = 1);
+}
+
+/* So that the library stops asking. The deserted permit must also reach a sleeper. */
+LIB_TEST(a_process_that_deserted_its_turn_is_told_that_it_did_not_pay)
+{
+	int sem = open_ordered(KSEM_ORDER_ANY);
+	struct child child;
+
+	ASSERT_EQ(0, raw_down(sem, 1));
+	for (int worthwhile = 1; worthwhile >= 0; worthwhile--) {
+		CHILD(&child)
+			child_report(&child, raw_down(sem, 1));
+		ASSERT_TRUE(wait_for_waiters(sem, 1));
+		EXPECT_EQ(worthwhile, raw_cache(sem, 1, &word));
+		/* Nothing here takes the semaphore's lock, so only the timer can end the turn. */
+		EXPECT_EQ(0, child_result(&child));
+		EXPECT_EQ(0, child_wait(&child));
+		ASSERT_EQ(0, acquire_by_request(sem));
+	}
+}
+
+LIB_TEST(no_turn_passes_a_real_time_waiter)
+{
+	int sem = open_ordered(KSEM_ORDER_ANY);
+	struct child child;
+
+	/* Several times, since the first may be too slow to see a turn. */
+	for (int i = 0; i < 4; i++) {
+		ASSERT_EQ(0, acquire_by_request(sem));
+		CHILD(&child) {
+			if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }))
+				die("sched_setscheduler");
+			child_report(&child, raw_down(sem, 1));
+		}
+		ASSERT_TRUE(wait_for_waiters(sem, 1));
+		ASSERT_LE(0, raw_cache(sem, 1, &word));
+		EXPECT_EQ(0ULL, word + 0);
+		EXPECT_EQ(0, child_result(&child));
+		EXPECT_EQ(0, child_wait(&child));
+	}
 }
 
 static bool hold_past_the_end_and_ask_again(int sem)

@@ -77,12 +77,12 @@ test_a_newcomer_passes_the_queue() {
 }
 
 test_a_recall_does_not_wait_for_the_timer_of_a_turn() {
-	plant module/options/turn.c 's/^\thrtimer_cancel(&turn->timer);/if (!turn->timer.ringing) &/'
+	plant module/options/turn.c 's/if (hrtimer_cancel(/if (turn->timer.ringing || hrtimer_cancel(/'
 	finds turns/none/1/stock ''
 }
 
 test_an_abandoned_turn_wakes_nobody() {
-	plant module/options/turn.c 's/ksem_options_alert(.*;//'
+	plant module/options/turn.c 's/!ksem_pending_wake_sleeper(sem, NULL)/false/'
 	finds abandon/none/1/stock 'a turn has no end'
 }
 

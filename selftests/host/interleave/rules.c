@@ -49,7 +49,7 @@ static u32 word_field(const struct ksem_cache *cache, int shift)
 	u64 word = *(u64 *)((char *)cache->page + cache->offset);
 	const struct ksem_turn *turn = cache->turn;
 
-	if (turn && (turn->stopped || (turn->timer.ringing && !word)))
+	if (ksem_turn_running(turn) && !turn->timer.node.queued && !word)
 		word = turn->word;
 	return word >> shift & KSEM_CACHE_PERMITS_MASK;
 }
@@ -63,9 +63,9 @@ static bool ends_soon(const struct ksem_turn *turn)
 
 static void check_turn(const struct ksem_cache *cache, u32 idle)
 {
-	CHECK(sem->options->policy.order == KSEM_ORDER_ANY && cache->turn,
+	CHECK(sem->options->policy.order == KSEM_ORDER_ANY && ksem_turn_running(cache->turn),
 	      "permits are cached while a request waits");
-	CHECK(ends_soon(cache->turn) || (cache->turn->stopped && !idle), "a turn has no end");
+	CHECK(ends_soon(cache->turn) || (!cache->turn->timer.node.queued && !idle), "a turn has no end");
 }
 
 /* Returns the permits that the module takes to be in use. */

@@ -28,7 +28,7 @@ struct role {
 	unsigned int need;
 	bool cached;		/* it starts with permits in its word */
 	bool asks;		/* its release asks for a word */
-	bool turns;		/* the module is ready to give it turns */
+	bool turns;		/* the same, and what it caches may pass the waiters */
 	bool twice;		/* it comes back for more */
 	bool thread;		/* of the first role's process, with the same handle */
 	bool exits;		/* instead of releasing */
@@ -272,12 +272,6 @@ static void warm_up(int number)
 	for (int i = 0; (role->cached && !*word_of(sem)) ||
 			((role->asks || role->turns) && (sem->cache.skip || !sem->cache.pid)); i++)
 		CHECK(i < 10 && !ksem_acquire(sem, 1) && !ksem_release(sem, 1), "nothing is cached");
-	if (role->turns) {
-		int failed = ksem_acquire(sem, 1), request = ksem_request(sem, 1, NULL);
-
-		CHECK(!failed && !ksem_release(sem, 1) && !sem->cache.skip, "no turns are offered");
-		ksem_request_close(request);
-	}
 }
 
 void scenario_set_up(const struct scenario *scenario)

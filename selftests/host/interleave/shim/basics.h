@@ -32,7 +32,6 @@ extern int module_refs;
 #define swap(a, b) ({ typeof(a) swapped = (a); (a) = (b); (b) = swapped; })
 #define check_mul_overflow __builtin_mul_overflow
 #define array_index_nospec(index, size) (index)
-#define get_random_u32() 0
 #define data_race(expression) (expression)
 #define struct_size(pointer, member, count) (sizeof(*(pointer)) + (count) * sizeof(*(pointer)->member))
 #define sizeof_field(type, member) sizeof(((type *)0)->member)

@@ -141,10 +141,14 @@ void shim_start_timer(struct hrtimer *timer, ktime_t due)
 	no_timer = timers.first->expires > LAST_RING_NS;
 }
 
-void hrtimer_cancel(struct hrtimer *timer)
+int hrtimer_cancel(struct hrtimer *timer)
 {
+	bool queued;
+
 	task_pause(PAUSE_STEP, "hrtimer_cancel", &timer->ringing);
+	queued = timer->node.queued;
 	stop_timer(timer);
+	return queued;
 }
 
 bool shim_timer_is_due(void)

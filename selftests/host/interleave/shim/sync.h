@@ -159,7 +159,7 @@ struct hrtimer {
 };
 
 void shim_start_timer(struct hrtimer *timer, ktime_t due);
-void hrtimer_cancel(struct hrtimer *timer);
+int hrtimer_cancel(struct hrtimer *timer);
 #define hrtimer_setup(timer, ring, clock, mode) (*(timer) = (struct hrtimer){ .function = ring })
 #define hrtimer_setup_on_stack hrtimer_setup
 #define hrtimer_start(timer, due, mode) (STEP("hrtimer_start"), shim_start_timer(timer, due))
