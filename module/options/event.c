@@ -3,6 +3,7 @@
 #include <linux/jiffies.h>
 
 #include "core/core.h"
+#include "options/labels.h"
 #include "options/watcher.h"
 
 atomic_t ksem_tracers = ATOMIC_INIT(0);
@@ -127,12 +128,12 @@ void ksem_event_grant(const struct ksem_hold *hold, u64 waited_ns)
 	ksem_event_send(hold->holder->sem, &event, 0);
 }
 
-/* @hold is about to lose @permits: those of @use, or if that is NULL of its latest labels. */
+/* @hold is about to lose @permits: those of @use, or if that is NULL as ksem_uses_return() chooses. */
 void ksem_event_return(const struct ksem_hold *hold, u32 permits, const struct ksem_use *use,
 		       enum ksem_reason reason)
 {
 	struct ksem_event event = ksem_event_of_hold(hold, ksem_event_of_reason[reason]);
-	u32 first = hold->opt.uses.nr, covered = 0;
+	u32 first = hold->opt.uses.nr, covered = ksem_uses_slotless(hold, permits);
 
 	while (!use && first && covered < permits)
 		covered += hold->opt.uses.use[--first].permits;

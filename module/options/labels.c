@@ -479,12 +479,30 @@ struct ksem_use *ksem_uses_next_to_release(const struct ksem_uses *uses,
 	return least;
 }
 
-/* Take @permits off @use, which has that many, or if it is NULL off @hold's latest slots. */
+/*
+ * How many of @permits, released from @hold with no slot named, have no slot? Those go first,
+ * since another thread may be using any slot.
+ */
+u32 ksem_uses_slotless(const struct ksem_hold *hold, u32 permits)
+{
+	const struct ksem_uses *uses = &hold->opt.uses;
+	u32 i, slotless = hold->permits;
+
+	if (slotless == uses->nr)
+		return 0;
+	for (i = 0; i < uses->nr; i++)
+		slotless -= uses->use[i].permits;
+	return min(permits, slotless);
+}
+
+/* Take @permits off @use, which has that many, or else those with no slot and then the latest. */
 void ksem_uses_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)
 {
 	struct ksem_sem *sem = hold->holder->sem;
 	struct ksem_uses *uses = &hold->opt.uses;
 
+	if (!use)
+		permits -= ksem_uses_slotless(hold, permits);
 	while (permits && uses->nr) {
 		struct ksem_use *last = &uses->use[uses->nr - 1];
 		struct ksem_use *from = use ?: last;

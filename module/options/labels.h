@@ -24,6 +24,7 @@ int ksem_uses_prepare_waiters(struct ksem_sem *sem, const struct ksem_slots *slo
 u32 ksem_uses_releasable(const struct ksem_uses *uses, const struct ksem_which *which);
 struct ksem_use *ksem_uses_next_to_release(const struct ksem_uses *uses,
 					   const struct ksem_which *which);
+u32 ksem_uses_slotless(const struct ksem_hold *hold, u32 permits);
 void ksem_uses_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use);
 void ksem_uses_enlarge(struct ksem_uses *uses, struct ksem_uses *spare);
 

@@ -192,7 +192,7 @@ static inline void ksem_options_merge(struct ksem_hold *to, struct ksem_hold *fr
 		__ksem_options_merge(to, from);
 }
 
-/* It is losing @permits: those of @use, or if that is NULL of its latest slots. */
+/* It is losing @permits: those of @use, or if that is NULL the next to go. */
 static inline void ksem_options_return(struct ksem_hold *hold, u32 permits, struct ksem_use *use)
 {
 	if (hold->opt.uses.nr || !RB_EMPTY_ROOT(&hold->holder->user->waiters))

@@ -4,6 +4,7 @@
 
 #include "core/core.h"
 #include "options/job.h"
+#include "options/labels.h"
 
 /* A spare for the calls below, which may take it; or for kfree(). Not under a lock. */
 struct ksem_share *ksem_share_new(void)
@@ -185,7 +186,7 @@ void ksem_share_release(struct ksem_holder *holder, u32 permits, struct ksem_use
 {
 	struct ksem_hold *hold = &holder->hold;
 	struct ksem_uses *uses = &hold->opt.uses;
-	u32 i, nr;
+	u32 i, slotless;
 
 	if (permits == ksem_share_releasable(hold)) {
 		ksem_share_take_over(holder);
@@ -196,19 +197,16 @@ void ksem_share_release(struct ksem_holder *holder, u32 permits, struct ksem_use
 			use->released = true;
 		return;
 	}
+	slotless = ksem_uses_slotless(hold, permits);
+	if (slotless)
+		ksem_hold_return(hold, slotless, NULL, KSEM_REASON_RELEASE);
+	permits -= slotless;
 	for (i = uses->nr; permits && i--; )
 		permits -= ksem_share_return_unused(hold, &uses->use[i], permits);
 	for (i = uses->nr; permits && i--; ) {
 		permits -= !uses->use[i].released;
 		uses->use[i].released = true;
 	}
-	if (!permits)
-		return;
-	/* What is left has no slot, and the slots that are left must stay. */
-	nr = uses->nr;
-	uses->nr = 0;
-	ksem_hold_return(hold, permits, NULL, KSEM_REASON_RELEASE);
-	uses->nr = nr;
 }
 
 /*

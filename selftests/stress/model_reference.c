@@ -305,14 +305,24 @@ int ref_prioritize(struct ref *ref, uint64_t id, int priority, int user, bool pr
 	return 0;
 }
 
-/* Take @permits from @hold: from its labels at @at, or if that is -1 the last ones first. */
+static unsigned int without_label(const struct ref_entry *hold)
+{
+	unsigned int permits = hold->wish.permits;
+
+	for (int i = 0; hold->labels.names[i]; i++)
+		permits -= hold->labels.permits[i];
+	return permits;
+}
+
+/* Take @permits from @hold: from its labels at @at; or if that is -1, unlabelled, then the last. */
 static void give_back_at(struct ref *ref, struct ref_entry *hold, unsigned int permits, int at)
 {
+	unsigned int left = permits - (at < 0 ? MIN(permits, without_label(hold)) : 0);
 	struct ref_entry part = *hold;
 
 	part.wish.permits = permits;
 	part.labels = (struct ref_labels){};
-	for (unsigned int left = permits; left && *hold->labels.names;) {
+	while (left) {
 		int from = at < 0 ? (int)strlen(hold->labels.names) - 1 : at;
 		char name = hold->labels.names[from];
 		unsigned int taken = take_at(&hold->labels, from, left);
@@ -358,8 +368,11 @@ static bool is_open(const struct ref *ref, const struct ref_entry *hold, char la
 static void release_shared(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label)
 {
 	const struct ref_labels before = label ? (struct ref_labels){ .names = { label } } : hold->labels;
-	struct ref_labels staying;
+	unsigned int plain = label ? 0 : MIN(permits, without_label(hold));
 
+	if (plain)
+		give_back(ref, hold, plain, 0);
+	permits -= plain;
 	for (int i = strlen(before.names); permits && i--;) {
 		char name = before.names[i];
 		unsigned int part = MIN(permits, labelled(&hold->labels, name) - is_open(ref, hold, name));
@@ -376,12 +389,6 @@ static void release_shared(struct ref *ref, struct ref_entry *hold, unsigned int
 			permits--;
 		}
 	}
-	if (!permits)
-		return;
-	staying = hold->labels;
-	hold->labels = (struct ref_labels){};
-	give_back(ref, hold, permits, 0);
-	hold->labels = staying;
 }
 
 static int release_hold(struct ref *ref, struct ref_entry *hold, unsigned int permits, char label,

@@ -138,6 +138,17 @@ def test_each_gives_back_its_own_slots(name):
     assert sem.who() == []
 
 
+def test_a_hold_from_before_the_slots_gives_back_none_of_them(name):
+    sem = ksem.Semaphore(name, 2)
+    early = sem.hold()
+    in_thread(early.__enter__).result(PATIENCE)
+    sem.set(slots=["a", "b"])
+    with sem.hold() as late:
+        early.__exit__(None, None, None)
+        assert sem.who()[0].slots == late.slots == ("a",)
+    assert sem.who() == []
+
+
 def test_slots_that_come_after_permits_were_cached(name):
     sem = ksem.Semaphore(name, 2)
     for _ in range(10):

@@ -1044,7 +1044,7 @@ struct ksem_rec_gate_v3 {
  *
  * A hold lists its slots in the order in which they joined it. A new part joins the last
  * entry for its slot if the two are equal, and is otherwise listed apart. A release that
- * names no slot takes from the end of that list, then permits that have no slot. A slot
+ * names no slot takes permits that have no slot, then from the end of that list. A slot
  * whose device is open through a gate goes after all others, and returns at the last close.
  *
  * - EACCES: the handle was bound without USE
