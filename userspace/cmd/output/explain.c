@@ -59,7 +59,7 @@ int explain(const char *name, int error)
 	if (error == ENODEV)
 		cause = why_no_device();
 	else if (error == EPROTONOSUPPORT)
-		cause = "the loaded module is older than 2.0; reboot, or have root reload it with 'rmmod ksem; modprobe ksem; ksem apply'";
+		cause = "the loaded module is older than 2.0; reboot, or have root reload it with 'umount -a -t ksem; rmmod ksem && modprobe ksem && ksem apply'";
 	else if (error == EIDRM)
 		cause = "the semaphore was removed; 'ksem create' makes it anew";
 	else if (error == EACCES || error == EPERM)
