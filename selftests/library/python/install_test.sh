@@ -5,6 +5,13 @@
 
 # shellcheck source=selftests/lib/command.sh
 . "$(dirname "$0")/../../lib/command.sh"
+# shellcheck source=selftests/command/recipe.sh
+. "$(dirname "$0")/../../command/recipe.sh"
+
+# manuals_argument TEXT: what the manual's line with TEXT gives to pip.
+manuals_argument() {
+	block python 'pip install' | grep -F "$1" | sed 's/.*pip install//; s/ #.*//'
+}
 
 # installs PIP_ARGUMENT..
 installs() {
@@ -18,7 +25,8 @@ print(ksem.__version__, pathlib.Path(ksem.__file__).with_name("py.typed").exists
 }
 
 test_from_the_wheel() {
-	installs "$KSEM_TOP"/build/python/*.whl
+	ln -s "$KSEM_TOP/build" .
+	eval "installs $(manuals_argument .whl)"
 	[ -e /dev/ksem ] ||
 		refuses 1 'modprobe ksem' venv/bin/python -c 'import ksem; ksem.Semaphore("gpu")'
 }
@@ -29,7 +37,8 @@ test_from_a_git_url() {
 	ok git -c init.defaultBranch=main init -q repository
 	ok git -C repository add .
 	ok git -C repository -c user.name=test -c user.email=test@example.org commit -qm test
-	installs "git+file://$PWD/repository#subdirectory=userspace/python"
+	cd repository || exit
+	eval "installs $(manuals_argument git+)"
 }
 
 test_from_a_source_archive() {

@@ -3,14 +3,6 @@
 #
 # The recipes that need a whole system. Part of `inspect`.
 
-KSEM_TOP=/srv/test/clone
-# shellcheck source=selftests/command/recipe.sh
-. "$KSEM_TOP/selftests/command/recipe.sh"
-
-in_new_directory() {
-	cd "$(mktemp -d)" && chmod 777 .
-}
-
 # waits_for SEMAPHORE COMMAND..: it ends only after the paused semaphore has been opened.
 waits_for() {
 	ksem set "$1" --limit 0
@@ -20,33 +12,40 @@ waits_for() {
 	wait $!
 }
 
-# login USER COMMAND..
-login() {
-	as "$1" env HOME="$(eval echo "~$1")" XDG_RUNTIME_DIR="/run/user/$(id -u "$1")" "${@:2}"
-}
-
 # The image has busybox and no C library.
-containers_run() {
-	in_new_directory
-	recipe 'Podman and Docker' builds
-	mkdir -p image/bin build/static "/run/user/$(id -u "$1")"
+make_image() {
+	mkdir -p image/bin "/run/user/$(id -u "$1")"
 	chown "$1" "/run/user/$(id -u "$1")"
-	cp /srv/test/static-ksem build/static/ksem
 	cp /bin/busybox image/bin
 	ln -s busybox image/bin/sh
 	program image/bin/build 'ksem who -n -o COMMAND,USER builds'
 	program image/bin/dial 'echo ATZ >/dev/ttyS1 && echo dialled'
-	tar -C image -c . | login "$1" podman import -q --change ENV=PATH=/bin - my-image
+	program image/bin/dial-usb 'echo ATZ >/dev/ttyUSB0 && echo dialled'
+	tar -C image -c . | login "$1" podman import -q --change ENV=PATH=/bin \
+		--change CMD=/bin/dial-usb - my-image
+}
 
+containers_run() {
+	in_new_directory
+	recipe 'Podman and Docker' builds
+	make_image "$1"
+	install -D "$KSEM_TOP/build/static/ksem" build/static/ksem
 	ksem create builds --limit 1 --mode 0666
 	waits_for builds login "$1" sh 1 | grep build
 	sh 2
-	waits_for builds login "$1" sh 3 | grep build
-	# A node has one gate, and ksem.conf has given this port its own.
-	sed -i '/^gate add port /d' /etc/ksem.conf
-	! covers port || ksem gate remove port
-	sh 4
-	waits_for serial login "$1" sh 5 | grep dialled
+	sed -i 's|--device /dev/ksem|--device ksem.local/device=ksem|' 1
+	waits_for builds login "$1" sh 1 | grep build
+	waits_for port login "$1" sh 3 | grep dialled
+}
+
+# The guest has no USB, so this node has the numbers of its UART.
+gated_container_runs() {
+	in_new_directory
+	login root podman image exists my-image
+	mknod /dev/ttyUSB0 c 4 65
+	ksem gate add modem port /dev/ttyUSB0
+	block gates 'podman run' | sed 's/188:0/4:65/' >script
+	waits_for port login root sh script | grep dialled
 }
 
 timer_runs() {
@@ -57,7 +56,7 @@ timer_runs() {
 	cp 1 /etc/systemd/system/scrub.service
 	{ cat 2; printf '[Timer]\nOnActiveSec=0\nAccuracySec=1s\n'; } >/etc/systemd/system/scrub.timer
 	ksem acquire --pid $BASHPID disk
-	sh 3
+	systemctl enable --now scrub.timer
 	soon counts_are disk 1 1
 	ksem release --pid $BASHPID disk
 	soon eval '[ "$(systemctl show -P ActiveState scrub)" = inactive ]'
@@ -84,8 +83,6 @@ start_slurm() {
 	# This system has no D-Bus through which to ask systemd for a cgroup.
 	echo IgnoreSystemd=yes >/etc/slurm/cgroup.conf
 	mkdir -p /sys/fs/cgroup/system.slice/slurmstepd.scope
-	hostname localhost
-	echo '127.0.0.1 localhost' >/etc/hosts
 	# Slurm resolves no name on a machine whose only address is that one.
 	busybox ip address add 127.0.0.2/8 dev lo
 	systemctl start munge slurmctld slurmd
@@ -95,14 +92,13 @@ start_slurm() {
 slurm_runs() {
 	in_new_directory
 	recipe 'Several machines' boards
-	cat 1 >>/etc/ksem.conf
-	systemctl reload ksem
+	ksem create boards --slots /dev/ttyUSB0,/dev/ttyUSB1 --mode 0666
 	trap "tail /run/slurmd.log slurm-*.out || :" EXIT
 	start_slurm
 	program test-board 'echo "$SLURM_ARRAY_TASK_ID $BOARD" >>started; exec sleep infinity'
 	as alice ksem run boards sleep infinity &>/dev/null &
 	soon counts_are boards 1 0
-	as alice sh 2
+	as alice sh 1
 	soon counts_are boards 2 2
 	ksem who -n boards | grep -c 'slurm [0-9]' | grep -x 3
 	# Slurm kills each job in turn, and the next gets its board.
@@ -113,4 +109,14 @@ slurm_runs() {
 	soon counts_are boards 1 0
 	[ "$(cut -d' ' -f2 started | uniq)" = /dev/ttyUSB1 ]
 	ksem kill --user alice boards
+}
+
+check_recipes() {
+	# That of ksem.conf has --block never.
+	ksem gate add port port /dev/ttyS1
+	check "recipes: a timer's service waits for its permits" timer_runs
+	check "recipes: podman, with the device, the CDI spec and a gate" containers_run root
+	check "recipes: the same without root" containers_run alice
+	check "recipes: podman as gates.md has it" gated_container_runs
+	check "recipes: Slurm's jobs share boards with a local user" slurm_runs
 }
