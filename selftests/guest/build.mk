@@ -28,8 +28,14 @@ build/selftests/%.o: selftests/%.c | build/kselftest
 
 build/selftests/%_test: selftests/%_test.c build/lib/libksem.a | build/kselftest
 	@mkdir -p $(@D)
-	$(COMPILE) $(TEST_CPPFLAGS) -pthread $(LDFLAGS) -o $@ $(filter %.c %.o,$^) \
-		$(filter %.a,$^) $(LDLIBS)
+	$(COMPILE) $(TEST_CPPFLAGS) -pthread $(LDFLAGS) $(TEST_LDFLAGS) -o $@ \
+		$(filter %.c %.o,$^) $(filter %.a,$^) $(LDLIBS)
+
+# These fork often on the debug kernel, where a fork pays dearly for every mapping.
+FORKING_TESTS := $(patsubst %.c,build/%,$(wildcard \
+	$(patsubst %,selftests/module/%/*_test.c,gate ioctl jobserver)))
+$(FORKING_TESTS): build/selftests/lib/harness.o
+$(FORKING_TESTS): private TEST_LDFLAGS = -static -Wl,--wrap=mmap
 
 SELFTESTS += build/private/script
 build/private/script:
@@ -48,6 +54,7 @@ test: guest-ready ## the selftests, in guests on Linux 6.12 and 6.1
 test-debug: guest-ready ## the module's selftests and short stress tests, under KASAN and lockdep
 	@KSEM_SEED=$(SEED) selftests/guest/suite debug $(TESTS)
 
+coverage: export KSEM_COVERAGE = 1
 coverage: test-debug ## the lines of the module that test-debug does not reach
 	@selftests/guest/coverage
 

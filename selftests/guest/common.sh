@@ -161,6 +161,7 @@ kbuild() {
 		need_packages bubblewrap
 		enter=(bwrap --bind "$kernel/root" / --dev /dev --bind /proc /proc
 			--bind "$CACHE" "$CACHE" --bind "$dir" "$dir")
+		[ -z "${KSEM_BUILD_TREE:-}" ] || enter+=(--bind "$KSEM_BUILD_TREE" "$KSEM_BUILD_TREE")
 		headers=/usr/src/linux-headers-$(<"$kernel/release")
 	fi
 	# The caller's make variables and job server are not the kernel's.
