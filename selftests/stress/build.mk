@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-STRESS := $(addprefix build/selftests/stress/,chaos model timers malformed faults unload limits)
+STRESS := $(addprefix build/selftests/stress/,chaos model timers malformed faults unload limits bounds)
 SELFTESTS += $(STRESS)
 
 build/selftests/stress/%.o: override CPPFLAGS += -Iselftests/lib
@@ -19,15 +19,5 @@ $(STRESS): %: %.o build/selftests/stress/runner.o build/selftests/stress/gates.o
 .PHONY: stress torture
 stress: $(STRESS)
 
-STRESS_ROUND = selftests/guest/boot -k $1 -t 7200 env SEED=$(SEED) selftests/stress/run $2
-
-torture: guest-ready stress ## the long stress tests, the deep search and the fuzzers (SEED=NUMBER)
-	$(call STRESS_ROUND,6.12,full)
-	$(call STRESS_ROUND,6.12-rt,full)
-	$(call STRESS_ROUND,5.10,long)
-	$(call STRESS_ROUND,newest,long)
-	$(call STRESS_ROUND,debug,long)
-	$(call STRESS_ROUND,kcsan,long)
-	build/selftests/host/interleave/explore_test 2
-	build/selftests/host/interleave/explore_test 3 'mutex/*/1/stock'
-	$(MAKE) fuzz FUZZ_SECONDS=30
+torture: guest-ready stress ## the long stress tests, the deep search and the fuzzers (SEED=NUMBER, PERCENT=1..100)
+	@SEED=$(SEED) selftests/stress/torture $(PERCENT)

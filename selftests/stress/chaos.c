@@ -7,6 +7,12 @@
  * sleeper going. So the work comes in short rounds, many of them with two or
  * three workers on one semaphore. A round ends only once every worker has
  * finished by itself, and then every permit must be free.
+ *
+ * Two witnesses share no code with ksem: the test driver, which counts its own
+ * users, and a word of shared memory for each semaphore and slot, in which a
+ * process claims its permits atomically. A process is struck from that word just
+ * before it is killed or revoked, so its later claims go unchecked. While a limit
+ * is changing, the bound is the round's highest.
  */
 #include <malloc.h>
 #include <sched.h>
@@ -30,6 +36,10 @@ static const char * const count_names[COUNTS] = {
 	[KEEPERS] = "keepers",
 	[CHOICES] = "grants of wanted labels", [NEW_PRIORITIES] = "changes of priority",
 	[EXPIRIES] = "expiries", [BOOSTS] = "boosts", [EVENTS] = "events",
+	[PARTS] = "parts of slots", [DRAINS] = "drains", [ADOPTIONS] = "adoptions",
+	[RESERVATIONS] = "holds for a whole user", [EXTENSIONS] = "moved time limits",
+	[TOKENS_READ] = "jobserver tokens", [POOL_OPENS] = "opens of a pool's gates",
+	[ORPHANS] = "killed supervisors", [EARLY_FILES] = "early files",
 	[WORD_PAIRS] = "cached pairs in a bare word", [LIBRARY_PAIRS] = "cached pairs in libksem",
 	[SLOW_PAIRS] = "pairs that missed", [RECALLS_IN_USE] = "recalls of permits in use",
 	[SCRIBBLES] = "words overwritten", [OOM_KILLS] = "out-of-memory kills",
@@ -45,15 +55,22 @@ static void count_expiry(int signal)
 
 static void add_gate(const struct gate *gate, const struct pool *pool)
 {
-	struct ksem_ioc_gate_v2 options = { .wait_ns = one_in(4) ? 1 + below(4 * MSEC) : 0 };
+	/* The first two let every worker pass. */
+	static const char * const lists[] = { "other,chaos", "chaos/", "other/,another", "cha" };
+	struct gate_terms terms = { .wait_ns = one_in(4) ? 1 + below(4 * MSEC) : 0 };
 
-	if (gate == &zero_gate && one_in(2))
-		options.options = KSEM_GATE_SHARE_SESSION;
-	if (gate == &zero_gate && !one_in(4)) {
-		options.slot = (uintptr_t)"b";
-		options.slot_len = 1;
+	if (gate == &zero_gate) {
+		terms.options = one_in(2) ? KSEM_GATE_SHARE_SESSION : 0;
+		terms.slot = one_in(4) ? NULL : "b";
+		terms.pass = one_in(3) ? ANY_OF(lists) : NULL;
 	}
-	MUST(gate_add_with(gate, pool->fd, options));
+	MUST(gate_add_with(gate, pool->fd, terms));
+}
+
+static void add_pool_gates(const struct pool *pool)
+{
+	MUST(gate_add_with(&pool_gates[0], pool->fd, TERMS(KSEM_GATE_ONE_SLOT, .slot = "a")));
+	MUST(gate_add_with(&pool_gates[1], pool->fd, TERMS(KSEM_GATE_ONE_SLOT, .slot = "b")));
 }
 
 static void set_up(void)
@@ -67,6 +84,9 @@ static void set_up(void)
 	add_gate(&witness_gate, &arena->pools[GATED]);
 	add_gate(&second_gate, &arena->pools[GATED]);
 	add_gate(&zero_gate, &arena->pools[CHOSEN]);
+	add_pool_gates(&arena->pools[SIZED]);
+	arena->jobserver = MUST(raw_jobserver(arena->pools[TOKENS].fd));
+	MUST(write_number(OFFER_MS, 1));
 	MUST(witness_reset(arena->pools[GATED].limit));
 
 	SYS(sigaction(SIGTERM, &expiry, NULL));
@@ -143,7 +163,7 @@ static unsigned int take_bait(struct pool *pool)
 	unsigned int permits = (1 + below(pool->limit >> pool->shift)) << pool->shift;
 
 	/* A worker that opens the gate would join its parent's hold. */
-	if (kind_of(pool) == GATED || kind_of(pool) == CHOSEN || kind_of(pool) == FLEETING)
+	if (has_gates(pool) || kind_of(pool) == FLEETING)
 		return 0;
 	if (one_in(2) || raw_try(pool->fd, permits))
 		return 0;
@@ -217,8 +237,42 @@ static void revoke_one(struct pool *pool)
 	}
 }
 
+/* Take a slot, or all, out of service for a moment. */
+static void drain(struct pool *pool)
+{
+	const char *label = pool->slots && one_in(2) ? "a" : "";
+	int result;
+
+	pool->drains++;
+	result = raw_drain(pool->fd, .label = (uintptr_t)label, .label_len = strlen(label),
+			   .note = (uintptr_t)"why", .note_len = below(4));
+	CHECK(!result || (result == -ENXIO && kind_of(pool) == RELABELLED));
+	nap();
+	/* By now a worker may have dropped the slot. */
+	result = raw_drain(pool->fd, .label = (uintptr_t)label, .label_len = strlen(label),
+			   .flags = KSEM_DRAIN_RESUME);
+	CHECK(!result || (result == -ENXIO && kind_of(pool) == RELABELLED));
+	pool->drains++;
+	arena->counts[DRAINS]++;
+}
+
+/* The new gate finds a file open: this one, and any that the workers have opened meanwhile. */
+static void replace_zero_gate(const struct pool *pool)
+{
+	int early;
+
+	MUST(one_in(2) ? gate_remove(&zero_gate) : gate_unregister(&zero_gate, pool->fd));
+	early = SYS(open(zero_gate.node, O_RDWR | O_CLOEXEC));
+	nap();
+	add_gate(&zero_gate, pool);
+	arena->counts[EARLY_FILES] += !!find_own(pool->fd, KSEM_WHO_GATE);
+	close(early);
+}
+
 static void administer(struct pool *pool)
 {
+	if (kind_of(pool) != FLEETING && one_in(4))
+		drain(pool);
 	switch (kind_of(pool)) {
 	case GATED:
 		/* Without its gate, a node would let everyone at the witness driver. */
@@ -227,8 +281,13 @@ static void administer(struct pool *pool)
 		break;
 	case CHOSEN:
 		if (one_in(2))
-			MUST(one_in(2) ? gate_remove(&zero_gate) : gate_unregister(&zero_gate, pool->fd));
-		add_gate(&zero_gate, pool);
+			replace_zero_gate(pool);
+		else
+			add_gate(&zero_gate, pool);
+		revoke_one(pool);
+		break;
+	case SIZED:
+		add_pool_gates(pool);
 		revoke_one(pool);
 		break;
 	case RESIZED:
@@ -312,6 +371,8 @@ static void play_round(enum pool_kind focus)
 	sigset_t child_signal;
 
 	start_round(focus);
+	if (arena->noisy && focus == CHOSEN && one_in(2))
+		replace_zero_gate(&arena->pools[CHOSEN]);
 	for (int left = arena->noisy ? 1 + below(40) : 0; left && !round_is_over(); left--) {
 		nap();
 		disturb();
@@ -321,6 +382,9 @@ static void play_round(enum pool_kind focus)
 	while (!round_is_over())
 		sigwaitinfo(&child_signal, NULL);
 
+	/* The close of an early file is noticed late, but no later than by this. */
+	if (in_round(CHOSEN))
+		add_gate(&zero_gate, &arena->pools[CHOSEN]);
 	for (enum pool_kind kind = 0; kind < POOLS; kind++)
 		if (in_round(kind))
 			pool_audit(&arena->pools[kind]);
@@ -373,7 +437,7 @@ static void chaos(void)
 {
 	operations_wanted = amount(16000, 60000, in_full_round() ? 10000000 : 300000);
 	set_up();
-	play(each_pool_in_turn, GRANTS, EVENTS);
+	play(each_pool_in_turn, GRANTS, EARLY_FILES);
 }
 
 static enum pool_kind often_gated(void)

@@ -16,7 +16,7 @@
 
 enum pool_kind {
 	MUTEX, WEIGHTED, SLOTTED, RESIZED, RELABELLED, GATED, UNOWNED, FLEETING,
-	HEAVY, ORDERED, CHOSEN, TIMED, RATED, INHERITED, CACHED, POOLS
+	HEAVY, ORDERED, CHOSEN, TIMED, RATED, INHERITED, CACHED, SIZED, TOKENS, POOLS
 };
 
 /* A semaphore, and what the witness knows of it */
@@ -25,6 +25,7 @@ struct pool {
 	const char *slots;
 	unsigned int limit;	/* for RESIZED and RELABELLED, the most it can be in this round */
 	unsigned int per_slot;
+	uint64_t sizes[LABELS];	/* or 0; with them, @limit is their sum */
 	unsigned int per_user;	/* or 0 */
 	unsigned int shift;	/* weights and tallies are in units of 1 << @shift permits */
 	bool priorities, wants;	/* whether requests use them */
@@ -33,6 +34,8 @@ struct pool {
 	/* In this round */
 	uint64_t start_ns, grants_at_start;
 	atomic_ulong grants, permits_granted;
+	atomic_bool orphans;	/* a killed supervisor's hold may outlast its job for a moment */
+	atomic_uint drains;	/* odd while any of it may be drained */
 };
 
 struct thread {
@@ -53,6 +56,8 @@ struct seat {
 enum count {
 	GRANTS, TIMEOUTS, INTERRUPTIONS, STOPS, REVOKES, EXECS, DRIVER_GRANTS, GATE_OPENS,
 	KEEPERS, CHOICES, NEW_PRIORITIES, EXPIRIES, BOOSTS, EVENTS,
+	PARTS, DRAINS, ADOPTIONS, RESERVATIONS, ORPHANS, EXTENSIONS, TOKENS_READ,
+	POOL_OPENS, EARLY_FILES,
 	WORD_PAIRS, LIBRARY_PAIRS, SLOW_PAIRS, RECALLS_IN_USE, SCRIBBLES,
 	OOM_KILLS, SUSPENDS, CPU_UNPLUGS, DEVICE_UNPLUGS, PLUG_OPENS, COUNTS
 };
@@ -60,6 +65,7 @@ enum count {
 struct arena {
 	struct pool pools[POOLS];
 	struct seat seats[WORKERS];
+	int jobserver;		/* of TOKENS, for all the workers */
 	enum pool_kind focus;	/* the only pool in use in this round, or POOLS */
 	bool noisy;		/* this round has signals and kills */
 	bool upheaval;		/* and such rounds have what chaos_machine.c does */
@@ -82,6 +88,11 @@ static inline struct pool *pool_in_use(void)
 static inline enum pool_kind kind_of(const struct pool *pool)
 {
 	return pool - arena->pools;
+}
+
+static inline bool has_gates(const struct pool *pool)
+{
+	return kind_of(pool) == GATED || kind_of(pool) == CHOSEN || kind_of(pool) == SIZED;
 }
 
 static inline unsigned int user_of(unsigned int seat)

@@ -50,7 +50,13 @@ static void pick_wants(struct job *job)
 	job->permits = MIN(job->permits, count * (job->distinct ? 1 : job->pool->per_slot));
 }
 
-static struct ksem_ioc_acquire_v2 new_request(struct job *job)
+/* A revoked worker can believe in more than the limit, which must not overflow its tally. */
+unsigned int job_most(const struct job *job)
+{
+	return TALLY_COUNT / (job->seat->nr_threads > 1 ? THREADS : 1);
+}
+
+static struct ksem_ioc_acquire_v2 new_choice(struct job *job)
 {
 	struct ksem_ioc_acquire_v2 arg = {};
 
@@ -70,6 +76,21 @@ static struct ksem_ioc_acquire_v2 new_request(struct job *job)
 	return arg;
 }
 
+static struct ksem_ioc_acquire_v3 new_request(struct job *job)
+{
+	struct ksem_ioc_acquire_v3 arg = { .base = new_choice(job) };
+
+	/* Two of the slots are large enough for any of these. */
+	if (*job->pool->sizes && !one_in(4))
+		job->need = 1 + below(MIN(job_most(job), 3));
+	arg.need = job->need;
+	if (kind_of(job->pool) == TIMED && one_in(3)) {
+		arg.max_hold_ns = 1 + below(2 * MSEC);
+		arg.grace_ns = DAY;
+	}
+	return arg;
+}
+
 static bool acquire_plainly(struct job *job)
 {
 	bool try = one_in(4) || !may_wait_for_ever(job);
@@ -79,8 +100,9 @@ static bool acquire_plainly(struct job *job)
 
 bool job_acquire_for(struct job *job, int pidfd)
 {
-	struct ksem_ioc_acquire_v2 request = new_request(job);
-	struct ksem_ioc_acquire *arg = &request.base;
+	struct ksem_ioc_acquire_v3 request = new_request(job);
+	struct ksem_ioc_acquire *arg = &request.base.base;
+	unsigned long call;
 
 	arg->grant = room_for_labels(job);
 	if (one_in(8)) {
@@ -93,15 +115,16 @@ bool job_acquire_for(struct job *job, int pidfd)
 		arg->flags |= KSEM_ACQUIRE_PIDFD;
 		arg->pidfd = pidfd;
 	}
-	job->nr_labels = OP(raw_ioctl(job->fd, KSEM_IOC_ACQUIRE_V2, &request));
+	call = request.need || request.max_hold_ns ? KSEM_IOC_ACQUIRE_V3 : KSEM_IOC_ACQUIRE_V2;
+	job->nr_labels = OP(raw_ioctl(job->fd, call, &request));
 	return job_granted(job, job->nr_labels, arg->flags & KSEM_ACQUIRE_TRY, arg->deadline_ns);
 }
 
 static bool acquire_polled(struct job *job)
 {
-	struct ksem_ioc_acquire_v2 arg = new_request(job);
+	struct ksem_ioc_acquire_v3 arg = new_request(job);
 	struct ksem_ioc_grant grant = room_for_labels(job);
-	int request = OP(raw_ioctl(job->fd, KSEM_IOC_REQUEST_V2, &arg));
+	int request = OP(raw_ioctl(job->fd, KSEM_IOC_REQUEST_V3, &arg));
 	bool patient = one_in(2) && may_wait_for_ever(job), held = false;
 
 	if (request < 0)
@@ -138,6 +161,14 @@ static struct tally *label_tally(const struct job *job, int index)
 	return &job->pool->labels[label[0] - 'a'];
 }
 
+/* What the job claims of its slot number @index. It may claim less than it has of a whole one. */
+static unsigned int label_claim(const struct job *job, int index)
+{
+	unsigned int size = job->pool->sizes[job->labels[index].label[0] - 'a'];
+
+	return job->labels[index].permits * (size ? job->need ?: MIN(size, job_most(job)) : 1);
+}
+
 /* NULL if the job is under no user's cap */
 static struct tally *user_tally(const struct job *job)
 {
@@ -155,7 +186,7 @@ static void check_labels(const struct job *job)
 		const struct ksem_ioc_slot *slot = &job->labels[i];
 
 		CHECK(!*job->wants || strstr(job->wants, slot->label));
-		CHECK(!job->distinct || slot->permits == 1);
+		CHECK(!(job->distinct || *job->pool->sizes) || slot->permits == 1);
 		has_with |= slot->label[0] == job->with;
 		labelled += slot->permits;
 	}
@@ -173,9 +204,15 @@ void job_enter(const struct job *job)
 	pool_claim(pool, seat, job->permits);
 	if (user_tally(job) && tally_claim(user_tally(job), seat, job->permits) > pool->per_user)
 		fail("%s: a user has more than %u permits", pool->name, pool->per_user);
-	for (int i = 0; i < job->nr_labels; i++)
-		if (tally_claim(label_tally(job, i), seat, job->labels[i].permits) > pool->per_slot)
+	for (int i = 0; i < job->nr_labels; i++) {
+		struct tally *tally = label_tally(job, i);
+		unsigned int room = pool->sizes[tally - pool->labels] ?: pool->per_slot;
+
+		if (tally_claim(tally, seat, label_claim(job, i)) > room)
 			fail("%s: slot %s is overfilled", pool->name, job->labels[i].label);
+	}
+	if (job->need)
+		arena->counts[PARTS] += job->nr_labels;
 	check_labels(job);
 }
 
@@ -184,7 +221,7 @@ void job_leave(const struct job *job)
 	unsigned int seat = seat_number(job);
 
 	for (int i = 0; i < job->nr_labels; i++)
-		tally_disclaim(label_tally(job, i), seat, job->labels[i].permits);
+		tally_disclaim(label_tally(job, i), seat, label_claim(job, i));
 	if (user_tally(job))
 		tally_disclaim(user_tally(job), seat, job->permits);
 	tally_disclaim(&job->pool->total, seat, job->permits >> job->pool->shift);
@@ -210,10 +247,12 @@ void job_release(const struct job *job)
 		job_check_release(job, job_up(job), 0);
 	for (int i = 0; i < job->nr_labels; i++) {
 		const struct ksem_ioc_slot *slot = &job->labels[i];
-		int result = OP(raw_release(job->fd, .permits = slot->permits, .label_len = 1,
-					    .label = (uintptr_t)slot->label));
+		struct ksem_ioc_release_v2 arg = {
+			{ .permits = slot->permits, .label = (uintptr_t)slot->label, .label_len = 1 },
+			.need = job->need,
+		};
 
-		job_check_release(job, result, slot->permits);
+		job_check_release(job, OP(raw_ioctl(job->fd, KSEM_IOC_RELEASE_V2, &arg)), slot->permits);
 	}
 }
 

@@ -18,6 +18,7 @@ struct job {
 	bool first_thread, by_driver;
 	int fd;
 	unsigned int permits;
+	unsigned int need;	/* the part of a slot that each is for, or 0 */
 	bool distinct;
 	char with, wants[2 * LABELS];
 	int nr_labels;
@@ -36,6 +37,9 @@ void job_leave(const struct job *job);
 
 void job_release(const struct job *job);
 void job_check_release(const struct job *job, int result, int expected);
+
+/* The most that a thread of the job's worker may claim at once */
+unsigned int job_most(const struct job *job);
 
 /* Things to do while holding. Only a worker's first thread forks and quits. */
 void job_linger(const struct job *job);

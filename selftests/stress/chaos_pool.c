@@ -22,6 +22,9 @@ static const struct pool templates[POOLS] = {
 	[RATED] = { PREFIX "rated", .limit = 3, .priorities = true },
 	[INHERITED] = { PREFIX "inherited", .limit = 2, .priorities = true },
 	[CACHED] = { PREFIX "cached", .limit = 4 },
+	[SIZED] = { PREFIX "sized", "a,b,c", .limit = 9, .per_slot = 1, .sizes = { 4, 3, 2 },
+		    .priorities = true },
+	[TOKENS] = { PREFIX "tokens", .limit = 3 },
 };
 
 static struct ksem_ioc_config labels_config(const char *slots, unsigned int per_slot)
@@ -44,6 +47,8 @@ void pools_create(void)
 			config = labels_config(pool->slots, pool->per_slot);
 		if (kind != FLEETING)
 			pool->fd = MUST(raw_create_with(pool->name, flags, &config));
+		if (*pool->sizes)
+			MUST(raw_set_sizes(pool->fd, pool->sizes, 3));
 	}
 }
 
@@ -83,6 +88,11 @@ static struct ksem_ioc_config_v2 random_settings(const struct pool *pool)
 		config.rate = pool->limit;
 		config.rate_period_ns = pool->limit * TOKEN_NS * (1 + one_in(4));
 		break;
+	case SIZED:
+	case TOKENS:
+		config.base.set = KSEM_CONFIG_ORDER;
+		config.order = below(3);
+		break;
 	case CACHED:
 		config.base.set = KSEM_CONFIG_ORDER;
 		config.order = one_in(4) ? KSEM_ORDER_FIFO : KSEM_ORDER_ANY;
@@ -103,6 +113,12 @@ void pool_change(struct pool *pool, int fd)
 	struct ksem_ioc_config_v2 config = random_settings(pool);
 	int result;
 
+	if (kind_of(pool) == SIZED && one_in(2)) {
+		config.base.set |= KSEM_CONFIG_SIZES | KSEM_CONFIG_ROTATE | KSEM_CONFIG_DATA;
+		MUST(raw_set_v3(fd, .base = config, .sizes = (uintptr_t)pool->sizes, .nr_sizes = 3,
+				.rotate = one_in(2), .data = (uintptr_t)"data", .data_len = below(5)));
+		return;
+	}
 	if (kind_of(pool) != FLEETING) {
 		MUST(raw_ioctl(fd, KSEM_IOC_SET_V2, &config));
 		return;
@@ -120,6 +136,7 @@ void pool_start_round(struct pool *pool)
 	if (kind == RESIZED)
 		pool->limit = 1 + below(5);
 	pool->start_ns = now_ns();
+	pool->orphans = false;
 	pool->grants = 0;
 	pool->permits_granted = 0;
 	pool->grants_at_start = raw_info(pool->fd).grants;
@@ -168,6 +185,9 @@ void pool_audit(struct pool *pool)
 	/* The dead take unowned permits with them. */
 	if (kind == UNOWNED && arena->noisy && raw_held(pool->fd))
 		EXPECT(0, raw_up(pool->fd, raw_held(pool->fd)));
+	/* A poll that gave up leaves a request behind, whose offer must lapse by itself. */
+	if (kind == TOKENS || pool->orphans)
+		CHECK(WAIT_FOR(!raw_waiters(pool->fd) && !raw_held(pool->fd)));
 	/* The module hears of cached grants only afterwards, but of every one. */
 	if (kind == CACHED && !arena->noisy)
 		EXPECT(pool->grants, raw_info(pool->fd).grants - pool->grants_at_start);
@@ -208,6 +228,7 @@ static bool should_have_it(const struct pool *pool, const struct ksem_rec_who *f
 		return !held && !arena->noisy;
 	case RELABELLED:
 	case CHOSEN:
+	case SIZED:
 		return !held;
 	case SLOTTED:
 		if (first->permits > 1 && has_full_slot(pool, all))
@@ -223,9 +244,23 @@ static bool should_have_it(const struct pool *pool, const struct ksem_rec_who *f
 	return held + first->permits <= pool->limit;
 }
 
+uint64_t find_own(int fd, unsigned int flag)
+{
+	struct records all = raw_query(fd, KSEM_IOC_WHO);
+	const struct ksem_rec_who *who;
+	uint64_t id = 0;
+
+	for_each_record(who, all)
+		if (!id && who->flags & flag && who->pid == getpid())
+			id = who->id;
+	free(all.data);
+	return id;
+}
+
 /* WHO is from one instant: the holders fit, and the first waiter does not. */
 void pool_look(const struct pool *pool, int fd)
 {
+	unsigned int drains = pool->drains;
 	struct records all = raw_query(fd, KSEM_IOC_WHO);
 	const struct ksem_rec_who *who, *first = NULL;
 	unsigned int held = 0, by_user[USERS] = {};
@@ -247,7 +282,8 @@ void pool_look(const struct pool *pool, int fd)
 	}
 	if (held > pool->limit)
 		fail("%s: WHO lists %u permits as held", pool->name, held);
-	if (first && should_have_it(pool, first, all, held, by_user))
+	if (first && !(drains % 2) && drains == pool->drains &&
+	    should_have_it(pool, first, all, held, by_user))
 		fail("%s: a request for %u waits while only %u of %u are held", pool->name,
 		     first->permits, held, pool->limit);
 	free(all.data);

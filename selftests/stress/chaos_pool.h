@@ -14,6 +14,8 @@ void pool_audit(struct pool *pool);
 void pool_change(struct pool *pool, int fd);
 /* Check one answer of WHO. */
 void pool_look(const struct pool *pool, int fd);
+/* The id of a hold or a request of the caller's process that has @flag, or 0 */
+uint64_t find_own(int fd, unsigned int flag);
 /* Check all the events that wait at @watcher, which sees @pool and no other. */
 void pool_read_events(const struct pool *pool, int watcher);
 

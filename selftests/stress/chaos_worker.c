@@ -50,6 +50,71 @@ static void release_kept(const struct job *job)
 	arena->counts[KEEPERS] += !close(keeper);
 }
 
+/* The module must end the job, and count the hold until the job has closed the device. */
+static void die_as_supervisor(const struct job *job, int keeper)
+{
+	job->pool->orphans = true;
+	/* With no memory, it kills the job but does not wait for it. */
+	if (kind_of(job->pool) == GATED && !arena->upheaval)
+		SYS(open(WITNESS_DEVICE, O_RDWR));
+	if (!SYS(fork()))
+		for (close(keeper);;)
+			pause();
+	arena->counts[ORPHANS]++;
+	kill(getpid(), SIGKILL);
+}
+
+/* In a child, which takes the hold over as "ksem run" does, and exits with it */
+static NORETURN void adopt(const struct job *job, int keeper)
+{
+	/* Such a hold would admit the user's other workers at a gate, unknown to the witness. */
+	bool for_user = kind_of(job->pool) != GATED && kind_of(job->pool) != SIZED && one_in(2);
+	int result = OP(raw_ioctl(keeper, for_user ? KSEM_IOC_SUPERVISE_USER : KSEM_IOC_SUPERVISE, 0UL));
+
+	result = result ?: OP(raw_adopt(keeper));
+	CHECK(!result || (result == -ENOENT && seat->revoked));
+	arena->counts[ADOPTIONS] += !result;
+	arena->counts[RESERVATIONS] += !result && for_user;
+	if (!result && kind_of(job->pool) != FLEETING && one_in(kind_of(job->pool) == GATED ? 2 : 4))
+		die_as_supervisor(job, keeper);
+	close(keeper);
+	job_linger(job);
+	if (!result && one_in(2))
+		job_check_release(job, job_up(job), 0);
+	_exit(0);
+}
+
+/* The keeper makes the hold outlast the process that has adopted it. */
+static void hand_over(const struct job *job)
+{
+	int status, keeper = OP(raw_keep(job->fd, 0));
+	pid_t pid;
+
+	CHECK(keeper >= 0 || (keeper == -ENOENT && seat->revoked));
+	if (keeper >= 0) {
+		pid = SYS(fork());
+		if (!pid)
+			adopt(job, keeper);
+		SYS(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)));
+		CHECK(!status || status == SIGKILL);
+		/* Its own kill comes after the adoption, but another may not. */
+		if (!status)
+			EXPECT(-EPERM, job_up(job));
+		job_linger(job);
+	}
+	job_leave(job);
+	close(keeper);
+}
+
+/* Only for a hold that has a time limit, since another would get one with a short grace. */
+static void move_time_limit(const struct job *job)
+{
+	int result = OP(raw_extend(job->fd, find_own(job->fd, KSEM_WHO_MAX_HOLD), 1 + below(8 * MSEC)));
+
+	CHECK(!result || result == -ENOENT || result == -ETIME);
+	arena->counts[EXTENSIONS] += !result;
+}
+
 static void step_acquire(struct job *job)
 {
 	if (!job_acquire(job))
@@ -60,7 +125,13 @@ static void step_acquire(struct job *job)
 		use_real_device(job);
 	if (job->first_thread && one_in(kind_of(job->pool) == INHERITED ? 40 : 200))
 		job_fork(job, job_up);
+	if (kind_of(job->pool) == TIMED && one_in(4))
+		move_time_limit(job);
 	job_maybe_quit(job, true);
+	if (kind_of(job->pool) != UNOWNED && seat->nr_threads == 1 && one_in(40)) {
+		hand_over(job);
+		return;
+	}
 	if (kind_of(job->pool) != UNOWNED && one_in(12)) {
 		release_kept(job);
 		return;
@@ -167,6 +238,72 @@ static void step_zero_gate(const struct job *job)
 	close(gate);
 }
 
+/* In a child, since the slot is its process's until that exits. It must find only one device. */
+static NORETURN void probe_pool(struct job *job)
+{
+	unsigned int first = below(2);
+
+	for (unsigned int i = 0; i < 4; i++) {
+		unsigned int slot = (first + i) % 2;
+		int gate = OP(or_errno(open(pool_gates[slot].node, O_RDWR)));
+
+		if (gate == -EPERM)
+			continue;
+		close(MUST(gate));
+		CHECK(!job->nr_labels || job->labels[0].label[0] == 'a' + (int)slot);
+		job->labels[0] = (struct ksem_ioc_slot){ 1, { 'a' + slot } };
+		job->nr_labels = 1;
+		arena->counts[POOL_OPENS]++;
+	}
+	if (job->nr_labels) {
+		job->permits = 1;
+		job_enter(job);
+		job_linger(job);
+		job_leave(job);
+	}
+	_exit(0);
+}
+
+static void step_pool_gates(struct job *job)
+{
+	pid_t pid = SYS(fork());
+	int status;
+
+	if (!pid)
+		probe_pool(job);
+	SYS(TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)));
+	CHECK(!status || status == SIGKILL);
+}
+
+static bool read_token(const struct job *job, int fifo, bool try)
+{
+	char token;
+
+	return job_granted(job, OP(or_errno(read(fifo, &token, 1))), try, 0);
+}
+
+/* A build of its own tries for a token, as ninja does. The shared one waits or polls, as make does. */
+static void step_token(struct job *job)
+{
+	bool own = one_in(3);
+	int fifo = own ? MUST(OP(raw_jobserver(job->fd))) : arena->jobserver;
+
+	if (own)
+		SYS(fcntl(fifo, F_SETFL, O_NONBLOCK));
+	if ((!one_in(3) || OP(readable_within(fifo, below(3)))) && read_token(job, fifo, own)) {
+		arena->counts[TOKENS_READ]++;
+		job->permits = 1;
+		job_enter(job);
+		job_linger(job);
+		job_maybe_quit(job, false);
+		job_leave(job);
+		if (!own || one_in(2))
+			EXPECT(1, OP(write(fifo, "+", 1)));
+	}
+	if (own)
+		close(fifo);
+}
+
 static void step_driver(struct job *job)
 {
 	struct probe_timed timed = { .permits = job->permits, .timeout_ms = below(3) };
@@ -218,12 +355,13 @@ static void step_watch(struct job *job)
 	close(watcher);
 }
 
-static unsigned int pick_weight(const struct pool *pool)
+static unsigned int pick_weight(const struct job *job)
 {
-	/* A revoked worker can believe in more than the limit, which must not overflow its tally. */
-	unsigned int most = TALLY_COUNT / (seat->nr_threads > 1 ? THREADS : 1);
+	const struct pool *pool = job->pool;
+	unsigned int most = MIN(job_most(job), pool->per_user ?: pool->limit >> pool->shift);
 
-	most = MIN(most, pool->per_user ?: pool->limit >> pool->shift);
+	if (*pool->sizes)
+		most = 2;
 	return (1 + (one_in(kind_of(pool) == CACHED ? 4 : 2) ? below(most) : 0)) << pool->shift;
 }
 
@@ -245,6 +383,10 @@ static void take_step(struct job *job)
 		step_gate(job);
 	else if (job->first_thread && kind == CHOSEN && one_in(4))
 		step_zero_gate(job);
+	else if (kind == SIZED && seat->nr_threads == 1 && one_in(16))
+		step_pool_gates(job);
+	else if (kind == TOKENS && !one_in(4))
+		step_token(job);
 	else if (job->first_thread && kind != UNOWNED && one_in(200))
 		step_pidfd(job);
 	else if (kind != UNOWNED && kind != FLEETING && one_in(12))
@@ -258,11 +400,9 @@ static void take_step(struct job *job)
 static void step(bool first_thread)
 {
 	struct pool *pool = pool_in_use();
-	struct job job = {
-		.pool = pool, .seat = seat, .first_thread = first_thread, .fd = pool->fd,
-		.permits = pick_weight(pool),
-	};
+	struct job job = { .pool = pool, .seat = seat, .first_thread = first_thread, .fd = pool->fd };
 
+	job.permits = pick_weight(&job);
 	if (kind_of(pool) == FLEETING)
 		job.fd = MUST(OP(raw_open_temporary(pool->name, pool->limit)));
 	take_step(&job);

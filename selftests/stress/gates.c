@@ -9,6 +9,10 @@
 const struct gate witness_gate = { PREFIX "witness", "/dev/" PREFIX "witness", WITNESS_DEVICE };
 const struct gate second_gate = { PREFIX "second", "/dev/" PREFIX "second", WITNESS_DEVICE };
 const struct gate zero_gate = { PREFIX "zero", "/dev/" PREFIX "zero", "/dev/zero" };
+const struct gate pool_gates[2] = {
+	{ PREFIX "pool-a", "/dev/" PREFIX "pool-a", "/dev/zero" },
+	{ PREFIX "pool-b", "/dev/" PREFIX "pool-b", "/dev/zero" },
+};
 const struct gate plug_gate = { PREFIX "plug", WITNESS_PLUG, NULL };
 
 int gate_device(const struct gate *gate)
@@ -22,12 +26,22 @@ int gate_device(const struct gate *gate)
 	return SYS(open(gate->node, O_PATH | O_CLOEXEC));
 }
 
-int gate_register(const struct gate *gate, int sem, int device, struct ksem_ioc_gate_v2 options)
+int gate_register(const struct gate *gate, int sem, int device, struct gate_terms terms)
 {
-	strcpy(options.base.name, gate->name);
-	options.base.device_fd = device;
-	options.options |= KSEM_GATE_IN_PLACE;
-	return raw_ioctl(sem, KSEM_IOC_GATE_ADD_V2, &options);
+	struct ksem_ioc_gate_v3 arg = {
+		.base = {
+			.base.device_fd = device,
+			.wait_ns = terms.wait_ns,
+			.slot = (uintptr_t)terms.slot,
+			.slot_len = strlen(terms.slot ?: ""),
+			.options = terms.options | KSEM_GATE_IN_PLACE | (terms.pass ? KSEM_GATE_PASS : 0),
+		},
+		.pass = (uintptr_t)terms.pass,
+		.pass_len = strlen(terms.pass ?: ""),
+	};
+
+	strcpy(arg.base.base.name, gate->name);
+	return raw_ioctl(sem, terms.pass ? KSEM_IOC_GATE_ADD_V3 : KSEM_IOC_GATE_ADD_V2, &arg);
 }
 
 int gate_cover(const struct gate *gate, int device)
@@ -46,10 +60,10 @@ bool gate_is_covered(const struct gate *gate)
 	return !statfs(gate->node, &file_system) && file_system.f_type == KSEM_COVER_MAGIC;
 }
 
-int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 options)
+int gate_add_with(const struct gate *gate, int sem, struct gate_terms terms)
 {
 	int device = gate_device(gate);
-	int result = gate_register(gate, sem, device, options);
+	int result = gate_register(gate, sem, device, terms);
 
 	if (!result && !gate_is_covered(gate))
 		result = gate_cover(gate, device);
@@ -63,6 +77,19 @@ int gate_unregister(const struct gate *gate, int handle)
 
 	strcpy(arg.name, gate->name);
 	return raw_ioctl(handle, KSEM_IOC_GATE_REMOVE, &arg);
+}
+
+unsigned int gate_opens(const struct gate *gate, int handle)
+{
+	struct records all = raw_query(handle, KSEM_IOC_GATE_LIST);
+	const struct ksem_rec_gate *record;
+	unsigned int opens = 0;
+
+	for_each_record(record, all)
+		if (!strcmp(record_text(record, name), gate->name))
+			opens = record->opens;
+	free(all.data);
+	return opens;
 }
 
 int gate_uncover(const struct gate *gate)
@@ -81,11 +108,16 @@ int gate_remove(const struct gate *gate)
 
 void gates_clear_away(void)
 {
-	gate_remove(&witness_gate);
-	gate_remove(&second_gate);
-	gate_remove(&zero_gate);
-	gate_remove(&plug_gate);
-	unlink(witness_gate.node);
-	unlink(second_gate.node);
-	unlink(zero_gate.node);
+	static const struct gate *const gates[] = {
+		&witness_gate, &second_gate, &zero_gate, &pool_gates[0], &pool_gates[1], &plug_gate,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(gates); i++) {
+		/* No gate has been added to a node that was never made. */
+		if (gates[i]->copy_of && access(gates[i]->node, F_OK))
+			continue;
+		gate_remove(gates[i]);
+		if (gates[i]->copy_of)
+			unlink(gates[i]->node);
+	}
 }

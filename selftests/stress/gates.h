@@ -11,20 +11,31 @@ struct gate {
 	const char *copy_of;	/* if not NULL, @node is made with this node's number */
 };
 
-/* Two of the witness driver, and one of a device that bears any number of users */
-extern const struct gate witness_gate, second_gate, zero_gate;
+/* What a gate may be added with. @slot and @pass may be NULL. */
+struct gate_terms {
+	unsigned int options;
+	uint64_t wait_ns;
+	const char *slot, *pass;
+};
+
+#define TERMS(...) ((struct gate_terms){ __VA_ARGS__ })
+
+/* Two of the witness driver, and three of a device that bears any number of users */
+extern const struct gate witness_gate, second_gate, zero_gate, pool_gates[2];
 
 /* On a node of the witness driver that can be unplugged */
 extern const struct gate plug_gate;
 
 /* A descriptor of the real node, for KSEM_IOC_GATE_ADD */
 int gate_device(const struct gate *gate);
-/* The module's half of gate_add(); @options has the rest of the argument. */
-int gate_register(const struct gate *gate, int sem, int device, struct ksem_ioc_gate_v2 options);
+/* The module's half of gate_add_with() */
+int gate_register(const struct gate *gate, int sem, int device, struct gate_terms terms);
 int gate_cover(const struct gate *gate, int device);
 bool gate_is_covered(const struct gate *gate);
-int gate_add_with(const struct gate *gate, int sem, struct ksem_ioc_gate_v2 options);
+int gate_add_with(const struct gate *gate, int sem, struct gate_terms terms);
 int gate_unregister(const struct gate *gate, int handle);
+/* The files that are counted as open */
+unsigned int gate_opens(const struct gate *gate, int handle);
 int gate_uncover(const struct gate *gate);
 int gate_remove(const struct gate *gate);
 /* Remove them all, and the nodes that were made for them. */
@@ -32,7 +43,7 @@ void gates_clear_away(void);
 
 static inline int gate_add(const struct gate *gate, int sem)
 {
-	return gate_add_with(gate, sem, (struct ksem_ioc_gate_v2){});
+	return gate_add_with(gate, sem, TERMS());
 }
 
 #endif

@@ -44,8 +44,12 @@ union argument {
 	struct ksem_ioc_jobserver jobserver;
 	struct ksem_ioc_drain drain;
 	struct ksem_ioc_extend extend;
-	unsigned char bytes[sizeof(struct ksem_ioc_open_v2)];
-	uint32_t words[sizeof(struct ksem_ioc_open_v2) / 4];
+	struct ksem_ioc_open_v3 open_v3;
+	struct ksem_ioc_config_v3 config_v3;
+	struct ksem_ioc_acquire_v3 acquire_v3;
+	struct ksem_ioc_release_v2 release_v2;
+	unsigned char bytes[sizeof(struct ksem_ioc_open_v3)];
+	uint32_t words[sizeof(struct ksem_ioc_open_v3) / 4];
 	uint64_t value;
 };
 
@@ -249,6 +253,69 @@ static void fill_request_v2(union argument *arg)
 	fill_choice(&arg->acquire_v2);
 }
 
+static void fill_pool(struct ksem_ioc_config_v3 *config)
+{
+	static const uint64_t sizes[] = { 4, KSEM_SIZE_MAX, 1, 0 };
+	struct ksem_ioc_config *base = &config->base.base;
+
+	if (base->slots && !climbed) {
+		base->set |= KSEM_CONFIG_SIZES | KSEM_CONFIG_ROTATE;
+		base->per_slot = 1;
+		config->sizes = (uintptr_t)(sizes + one_in(4));
+		config->nr_sizes = one_in(2) ? 1 : 3;
+		config->rotate = one_in(2);
+	}
+	base->set |= KSEM_CONFIG_DATA;
+	config->data = (uintptr_t)"some data";
+	config->data_len = below(11);
+}
+
+static void fill_set_v3(union argument *arg)
+{
+	(one_in(2) ? fill_set : fill_set_v2)(arg);
+	fill_pool(&arg->config_v3);
+}
+
+static void fill_open_v3(union argument *arg)
+{
+	fill_open(arg);
+	if (arg->open.flags & KSEM_OPEN_CREATE)
+		fill_pool(&arg->open_v3.config);
+}
+
+static uint64_t some_need(void)
+{
+	return one_in(8) ? KSEM_SIZE_MAX >> below(2) : below(4);
+}
+
+static void fill_terms(struct ksem_ioc_acquire_v3 *acquire)
+{
+	if (one_in(3))
+		fill_choice(&acquire->base);
+	acquire->need = climbed ? 0 : some_need();
+	if (one_in(3))
+		acquire->max_hold_ns = 1 + below(10 * MSEC);
+}
+
+static void fill_acquire_v3(union argument *arg)
+{
+	fill_acquire(arg);
+	fill_terms(&arg->acquire_v3);
+}
+
+static void fill_request_v3(union argument *arg)
+{
+	fill_request(arg);
+	fill_terms(&arg->acquire_v3);
+}
+
+static void fill_release_v2(union argument *arg)
+{
+	fill_release(arg);
+	if (arg->release.label)
+		arg->release_v2.need = some_need();
+}
+
 static void fill_priority(union argument *arg)
 {
 	arg->priority = (struct ksem_ioc_priority){ .id = last_id, .priority = -(int)below(5) };
@@ -348,10 +415,16 @@ static const struct call {
 	CALL(JOBSERVER, 1, fill_jobserver, FIELD(jobserver.reserved), {}),
 	CALL(FEATURES_V2, 1, NULL, {}, {}),
 	CALL(WATCH, 1, fill_watch, {}, {}),
+	CALL(OPEN_V3, 5, fill_open_v3, FIELD(open_v3.config.reserved), {}),
+	CALL(SET_V3, 8, fill_set_v3, FIELD(config_v3.reserved), {}),
+	CALL(ACQUIRE_V3, 10, fill_acquire_v3, FIELD(acquire.reserved), FIELD(acquire.grant.slots)),
+	CALL(REQUEST_V3, 5, fill_request_v3, FIELD(acquire.reserved), {}),
+	CALL(RELEASE_V2, 5, fill_release_v2, FIELD(release.reserved), {}),
+	CALL(GATE_ADD_V3, 1, fill_gate, FIELD(gate.reserved), {}),
 };
 
 static struct {
-	atomic_ulong damaged, intact, overflows, accepted[ARRAY_SIZE(calls)];
+	atomic_ulong damaged, intact, overflows, reads, accepted[ARRAY_SIZE(calls)];
 } *counts;
 
 static const struct call *pick_call(void)
@@ -497,6 +570,40 @@ static void note_ids(int fd, const struct ksem_ioc_query *query)
 	}
 }
 
+/* Read or write a jobserver or a watcher, with a buffer that may not be there. */
+static void transfer(int fd)
+{
+	size_t size = one_in(4) ? random_bits() >> below(64) : below(BUFFER_SIZE);
+	bool bad = size > BUFFER_SIZE || one_in(3);
+	uint64_t pointer = bad ? bad_pointer() : (uintptr_t)buffer;
+	long result;
+
+	switch (below(4)) {
+	case 0:
+		result = or_errno(syscall(SYS_write, fd, pointer, size));
+		break;
+	case 1:
+		result = raw_ioctl(fd, FIONREAD, pointer);
+		break;
+	default:
+		readable(fd);
+		result = or_errno(syscall(SYS_read, fd, pointer, size));
+		counts->reads += result > 0;
+	}
+	if (result < 0 && result != -EMSGSIZE && !is_documented(-result))
+		fail("a read or a write: %s", strerror(-result));
+}
+
+/* Put the descriptor that @call has returned among the others. */
+static void add_descriptor(const struct call *call, int fd)
+{
+	if (IS(call, JOBSERVER) && !one_in(8))
+		SYS(fcntl(fd, F_SETFL, O_NONBLOCK));
+	for (int left = IS(call, JOBSERVER) && !climbed ? 8 : 0; left; left--)
+		transfer(fd);
+	replace(FIRST_REQUEST + below(REQUESTS), fd);
+}
+
 static void call_once(const struct call *call)
 {
 	bool by_value = !_IOC_SIZE(call->number), intact = climbed ? !one_in(8) : one_in(4), fresh;
@@ -510,10 +617,12 @@ static void call_once(const struct call *call)
 	for (int left = intact ? 0 : 1 + one_in(3) + one_in(8); left; left--)
 		damage(&arg, size);
 	confine(&arg, call->output);
-	if (call->number == KSEM_IOC_SET_V2)
+	if (IS(call, SET) && call->number != KSEM_IOC_SET)
 		lengthen_grace(&arg.config_v2);
-	if (call->number == KSEM_IOC_OPEN_V2)
+	if (IS(call, OPEN) && call->number != KSEM_IOC_OPEN)
 		lengthen_grace(&arg.open_v2.config);
+	if ((IS(call, ACQUIRE) || IS(call, REQUEST)) && arg.acquire_v3.max_hold_ns)
+		arg.acquire_v3.grace_ns = MAX(arg.acquire_v3.grace_ns, DAY);
 	if (call->number == KSEM_IOC_EXTEND && arg.extend.max_hold_ns)
 		arg.extend.max_hold_ns = MAX(arg.extend.max_hold_ns, DAY);
 	if (by_value) {
@@ -540,7 +649,7 @@ static void call_once(const struct call *call)
 		close(fd);
 	else if ((IS(call, REQUEST) || IS(call, KEEP) || IS(call, WATCH) || IS(call, JOBSERVER)) &&
 		 result >= 0)
-		replace(FIRST_REQUEST + below(REQUESTS), result);
+		add_descriptor(call, result);
 	else if (IS(call, WHO) && result > 0)
 		note_ids(fd, &arg.query);
 }
@@ -565,7 +674,7 @@ static bool is_done(unsigned long wanted)
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
 		if (calls[i].fill != fill_gate && !counts->accepted[i])
 			return counts->damaged >= 20 * wanted;
-	return true;
+	return counts->reads || counts->damaged >= 20 * wanted;
 }
 
 static void start_calling(void)
@@ -586,6 +695,8 @@ static NORETURN void *call_until_done(void *stream)
 	while (!is_done(wanted)) {
 		if (one_in(40))
 			call_unknown(pick_call());
+		else if (one_in(40))
+			transfer(FIRST_REQUEST + below(REQUESTS));
 		else
 			call_once(pick_call());
 		progress();
@@ -627,11 +738,16 @@ static void audit_leftovers(int device)
 
 		if (info->stat.owner != ALICE && info->stat.owner != BOB)
 			continue;
-		CHECK(!(info->stat.kind & KSEM_KIND_TEMPORARY));
+		/* Only a rate that remembers a grant may keep a temporary one, and not for ever. */
+		if (info->stat.kind & KSEM_KIND_TEMPORARY) {
+			CHECK(((const struct ksem_rec_info_v2 *)info)->rate);
+			continue;
+		}
 		sem = MUST(raw_open(record_text(info, name)));
 		if (info->stat.kind & KSEM_KIND_UNOWNED && info->held)
 			EXPECT(0, raw_up(sem, info->held));
 		drop_options(sem);
+		resume_all(sem);
 		expect_all_free(sem);
 		close(sem);
 		progress();
@@ -666,8 +782,9 @@ static void malformed(void)
 			fail("%s succeeded %lu times", calls[i].name, counts->accepted[i]);
 		accepted += counts->accepted[i];
 	}
-	summary("%lu damaged ioctls among %lu, of which %lu succeeded", counts->damaged,
-		counts->damaged + counts->intact, accepted);
+	CHECK(counts->reads);
+	summary("%lu damaged ioctls among %lu, of which %lu succeeded; %lu reads of tokens or events",
+		counts->damaged, counts->damaged + counts->intact, accepted, counts->reads);
 }
 
 /* One round of the calls that @series stands for. Only the labels differ from the last one. */

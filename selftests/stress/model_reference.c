@@ -75,7 +75,9 @@ static void deliver(struct ref *ref, struct ref_entry *grant)
 		hold->wish.permits += grant->wish.permits;
 		hold->wish.note = grant->wish.note ?: hold->wish.note;
 		hold->thread = grant->thread < 0 ? hold->thread : grant->thread;
-		hold->max_hold_days = hold->max_hold_days ?: grant->max_hold_days;
+		if (!hold->max_hold_days ||
+		    (grant->max_hold_days && grant->max_hold_days < hold->max_hold_days))
+			hold->max_hold_days = grant->max_hold_days;
 		for (int i = 0; grant->labels.names[i]; i++)
 			add_part(&hold->labels, grant->labels.names[i], grant->labels.permits[i],
 				 grant->labels.needs[i], grant->labels.discounts[i]);

@@ -152,8 +152,7 @@ bool step_open(int agent)
 	if (!strchr(now.ref.config.labels, label))
 		return false;
 	record_step("%d opens the device of '%c' as sharer %d", agents[agent].pid, label, sharer);
-	MUST(gate_add_with(&zero_gate, now.sem,
-			   (struct ksem_ioc_gate_v2){ .slot = (uintptr_t)&label, .slot_len = 1 }));
+	MUST(gate_add_with(&zero_gate, now.sem, TERMS(.slot = (char[]){ label, '\0' })));
 	fd = MUST(agent_call(&agents[agent], SYS_openat, AT_FDCWD, (long)zero_gate.node,
 			     O_RDONLY | O_NONBLOCK));
 	now.sharers[sharer] = take_descriptor(agent, fd);

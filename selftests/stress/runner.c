@@ -17,10 +17,26 @@ static struct {
 static uint64_t seed;
 static __thread uint64_t random_state;
 static bool long_round, full_round;
+static unsigned long percent = 100;
+
+static const char * const settings[] = {
+	PASS_MS, OFFER_MS, PARAMETERS "max_refs", PARAMETERS "user_semaphores",
+	PARAMETERS "user_label_bytes", "/proc/sys/fs/nr_open", "/proc/sys/fs/file-max",
+};
 
 bool on_debug_kernel(void)
 {
 	return !strcmp(getenv("KSEM_KERNEL") ?: "", "debug");
+}
+
+bool on_stock_kernel(void)
+{
+	return !on_debug_kernel() && strcmp(getenv("KSEM_KERNEL") ?: "", "kcsan");
+}
+
+bool in_long_round(void)
+{
+	return long_round;
 }
 
 bool in_full_round(void)
@@ -32,8 +48,7 @@ unsigned long amount(unsigned long brief, unsigned long long_debug, unsigned lon
 {
 	if (!long_round)
 		return brief;
-	return on_debug_kernel() || !strcmp(getenv("KSEM_KERNEL") ?: "", "kcsan") ? long_debug :
-										    long_stock;
+	return MAX(brief, (on_stock_kernel() ? long_stock : long_debug) * percent / 100);
 }
 
 void progress(void)
@@ -135,10 +150,33 @@ int kill_and_reap(pid_t pid)
 	return status;
 }
 
+int reopen(int fd, int flags)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", fd);
+	return SYS(open(path, flags | O_CLOEXEC));
+}
+
 void drop_options(int sem)
 {
 	MUST(raw_set_v2(sem, .per_user = KSEM_UNLIMITED,
 			.base.set = KSEM_CONFIG_PER_USER | KSEM_CONFIG_RATE | KSEM_CONFIG_MAX_HOLD));
+}
+
+void resume_all(int sem)
+{
+	struct records all = raw_query(sem, KSEM_IOC_SLOTS);
+	const struct ksem_rec_slot *slot;
+
+	for_each_record(slot, all) {
+		const char *label = record_text(slot, label);
+
+		if (slot->flags & KSEM_SLOT_DRAINED)
+			EXPECT(0, raw_drain(sem, .flags = KSEM_DRAIN_RESUME, .label = (uintptr_t)label,
+					    .label_len = strlen(label)));
+	}
+	free(all.data);
 }
 
 void expect_all_free(int sem)
@@ -235,10 +273,12 @@ static bool watch_case(pid_t pid)
 
 static bool run_case(const struct stress_case *test)
 {
-	long pass_ms = read_number(PASS_MS);
+	long before[ARRAY_SIZE(settings)];
 	int status;
 	pid_t pid;
 
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		before[i] = read_number(settings[i]);
 	memset(report, 0, sizeof(*report));
 	pid = start_case(test);
 	if (!watch_case(pid)) {
@@ -250,7 +290,8 @@ static bool run_case(const struct stress_case *test)
 		printf("# %s\n", strsignal(WTERMSIG(status)));
 	gates_clear_away();
 	visit_test_semaphores(destroy);
-	write_number(PASS_MS, pass_ms);
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		write_number(settings[i], before[i]);
 	return !status && !report->failed;
 }
 
@@ -268,6 +309,8 @@ int run_cases(int argc, char **argv, const struct stress_case *cases, unsigned i
 		fprintf(stderr, "usage: SEED=NUMBER %s short|long|full\n", argv[0]);
 		return 2;
 	}
+	if (getenv("KSEM_STRESS_PERCENT"))
+		percent = strtoul(getenv("KSEM_STRESS_PERCENT"), NULL, 10);
 	report = shared_memory(sizeof(*report));
 	setlinebuf(stdout);
 

@@ -4,7 +4,8 @@
  *
  * A case is process 1 of its own PID namespace, so it inherits every orphan and
  * nothing outlives it. Any of its processes may fail() it. So does going
- * PATIENCE_SECONDS without progress(), which is how a stuck waiter shows.
+ * PATIENCE_SECONDS without progress(), which is how a stuck waiter shows. The
+ * module's parameters and the limits on open files are put back after it.
  */
 #ifndef STRESS_RUNNER_H
 #define STRESS_RUNNER_H
@@ -24,6 +25,7 @@
 
 #define PARAMETERS "/sys/module/ksem/parameters/"
 #define PASS_MS PARAMETERS "pass_ms"
+#define OFFER_MS PARAMETERS "offer_ms"
 
 struct stress_case {
 	const char *name;
@@ -33,9 +35,13 @@ struct stress_case {
 int run_cases(int argc, char **argv, const struct stress_case *cases, unsigned int count);
 
 bool on_debug_kernel(void);
+/* On neither the debug kernel nor KCSAN's */
+bool on_stock_kernel(void);
+/* In a long round, or a full one */
+bool in_long_round(void);
 /* The longest kind of round */
 bool in_full_round(void);
-/* How much to do in this round */
+/* How much to do in this round. KSEM_STRESS_PERCENT scales the long ones, down to @brief. */
 unsigned long amount(unsigned long brief, unsigned long long_debug, unsigned long long_stock);
 
 void progress(void);
@@ -96,8 +102,30 @@ static inline int raw_open_temporary(const char *name, unsigned int limit)
 			     CONFIG(.set = KSEM_CONFIG_LIMIT, .limit = limit));
 }
 
+static inline int raw_jobserver(int sem)
+{
+	return raw_ioctl(sem, KSEM_IOC_JOBSERVER, &(struct ksem_ioc_jobserver){});
+}
+
+static inline int raw_extend(int sem, uint64_t id, uint64_t max_hold_ns)
+{
+	return raw_ioctl(sem, KSEM_IOC_EXTEND, (&(struct ksem_ioc_extend){ id, max_hold_ns }));
+}
+
+/* Give the slots of @sem these @count sizes. */
+static inline int raw_set_sizes(int sem, const uint64_t *sizes, unsigned int count)
+{
+	return raw_set_v3(sem, .base.base.set = KSEM_CONFIG_SIZES | KSEM_CONFIG_PER_SLOT,
+			  .base.base.per_slot = 1, .sizes = (uintptr_t)sizes, .nr_sizes = count);
+}
+
+/* Another open file of what @fd is */
+int reopen(int fd, int flags);
+
 /* Take away the options that keep expect_all_free() from taking the whole limit. */
 void drop_options(int sem);
+/* Put the semaphore and all its slots back in service. */
+void resume_all(int sem);
 /* Nobody holds or waits, the whole limit can be taken, and not one permit more. */
 void expect_all_free(int sem);
 

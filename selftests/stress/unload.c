@@ -10,11 +10,13 @@
 #include <sys/sendfile.h>
 
 #include "../lib/driver/witness.h"
+#include "cache_word.h"
 #include "gates.h"
 
 #define NAME PREFIX "unload"
 #define FAIL_NTH "/proc/thread-self/fail-nth"
 #define LAST_CHANCES 200
+#define USERS 5
 
 /* Each user leaves behind something that must keep the module loaded. */
 static void hold_without_descriptor(int sem)
@@ -135,10 +137,111 @@ static void outstay_time_limit(int sem)
 	start_thread(expire_again_and_again, (void *)own);
 }
 
+/* A descriptor that cannot be read or written still has the jobserver, and so its token. */
+static void keep_jobserver_by_path(int sem)
+{
+	int fifo = MUST(raw_jobserver(sem));
+	char token;
+
+	EXPECT(1, read(fifo, &token, 1));
+	reopen(fifo, O_PATH);
+	close(fifo);
+	close(sem);
+}
+
+/* Each offer lapses in a work item. */
+static NORETURN void *let_offers_lapse(void *fifo)
+{
+	for (;; usleep(below(20000)))
+		readable((intptr_t)fifo);
+}
+
+static void poll_jobserver(int sem)
+{
+	intptr_t fifo = MUST(raw_jobserver(sem));
+
+	close(sem);
+	start_thread(let_offers_lapse, (void *)fifo);
+}
+
+/* The module has the last reference to the file, and closes it in a work item. */
+static void open_early(int sem)
+{
+	int device = gate_device(&zero_gate);
+
+	SYS(open(zero_gate.node, O_RDWR));
+	MUST(gate_register(&zero_gate, sem, device, TERMS(.pass = "other")));
+	close(sem);
+}
+
+/* If the supervisor is killed, a work item ends its job and then drops the last reference. */
+static void supervise_expired_job(int sem)
+{
+	struct child job;
+	int keeper;
+
+	signal(SIGTERM, SIG_IGN);
+	MUST(raw_acquire_v3(sem, .base.base.permits = 1, .max_hold_ns = MSEC, .grace_ns = DAY));
+	keeper = MUST(raw_keep(sem, 0));
+	EXPECT(0, raw_ioctl(keeper, KSEM_IOC_SUPERVISE_USER, 0UL) ?: raw_up(sem, 1));
+	EXPECT(0, one_in(2) ? raw_adopt(keeper) : 0);
+	close(sem);
+	CHILD(&job) {
+		close(keeper);
+		child_pause(&job);
+	}
+}
+
+/* The semaphore, its sizes, data and drain are left for the unload to free. */
+static void hold_part_of_drained_slot(int sem)
+{
+	int own = open_own(*CONFIG_V2());
+
+	close(sem);
+	MUST(raw_set_v3(own, .base.base.set = KSEM_CONFIG_SLOTS | KSEM_CONFIG_DATA |
+					      KSEM_CONFIG_PERMANENT,
+			.base.base.slots = (uintptr_t)"a,b", .base.base.slots_len = 3,
+			.data = (uintptr_t)"data", .data_len = 4));
+	MUST(raw_set_sizes(own, &(uint64_t){ 8 }, 1));
+	MUST(raw_acquire_v3(own, .base.base.permits = 1, .need = 3));
+	EXPECT(0, raw_drain(own, .label = (uintptr_t)"a", .label_len = 1) ?: raw_drain(own));
+	close(own);
+}
+
+static NORETURN void *take_turns(void *argument)
+{
+	atomic_ullong *word = word_new();
+	int sem = (intptr_t)argument;
+
+	for (;;) {
+		if (!word_take(word, 2))
+			EXPECT(0, raw_down(sem, 2));
+		if (!word_return(word, 2))
+			MUST(raw_cache(sem, 2, word));
+	}
+}
+
+/* Two processes, so that a turn's timer is running when one of them dies */
+static void contend_under_any(int sem)
+{
+	intptr_t own = open_own(*CONFIG_V2(.base.set = KSEM_CONFIG_ORDER, .order = KSEM_ORDER_ANY));
+	struct child rival;
+
+	close(sem);
+	CHILD(&rival)
+		take_turns((void *)own);
+	start_thread(take_turns, (void *)own);
+	CHECK(WAIT_FOR(raw_info(own).wait_total_ns));
+}
+
 static void (*const uses[])(int sem) = {
 	hold_without_descriptor, leave_request, open_gate, map_gate, wait_with_deadlines,
 	open_second_gate, watch_all, keep_hold, cache_permit, wait_for_tokens, outstay_time_limit,
+	keep_jobserver_by_path, poll_jobserver, open_early, supervise_expired_job,
+	hold_part_of_drained_slot, contend_under_any,
 };
+
+static unsigned int uses_in_turn;
 
 static int try_unload(void)
 {
@@ -161,8 +264,7 @@ static unsigned long unload(void)
 /* Each kind comes in turn, so that a short round has them all. */
 static struct child start_user(void)
 {
-	static unsigned int next;
-	void (*use)(int sem) = one_in(4) ? ANY_OF(uses) : uses[next++ % ARRAY_SIZE(uses)];
+	void (*use)(int sem) = one_in(4) ? ANY_OF(uses) : uses[uses_in_turn++ % ARRAY_SIZE(uses)];
 	struct child child;
 
 	CHILD(&child) {
@@ -194,11 +296,11 @@ static struct child start_latecomer(void)
 
 static unsigned long cycle(int image)
 {
-	struct child users[3], latecomer;
+	struct child users[USERS], latecomer;
 	int count = 1 + below(ARRAY_SIZE(users)), sem;
 	unsigned long refusals;
 
-	SYS(syscall(SYS_finit_module, image, "", 0));
+	SYS(syscall(SYS_finit_module, image, "offer_ms=1", 0));
 	sem = MUST(raw_create(NAME, ARRAY_SIZE(users) + 1));
 	MUST(gate_add(&witness_gate, sem));
 	MUST(gate_add(&second_gate, sem));
@@ -223,6 +325,9 @@ static unsigned long cycle(int image)
 	for (int i = 0; i < count; i++)
 		child_wait(&users[i]);
 	CHECK(child_kill(&latecomer));
+	/* The users' own children */
+	while (wait(NULL) > 0)
+		;
 	EXPECT(0, witness_get("users"));
 	EXPECT(-ENOENT, raw_device());
 	return refusals;
@@ -266,14 +371,14 @@ static long load_with_fault(int image, long nth, int *result)
 /* The module's own allocations are the last of a load. The next load finds whatever one left. */
 static unsigned long fail_loads(int image)
 {
-	unsigned long failed = 0;
+	unsigned long failed = 0, stride = LAST_CHANCES / amount(20, LAST_CHANCES, 0);
 	long chances;
 	int result;
 
 	MUST(write_number("/sys/kernel/debug/failslab/ignore-gfp-wait", 0));
 	MUST(write_number("/sys/kernel/debug/failslab/verbose", 0));
 	chances = INT_MAX - MUST(load_with_fault(image, INT_MAX, &result));
-	for (long nth = chances - LAST_CHANCES; nth < chances - 8; nth++) {
+	for (long nth = chances - LAST_CHANCES + below(stride); nth < chances - 8; nth += stride) {
 		load_with_fault(image, nth, &result);
 		CHECK(access("/sys/module/ksem", F_OK));
 		failed += !!result;
@@ -289,11 +394,11 @@ static void unload_cycles(void)
 	unsigned long cycles, raced = 0;
 	int image = module_image();
 
-	MUST(witness_reset(4));
+	MUST(witness_reset(USERS + 1));
 	unload();
-	if (on_debug_kernel() && amount(0, 1, 0))
+	if (on_debug_kernel() && in_long_round())
 		printf("# %lu loads failed for lack of memory\n", fail_loads(image));
-	for (cycles = 0; cycles < amount(9, 30, 200); cycles++) {
+	for (cycles = 0; cycles < amount(9, 30, 200) || uses_in_turn < ARRAY_SIZE(uses); cycles++) {
 		raced += !!cycle(image);
 		progress();
 	}
