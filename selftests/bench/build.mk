@@ -22,7 +22,7 @@ bench bench-docs: build/python/site
 bench: $(BENCH) build/bin/ksem ## measure ksem and its peers, in guests on KERNEL
 	@selftests/bench/run $(BENCH_CHOICE)
 
-bench-docs: $(BENCH) build/bin/ksem ## measure, and refresh docs/performance.md and its chart
+bench-docs: $(BENCH) build/bin/ksem ## measure, and refresh selftests/bench/README.md and its chart
 	@selftests/bench/run --docs $(MEASURES)
 
 bench-profile: $(BENCH) build/bin/ksem ## show where MEASURES spend their time, with perf

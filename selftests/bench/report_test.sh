@@ -9,7 +9,7 @@
 top=$(realpath "$(dirname "$0")/../..")
 dir=$(mktemp -d)
 trap 'rm -r "$dir"' EXIT
-cp "$top/docs/performance.md" "$dir"
+cp "$top/selftests/bench/README.md" "$dir"
 
 # plan MEASURE..
 plan() {
@@ -27,7 +27,7 @@ refresh() {
 
 # rows REGEX: the page's lines that match, without their padding.
 rows() {
-	tr -s ' ' <"$dir/performance.md" | grep -E "$1"
+	tr -s ' ' <"$dir/README.md" | grep -E "$1"
 }
 
 {

@@ -1215,8 +1215,10 @@ struct ksem_rec_gate_v3 {
  * before any other call of that process and at its exit; and every word before a query, a
  * change or a request that does not fit, and after 50 ms.
  *
- * Returns 1 if asking again is worthwhile: it cached and the process took permits from its
- * previous word at least twice, or requests wait under KSEM_ORDER_ANY. Else it returns 0.
+ * Returns 1 if asking again is worthwhile, and else 0. With no request waiting, that is so if
+ * it cached and the process took permits from its previous word at least twice. With requests
+ * waiting under KSEM_ORDER_ANY it is so unless it cached and the process's previous turn had
+ * too few holds to beat hand-offs.
  */
 #define KSEM_IOC_CACHE		_IOW(KSEM_IOC_TYPE, 0x1f, struct ksem_ioc_cache)
 
