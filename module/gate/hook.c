@@ -142,12 +142,11 @@ static int ksem_hook_attach(struct ksem_hook *hook, struct file *file, const str
 	return dentry ? 0 : -ENOMEM;
 }
 
-/* Run the kernel's own open for the node @real on @file, which becomes a file of @inode. */
-static int ksem_hook_open_device(struct file *file, struct inode *inode, const struct path *real)
+/* Run the kernel's own open for a device node on @file, which becomes a file of its hook's inode. */
+static int ksem_hook_open_device(struct file *file, const struct file_operations *fops)
 {
 	bool reader = (file->f_mode & (FMODE_READ | FMODE_WRITE)) == FMODE_READ;
-	const struct file_operations *fops = d_inode(real->dentry)->i_fop;
-	struct inode *cover = file_inode(file);
+	struct inode *cover = file_inode(file), *inode = d_inode(file->f_path.dentry);
 	int err;
 
 	file->f_inode = inode;
@@ -164,18 +163,10 @@ static int ksem_hook_open_device(struct file *file, struct inode *inode, const s
 /* Finish opening @file, which is on a cover of @real. Takes over @counted, also if it fails. */
 int ksem_hook_open(struct file *file, const struct path *real, struct ksem_counted *counted)
 {
-	struct ksem_hook *hook;
+	/* Not charged: its file and its dentry are, and each is larger. */
+	struct ksem_hook *hook = kzalloc(sizeof(*hook), GFP_KERNEL);
 	int err = -ENOMEM;
 
-	/*
-	 * Through /proc/PID/fd, a twin could be opened again for writing, past the gate. So a disk's
-	 * uncounted reader keeps the cover's path, which pins the real inode too.
-	 */
-	if (!counted->share && S_ISBLK(file_inode(file)->i_mode) && !(file->f_mode & FMODE_WRITE))
-		return ksem_hook_open_device(file, d_inode(real->dentry), real);
-
-	/* Not charged: its file and its dentry are, and each is larger. */
-	hook = kzalloc(sizeof(*hook), GFP_KERNEL);
 	if (hook) {
 		hook->counted = *counted;
 		hook->cover = file_inode(file)->i_sb;
@@ -188,7 +179,7 @@ int ksem_hook_open(struct file *file, const struct path *real, struct ksem_count
 	}
 
 	/* From here on, the VFS frees the hook by dropping the file's path. */
-	err = ksem_hook_open_device(file, d_inode(file->f_path.dentry), real);
+	err = ksem_hook_open_device(file, d_inode(real->dentry)->i_fop);
 	if (err)
 		return err;
 	hook->close_event = file->f_mode & FMODE_WRITE ? FS_CLOSE_WRITE : FS_CLOSE_NOWRITE;

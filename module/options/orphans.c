@@ -1,40 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The job of a supervisor that is killed. Nobody may be left to end it, so the module does, and
- * shares the hold until its processes have gone.
+ * shares its holds until its processes have gone.
  *
- * An exiting process closes its descriptors before its children get another parent. That is the
- * last moment at which they can be found, so they are noted then, and polled afterwards.
+ * An exiting process closes its descriptors before its children get another parent, so that is
+ * when they are noted. They are stopped first and killed later: one that died at once would take
+ * the trail to its children with it. A module cannot lock the lists of children, so it finds them
+ * among all processes, twice for each job.
  */
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 
-#include "options/job.h"
 #include "options/orphans.h"
+
+#define KSEM_ORPHANS_MAX	16384
 
 /**
  * struct ksem_orphans - what is left of a job
- * @share: its hold, of which this is a sharer; that pins the module
- * @cred: the supervisor's; a reference
- * @pids: its processes, by their numbers; references
+ * @node: in ksem_orphans_list
+ * @supervisor: a reference
+ * @shares: its holds, of which this is a sharer; they pin the module
+ * @cred: the supervisor's when it became that; a reference
+ * @pids: its processes and the supervisor, by their numbers; references
+ * @noted: how many have been put in @pids
  * @pause: the jiffies before the latest poll
  * @work: polls
+ *
+ * ksem_orphans_lock guards @node and @shares. The rest is the work's, once that is queued.
  */
 struct ksem_orphans {
-	struct ksem_share *share;
+	struct list_head node;
+	struct pid *supervisor;
+	struct hlist_head shares;
 	const struct cred *cred;
 	struct xarray pids;
+	unsigned int noted;
 	unsigned long pause;
 	struct delayed_work work;
 };
 
-static void ksem_orphans_kill(const struct ksem_orphans *orphans, struct pid *pid)
+static LIST_HEAD(ksem_orphans_list);
+static DEFINE_MUTEX(ksem_orphans_lock);
+
+static void ksem_orphans_signal(const struct ksem_orphans *orphans, struct pid *pid, int signal)
 {
 	const struct cred *old = override_creds(orphans->cred);
 
-	kill_pid(pid, SIGKILL, 0);
+	kill_pid(pid, signal, 0);
 	revert_creds(old);
 }
 
@@ -43,105 +57,102 @@ static bool ksem_orphans_have(struct ksem_orphans *orphans, struct pid *pid)
 	return pid && xa_load(&orphans->pids, pid_nr(pid)) == pid;
 }
 
-/* Under RCU. Without the memory to note @task, it can still be killed. */
-static void ksem_orphans_add(struct ksem_orphans *orphans, struct task_struct *task)
+/* False if there is no room. What @pid replaces has exited, or they could not share a number. */
+static bool ksem_orphans_note(struct ksem_orphans *orphans, struct pid *pid, gfp_t gfp)
 {
-	struct pid *pid = get_task_pid(task, PIDTYPE_TGID);
+	struct pid *old;
 
-	if (pid && !ksem_orphans_have(orphans, pid)) {
-		if (!xa_insert(&orphans->pids, pid_nr(pid), pid, GFP_NOWAIT | __GFP_NOWARN))
-			return;
-		ksem_orphans_kill(orphans, pid);
-	}
-	put_pid(pid);
+	if (orphans->noted > KSEM_ORPHANS_MAX)
+		return false;
+	old = xa_store(&orphans->pids, pid_nr(pid), pid, gfp);
+	if (xa_is_err(old))
+		return false;
+	get_pid(pid);
+	put_pid(old);
+	orphans->noted++;
+	return true;
 }
 
-/* A parent is listed before its children, so one pass finds all that they have started since. */
-static void ksem_orphans_update(struct ksem_orphans *orphans)
+/* A parent is listed before its children, so one pass finds all descendants. */
+static void ksem_orphans_find(struct ksem_orphans *orphans)
 {
 	struct task_struct *task;
-	unsigned long nr;
 	struct pid *pid;
 
 	rcu_read_lock();
-	for_each_process(task)
-		if (pid_alive(task) &&
-		    ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent))))
-			ksem_orphans_add(orphans, task);
-	rcu_read_unlock();
+	for_each_process(task) {
+		pid = get_task_pid(task, PIDTYPE_TGID);
+		if (pid && !ksem_orphans_have(orphans, pid) && pid_alive(task) &&
+		    ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent)))) {
+			bool noted = ksem_orphans_note(orphans, pid, GFP_NOWAIT | __GFP_NOWARN);
 
-	xa_for_each(&orphans->pids, nr, pid) {
-		if (ksem_process_exited(pid))
-			put_pid(xa_erase(&orphans->pids, nr));
-		else
-			ksem_orphans_kill(orphans, pid);
-		cond_resched();
+			ksem_orphans_signal(orphans, pid, noted ? SIGSTOP : SIGKILL);
+		}
+		put_pid(pid);
 	}
+	rcu_read_unlock();
 }
 
-/* Poll again later, or finish if none is left. */
+/* The supervisor has exited, so it adds no more shares. */
+static void ksem_orphans_free(struct ksem_orphans *orphans)
+{
+	struct ksem_share *share;
+	struct hlist_node *next;
+
+	mutex_lock(&ksem_orphans_lock);
+	list_del(&orphans->node);
+	mutex_unlock(&ksem_orphans_lock);
+	hlist_for_each_entry_safe(share, next, &orphans->shares, orphans_node) {
+		ksem_lock(share->sem);
+		share->orphaned = false;
+		ksem_unlock(share->sem);
+		ksem_share_put(share);
+		cond_resched();
+	}
+	xa_destroy(&orphans->pids);
+	put_cred(orphans->cred);
+	put_pid(orphans->supervisor);
+	kfree(orphans);
+}
+
 static void ksem_orphans_wait(struct ksem_orphans *orphans)
 {
-	if (!xa_empty(&orphans->pids)) {
-		orphans->pause = min_t(unsigned long, 2 * orphans->pause, HZ);
-		queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
-		return;
-	}
-	put_cred(orphans->cred);
-	ksem_share_put(orphans->share);
-	kfree(orphans);
+	orphans->pause = min_t(unsigned long, 2 * orphans->pause, HZ);
+	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
 }
 
 static void ksem_orphans_poll(struct work_struct *work)
 {
 	struct ksem_orphans *orphans = container_of(to_delayed_work(work), struct ksem_orphans, work);
+	bool left = false;
+	unsigned long nr;
+	struct pid *pid;
 
-	ksem_orphans_update(orphans);
-	ksem_orphans_wait(orphans);
+	xa_for_each(&orphans->pids, nr, pid) {
+		if (ksem_process_exited(pid))
+			put_pid(xa_erase(&orphans->pids, nr));
+		else
+			left = true;
+		cond_resched();
+	}
+	if (left)
+		ksem_orphans_wait(orphans);
+	else
+		ksem_orphans_free(orphans);
 }
 
-/* Become a sharer if the current process is the supervisor, but only for its first descriptor. */
-static bool ksem_orphans_take_over(struct ksem_share *share)
+/* The second pass finds the children of forks that were under way during the first. */
+static void ksem_orphans_kill(struct work_struct *work)
 {
-	bool ours;
+	struct ksem_orphans *orphans = container_of(to_delayed_work(work), struct ksem_orphans, work);
+	unsigned long nr;
+	struct pid *pid;
 
-	ksem_lock(share->sem);
-	ours = share->supervisor == task_tgid(current) && !share->orphaned;
-	if (ours) {
-		share->orphaned = true;
-		ksem_share_get(share);
+	ksem_orphans_find(orphans);
+	xa_for_each(&orphans->pids, nr, pid) {
+		ksem_orphans_signal(orphans, pid, SIGKILL);
+		cond_resched();
 	}
-	ksem_unlock(share->sem);
-	return ours;
-}
-
-/* The current task is closing a keep descriptor of @share. Takes the lock. */
-void ksem_orphans_check(struct ksem_share *share)
-{
-	struct ksem_orphans *orphans;
-	struct task_struct *task;
-
-	/* The low bits of an exit code are the signal. */
-	if (!(current->flags & PF_EXITING) || !(current->signal->group_exit_code & 0x7f) ||
-	    !ksem_orphans_take_over(share))
-		return;
-	/* Not charged, since it may be the cgroup's limit that killed the supervisor. */
-	orphans = kzalloc(sizeof(*orphans), GFP_KERNEL);
-	if (!orphans) {
-		ksem_share_put(share);
-		return;
-	}
-	orphans->share = share;
-	orphans->cred = get_current_cred();
-	orphans->pause = 1;
-	xa_init_flags(&orphans->pids, XA_FLAGS_ACCOUNT);
 	INIT_DELAYED_WORK(&orphans->work, ksem_orphans_poll);
-
-	rcu_read_lock();
-	for_each_process(task)
-		if (ksem_task_descends(task, task_tgid(current)))
-			ksem_orphans_add(orphans, task);
-	rcu_read_unlock();
-	/* Killing them now would hide them from the job's other holds, which close next. */
 	ksem_orphans_wait(orphans);
 }

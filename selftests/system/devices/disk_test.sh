@@ -64,20 +64,6 @@ test_fsck_mkfs_and_wipefs_wait_their_turn() {
 	expect 2 blkid -p $DISK
 }
 
-# systemd's tools open a disk to probe it, and then that descriptor again to write.
-test_a_probe_is_no_way_past_the_gate_and_still_meets_its_locks() {
-	local probe='import fcntl, os, sys; fd = os.open(sys.argv[1], os.O_RDONLY | os.O_NONBLOCK)'
-
-	make_disk
-	ok ksem gate add "$S" "$S" $DISK --block never
-	start exec flock -F $DISK sleep infinity
-	admitted "$job"
-	refuses 1 'resource busy' as $ALICE /usr/bin/python3 -Sc \
-		"$probe; os.open(f'/proc/self/fd/{fd}', os.O_RDWR)" $DISK
-	refuses 1 BlockingIOError as $ALICE /usr/bin/python3 -Sc \
-		"$probe; fcntl.flock(fd, fcntl.LOCK_SH | fcntl.LOCK_NB)" $DISK
-}
-
 # relabel DIGIT: give the file system a new UUID, and wait for udev to notice.
 relabel() {
 	expect 0 "${@:2}" tune2fs -U "${UUID//1/$1}" $DISK
