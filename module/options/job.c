@@ -37,7 +37,7 @@ int ksem_job_supervise(struct ksem_share *share, bool for_user)
 	ksem_lock(share->sem);
 	if (!ksem_share_counted(share)->permits) {
 		err = -ENOENT;
-	} else if (ksem_share_supervisor(share)) {
+	} else if (ksem_share_supervisor(share) || share->orphaned) {
 		err = -EBUSY;
 	} else {
 		put_pid(share->supervisor);
@@ -45,7 +45,6 @@ int ksem_job_supervise(struct ksem_share *share, bool for_user)
 		put_cred(share->cred);
 		share->cred = get_current_cred();
 		share->for_user = for_user;
-		share->orphaned = false;
 		if (for_user)
 			ksem_job_restart_opens(share->sem, share->hold.holder->user);
 	}
@@ -80,7 +79,7 @@ int ksem_job_access(const struct ksem_hold *hold)
 }
 
 /* Under RCU. A reaped task's ->real_parent is stale, but by then its children have another. */
-bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
+static bool ksem_task_descends(struct task_struct *task, struct pid *ancestor)
 {
 	unsigned int depth = KSEM_JOB_DEPTH_MAX;
 

@@ -6,7 +6,7 @@
  * An exiting process closes its descriptors before its children get another parent, so that is
  * when they are noted. They are stopped first and killed later: one that died at once would take
  * the trail to its children with it. A module cannot lock the lists of children, so it finds them
- * among all processes, twice for each job.
+ * among all processes, a few times for each job.
  */
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
@@ -25,7 +25,8 @@
  * @cred: the supervisor's when it became that; a reference
  * @pids: its processes and the supervisor, by their numbers; references
  * @noted: how many have been put in @pids
- * @pause: the jiffies before the latest poll
+ * @killing: they have all stopped, or have had time to
+ * @pause: the jiffies before the next poll
  * @work: polls
  *
  * ksem_orphans_lock guards @node and @shares. The rest is the work's, once that is queued.
@@ -37,12 +38,13 @@ struct ksem_orphans {
 	const struct cred *cred;
 	struct xarray pids;
 	unsigned int noted;
+	bool killing;
 	unsigned long pause;
 	struct delayed_work work;
 };
 
 static LIST_HEAD(ksem_orphans_list);
-static DEFINE_MUTEX(ksem_orphans_lock);
+static DEFINE_SPINLOCK(ksem_orphans_lock);
 
 static void ksem_orphans_signal(const struct ksem_orphans *orphans, struct pid *pid, int signal)
 {
@@ -73,24 +75,39 @@ static bool ksem_orphans_note(struct ksem_orphans *orphans, struct pid *pid, gfp
 	return true;
 }
 
-/* A parent is listed before its children, so one pass finds all descendants. */
-static void ksem_orphans_find(struct ksem_orphans *orphans)
+/* Under RCU. Note and stop @task if it is of the job. False if it could still fork. */
+static bool ksem_orphans_stop(struct ksem_orphans *orphans, struct task_struct *task, struct pid *pid)
+{
+	if (!ksem_orphans_have(orphans, pid)) {
+		if (!pid || !pid_alive(task) ||
+		    !ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent))))
+			return true;
+		if (!ksem_orphans_note(orphans, pid, GFP_NOWAIT | __GFP_NOWARN)) {
+			ksem_orphans_signal(orphans, pid, SIGKILL);
+			return false;
+		}
+	}
+	if (READ_ONCE(task->signal->flags) & SIGNAL_STOP_STOPPED || ksem_process_exited(pid))
+		return true;
+	ksem_orphans_signal(orphans, pid, SIGSTOP);
+	return false;
+}
+
+/* A parent is listed before its children, so one pass finds all. True if all had stopped. */
+static bool ksem_orphans_stop_all(struct ksem_orphans *orphans)
 {
 	struct task_struct *task;
-	struct pid *pid;
+	bool stopped = true;
 
 	rcu_read_lock();
 	for_each_process(task) {
-		pid = get_task_pid(task, PIDTYPE_TGID);
-		if (pid && !ksem_orphans_have(orphans, pid) && pid_alive(task) &&
-		    ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent)))) {
-			bool noted = ksem_orphans_note(orphans, pid, GFP_NOWAIT | __GFP_NOWARN);
+		struct pid *pid = get_task_pid(task, PIDTYPE_TGID);
 
-			ksem_orphans_signal(orphans, pid, noted ? SIGSTOP : SIGKILL);
-		}
+		stopped &= ksem_orphans_stop(orphans, task, pid);
 		put_pid(pid);
 	}
 	rcu_read_unlock();
+	return stopped;
 }
 
 /* The supervisor has exited, so it adds no more shares. */
@@ -99,9 +116,9 @@ static void ksem_orphans_free(struct ksem_orphans *orphans)
 	struct ksem_share *share;
 	struct hlist_node *next;
 
-	mutex_lock(&ksem_orphans_lock);
+	spin_lock(&ksem_orphans_lock);
 	list_del(&orphans->node);
-	mutex_unlock(&ksem_orphans_lock);
+	spin_unlock(&ksem_orphans_lock);
 	hlist_for_each_entry_safe(share, next, &orphans->shares, orphans_node) {
 		ksem_lock(share->sem);
 		share->orphaned = false;
@@ -115,12 +132,6 @@ static void ksem_orphans_free(struct ksem_orphans *orphans)
 	kfree(orphans);
 }
 
-static void ksem_orphans_wait(struct ksem_orphans *orphans)
-{
-	orphans->pause = min_t(unsigned long, 2 * orphans->pause, HZ);
-	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
-}
-
 static void ksem_orphans_poll(struct work_struct *work)
 {
 	struct ksem_orphans *orphans = container_of(to_delayed_work(work), struct ksem_orphans, work);
@@ -128,31 +139,84 @@ static void ksem_orphans_poll(struct work_struct *work)
 	unsigned long nr;
 	struct pid *pid;
 
+	if (!orphans->killing && (ksem_orphans_stop_all(orphans) || orphans->pause > HZ / 8)) {
+		orphans->killing = true;
+		orphans->pause = 1;
+	}
 	xa_for_each(&orphans->pids, nr, pid) {
-		if (ksem_process_exited(pid))
+		if (ksem_process_exited(pid)) {
 			put_pid(xa_erase(&orphans->pids, nr));
-		else
+		} else {
+			if (orphans->killing)
+				ksem_orphans_signal(orphans, pid, SIGKILL);
 			left = true;
+		}
 		cond_resched();
 	}
-	if (left)
-		ksem_orphans_wait(orphans);
-	else
+	if (!left) {
 		ksem_orphans_free(orphans);
+		return;
+	}
+	orphans->pause = min_t(unsigned long, 2 * orphans->pause, HZ);
+	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
 }
 
-/* The second pass finds the children of forks that were under way during the first. */
-static void ksem_orphans_kill(struct work_struct *work)
+/* Begin to end the job of the current process. It cannot be told of a failure. */
+static struct ksem_orphans *ksem_orphans_start(const struct cred *cred)
 {
-	struct ksem_orphans *orphans = container_of(to_delayed_work(work), struct ksem_orphans, work);
-	unsigned long nr;
-	struct pid *pid;
+	struct ksem_orphans *orphans = kzalloc(sizeof(*orphans), GFP_KERNEL_ACCOUNT | __GFP_NOFAIL);
 
-	ksem_orphans_find(orphans);
-	xa_for_each(&orphans->pids, nr, pid) {
-		ksem_orphans_signal(orphans, pid, SIGKILL);
-		cond_resched();
-	}
+	orphans->supervisor = get_pid(task_tgid(current));
+	orphans->cred = get_cred(cred);
+	orphans->pause = 1;
+	xa_init(&orphans->pids);
+	ksem_orphans_note(orphans, orphans->supervisor, GFP_KERNEL | __GFP_NOFAIL);
+	ksem_orphans_stop_all(orphans);
+	spin_lock(&ksem_orphans_lock);
+	list_add(&orphans->node, &ksem_orphans_list);
+	spin_unlock(&ksem_orphans_lock);
 	INIT_DELAYED_WORK(&orphans->work, ksem_orphans_poll);
-	ksem_orphans_wait(orphans);
+	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
+	return orphans;
+}
+
+static struct ksem_orphans *ksem_orphans_of_current(void)
+{
+	struct ksem_orphans *orphans, *found = NULL;
+
+	spin_lock(&ksem_orphans_lock);
+	list_for_each_entry(orphans, &ksem_orphans_list, node) {
+		if (orphans->supervisor == task_tgid(current)) {
+			found = orphans;
+			break;
+		}
+	}
+	spin_unlock(&ksem_orphans_lock);
+	return found;
+}
+
+/* The current task is closing a keep descriptor of @share. Takes the lock. */
+void ksem_orphans_check(struct ksem_share *share)
+{
+	struct ksem_orphans *orphans;
+	bool ours;
+
+	/* The low bits of an exit code are the signal. */
+	if (!(current->flags & PF_SIGNALED) || !(current->signal->group_exit_code & 0x7f) ||
+	    list_empty(&current->children))
+		return;
+
+	ksem_lock(share->sem);
+	ours = share->supervisor == task_tgid(current) && !share->orphaned;
+	if (ours)
+		ksem_share_get(share)->orphaned = true;
+	ksem_unlock(share->sem);
+	if (!ours)
+		return;
+
+	/* The record lasts until this process has exited, and an orphaned share keeps its rights. */
+	orphans = ksem_orphans_of_current() ?: ksem_orphans_start(share->cred);
+	spin_lock(&ksem_orphans_lock);
+	hlist_add_head(&share->orphans_node, &orphans->shares);
+	spin_unlock(&ksem_orphans_lock);
 }

@@ -16,6 +16,7 @@
  * @cred: the supervisor's when it became that; a reference
  * @for_user: while @supervisor lives, all the processes of the hold's user are its job too
  * @orphaned: @supervisor has been killed, and its job is being ended
+ * @orphans_node: meanwhile in ksem_orphans.shares, which has its own lock
  */
 struct ksem_share {
 	struct ksem_hold hold;
@@ -25,6 +26,7 @@ struct ksem_share {
 	struct pid *session, *supervisor;
 	const struct cred *cred;
 	bool for_user, orphaned;
+	struct hlist_node orphans_node;
 };
 
 struct ksem_share *ksem_share_new(void);

@@ -106,19 +106,28 @@ CASE(a_supervisor_that_has_become_another_user_is_not_signalled)
 	close(keep);
 }
 
+/* One that outlives its parent */
+static struct child lasting_child(uid_t uid)
+{
+	struct child child;
+
+	CHILD(&child) {
+		become_user(uid, NO_GROUP);
+		prctl(PR_SET_PDEATHSIG, 0);
+		child_report(&child, 0);
+		pause();
+	}
+	child_result(&child);
+	return child;
+}
+
 /* Starts a child of @uid, and reports its pid once Alice supervises a hold of her own. */
 static struct child supervisor_of(int sem, uid_t uid)
 {
 	struct child child, worker;
 
 	CHILD(&child) {
-		CHILD(&worker) {
-			become_user(uid, NO_GROUP);
-			prctl(PR_SET_PDEATHSIG, 0);
-			child_report(&worker, 0);
-			pause();
-		}
-		child_result(&worker);
+		worker = lasting_child(uid);
 		become_user(ALICE, NO_GROUP);
 		child_report(&child, raw_down(sem, 1) ?: raw_supervise(raw_keep(sem, 0)) ?: worker.pid);
 		child_pause(&child);
@@ -150,6 +159,68 @@ CASE(a_killed_supervisors_job_is_killed_or_else_waited_for)
 	kill(daemon, SIGKILL);
 	kill(bob, SIGKILL);
 	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
+}
+
+/* As after the exec of a setuid program */
+CASE(a_killed_supervisors_job_is_not_killed_with_rights_that_it_got_later)
+{
+	int sem = raw_create(name, 1);
+	struct child child, bobs, own;
+	pid_t bob, alice;
+
+	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
+	CHILD(&child) {
+		bobs = lasting_child(BOB);
+		own = lasting_child(ALICE);
+		child_report(&child, setresuid(ALICE, ALICE, 0) ?: raw_down(sem, 1) ?:
+				     raw_supervise(raw_keep(sem, 0)) ?: seteuid(0) ?: bobs.pid);
+		child_report(&child, own.pid);
+		child_pause(&child);
+	}
+	bob = child_result(&child);
+	alice = child_result(&child);
+	ASSERT_TRUE(bob > 0 && alice > 0);
+	child_kill(&child);
+	/* They would be killed in the order of their numbers. */
+	EXPECT_EQ(alice, waitpid(alice, NULL, 0));
+	EXPECT_EQ(0, waitpid(bob, NULL, WNOHANG | WUNTRACED));
+	EXPECT_EQ(1, raw_held(sem));
+	kill(bob, SIGKILL);
+	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
+}
+
+/* Each of its processes has the pipe, so that is at its end only once they have all gone. */
+CASE(a_job_that_is_forking_loses_every_process_with_its_supervisor)
+{
+	int sem = raw_create(name, 1), job[2];
+	struct child child;
+	char byte;
+
+	ASSERT_EQ(0, pipe(job));
+	CHILD(&child) {
+		int err = setpgid(0, 0) ?: raw_down(sem, 1);
+
+		for (int i = 0; i < 4; i++) {
+			if (fork())
+				continue;
+			for (int forks = 0; forks < 100 && fork(); forks++)
+				if (forks == 3 && write(job[1], "", 1) < 0)
+					break;
+			pause();
+		}
+		child_report(&child, err ?: raw_supervise(raw_keep(sem, 0)));
+		child_pause(&child);
+	}
+	close(job[1]);
+	ASSERT_EQ(0, child_result(&child));
+	ASSERT_EQ(1, read(job[0], &byte, 1));
+	child_kill(&child);
+	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
+	fcntl(job[0], F_SETFL, O_NONBLOCK);
+	while (read(job[0], &byte, 1) > 0)
+		;
+	EXPECT_EQ(0, read(job[0], &byte, 1));
+	kill(-child.pid, SIGKILL);
 }
 
 TEST_HARNESS_MAIN

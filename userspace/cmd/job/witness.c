@@ -28,7 +28,10 @@
 #define SENDER_PAUSE_MS	10
 #define COPY_DELAY_NS	(NS_PER_SECOND / 10)
 
-/* With no signal to send at its exit, it is no child that the supervisor would wait for. */
+/*
+ * With no signal to send at its exit, it is no child that the supervisor would wait for. It shares
+ * no descriptors: their closing is what tells the module that a supervisor was killed.
+ */
 #define WITNESS_FLAGS	CLONE_FS
 #define STACK_SIZE	(128 << 10)
 
@@ -44,7 +47,6 @@ static __attribute__((noreturn)) void be_witness(pid_t supervisor, char **comman
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != supervisor)
 		_exit(0);
-	/* The module learns that a supervisor was killed from its closing the keep descriptors. */
 	close_all_but((int[]){ -1 }, 1);
 	set_title(WITNESS_NAME, command, true);
 	for (int signo = 0; signo < NSIG; signo++)
@@ -103,8 +105,7 @@ int witness_start(struct witness *witness, char **command)
 {
 	witness->supervisor = getpid();
 	witness->command = command;
-	witness->pid = clone(start_shared, stack + STACK_SIZE, WITNESS_FLAGS | CLONE_VM | CLONE_FILES,
-			     witness);
+	witness->pid = clone(start_shared, stack + STACK_SIZE, WITNESS_FLAGS | CLONE_VM, witness);
 	return witness->pid < 0 ? -1 : 0;
 }
 

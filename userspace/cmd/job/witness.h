@@ -30,7 +30,7 @@ struct witness {
 
 /*
  * Starts a child that wait() does not report, and that for now shares this process's
- * descriptors, memory and title. All signals must be blocked. Returns 0 or -1.
+ * memory and title. All signals must be blocked. Returns 0 or -1.
  */
 int witness_start(struct witness *witness, char **command);
 /* Replaces it with one that has a title of its own. That takes a fork, which a brief job is spared. */

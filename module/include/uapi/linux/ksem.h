@@ -1306,13 +1306,15 @@ struct ksem_rec_gate_v3 {
  * signal. To find them it goes through all the machine's processes.
  *
  * If the supervisor dies of a signal with the descriptor open, its descendants get SIGKILL
- * with its rights, and the hold stays counted until they have exited.
+ * with the rights that it had at this call, and the hold stays counted until they have
+ * exited. That is for up to 16,384 of them, and can miss the children of a process or
+ * thread that exits at the same instant.
  *
  * With SUPERVISE_USER the hold is for all of its user's processes too. They may keep it,
  * and gates admit them and what they run as root, also if their opens were waiting. The
  * module sends them no signal.
  *
- * - EBUSY: the hold has a supervisor
+ * - EBUSY: the hold has a supervisor, or the job of a killed one is still being ended
  * - ENOENT: it was revoked
  */
 #define KSEM_IOC_SUPERVISE	_IO(KSEM_IOC_TYPE, 0x33)
