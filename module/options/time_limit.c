@@ -38,6 +38,7 @@ void ksem_time_limit_set(struct ksem_options *options, struct ksem_time_limit **
 	options->time_limit = NULL;
 	(*spare)->max_hold_ns = max_hold_ns;
 	(*spare)->grace_ns = grace_ns;
+	(*spare)->of_sem = true;
 	if (max_hold_ns)
 		swap(options->time_limit, *spare);
 }
@@ -95,7 +96,7 @@ static void ksem_time_limit_tighten(struct ksem_options *options, struct ksem_ho
 		timerqueue_del(&options->expiries, &to->opt.expiry);
 	}
 	/* A hold's own grace and rights give way to the semaphore's, as they do at a grant. */
-	if (from->opt.time_limit == options->time_limit)
+	if (from->opt.time_limit->of_sem)
 		swap(to->opt.time_limit, from->opt.time_limit);
 	ksem_expiry_add(options, to, when);
 }

@@ -11,12 +11,14 @@
  * @grace_ns: the time from then until SIGKILL
  * @cred: of whoever set them
  * @pid_ns: of whoever set them
+ * @of_sem: they are or were a semaphore's, and no request's own
  */
 struct ksem_time_limit {
 	refcount_t refs;
 	u64 max_hold_ns, grace_ns;
 	const struct cred *cred;
 	struct pid_namespace *pid_ns;
+	bool of_sem;
 };
 
 struct ksem_time_limit *ksem_time_limit_new(void);
