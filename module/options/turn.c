@@ -21,8 +21,12 @@ static enum hrtimer_restart ksem_turn_ring(struct hrtimer *timer)
 	struct ksem_sem *sem = turn->holder->sem;
 
 	turn->word = ksem_cache_exchange(cache, 0);
+	if (ksem_cache_used(cache, turn->word) == cache->permits)
+		return HRTIMER_NORESTART;
 	/* A sleeper is sure to take the lock, and a worker would only compete with it for a CPU. */
-	if (ksem_cache_used(cache, turn->word) < cache->permits && !ksem_pending_wake_sleeper(sem, NULL))
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && ksem_pending_wake_sleeper(sem, NULL))
+		ksem_pending_wake_poller(sem);
+	else
 		ksem_options_alert(sem);
 	return HRTIMER_NORESTART;
 }

@@ -82,7 +82,7 @@ test_a_recall_does_not_wait_for_the_timer_of_a_turn() {
 }
 
 test_an_abandoned_turn_wakes_nobody() {
-	plant module/options/turn.c 's/!ksem_pending_wake_sleeper(sem, NULL)/false/'
+	plant module/options/turn.c 's/ksem_pending_wake_sleeper(sem, NULL)/true/'
 	finds abandon/none/1/stock 'a turn has no end'
 }
 
