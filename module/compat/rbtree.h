@@ -5,7 +5,7 @@
 
 #include <linux/rbtree.h>
 
-#ifdef __KERNEL__
+#if defined(__KERNEL__) && !defined(KSEM_HAVE_CONST_LIST_SORT)
 #include <linux/list_sort.h>
 
 /* In Linux 5.11, 5.12 and early 5.10, the comparison's arguments are not const. */

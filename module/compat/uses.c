@@ -20,6 +20,10 @@ USE(sched_setattr_nocheck(a, b); for_each_kernel_tracepoint(a, b))
 #include <linux/mount.h>
 USE(notify_change(mnt_idmap(a), b, b, b))
 
+#elif defined(TRY_CONST_LIST_SORT)
+#include <linux/list_sort.h>
+USE(list_sort(a, b, (int (*)(void *, const struct list_head *, const struct list_head *))b))
+
 #elif defined(TRY_DEFAULT_D_OP)
 USE(set_default_d_op(a, b))
 

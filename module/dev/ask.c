@@ -137,17 +137,19 @@ int ksem_ask_read(struct ksem_user_ask *user_ask, const struct ksem_call *call, 
 	else
 		err = ksem_ask_read_more(ask, call, &args);
 	err = err ?: ksem_ask_check(&args, call->sem->unowned ? allowed & ~KSEM_ACQUIRE_PIDFD : allowed);
-	if (!err) {
-		ask->permits = args.permits;
-		ask->deadline = ksem_ask_deadline(&args);
-		user_ask->grant = args.grant;
-	}
-	if (!err && args.note_len)
+	if (err)
+		goto free;
+	ask->permits = args.permits;
+	ask->deadline = ksem_ask_deadline(&args);
+	user_ask->grant = args.grant;
+	if (args.note_len)
 		err = ksem_ask_read_note(ask, &args);
 	if (!err && (args.flags & KSEM_ACQUIRE_PIDFD || args.pidfd))
 		err = ksem_ask_read_process(user_ask, &args);
-	if (err)
-		ksem_ask_free(user_ask);
+	if (!err)
+		return 0;
+free:
+	ksem_ask_free(user_ask);
 	return err;
 }
 

@@ -488,6 +488,7 @@ u32 ksem_uses_slotless(const struct ksem_hold *hold, u32 permits)
 	const struct ksem_uses *uses = &hold->opt.uses;
 	u32 i, slotless = hold->permits;
 
+	/* The usual case: each use has at least one permit, so these are all. */
 	if (slotless == uses->nr)
 		return 0;
 	for (i = 0; i < uses->nr; i++)
