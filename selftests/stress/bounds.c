@@ -327,7 +327,7 @@ static void handles(void)
 	drive_references(add_handle, 1, many_descriptors(), "handles");
 }
 
-static void requests(void)
+static void polled_requests(void)
 {
 	drive_references(add_request, 1, many_descriptors(), "polled requests");
 }
@@ -357,7 +357,7 @@ static void holders(void)
 	drive_references(add_holder, 1, many_processes(), "holders");
 }
 
-static void readers(void)
+static void jobserver_readers(void)
 {
 	drive_references(add_reader, 2, many_processes(), "readers of a jobserver");
 }
@@ -599,7 +599,7 @@ static long reach_parts(void)
 	return parts * slots;
 }
 
-static void parts(void)
+static void parts_of_slots(void)
 {
 	drive(reach_parts, "parts in one hold");
 }
@@ -676,7 +676,7 @@ static long reach_waiters(void)
 	return most;
 }
 
-static void waiters(void)
+static void queue_length(void)
 {
 	max_refs = many_descriptors();
 	drive(reach_waiters, "waiters for the largest weight");
@@ -718,7 +718,7 @@ static long reach_tokens(void)
 	return count;
 }
 
-static void tokens(void)
+static void jobserver_tokens(void)
 {
 	drive(reach_tokens, "tokens of one process");
 }
@@ -781,7 +781,7 @@ static long reach_places(void)
 	return threads;
 }
 
-static void places(void)
+static void saved_places(void)
 {
 	drive(reach_places, "places of threads that have exited");
 }
@@ -898,17 +898,20 @@ static void early_files(void)
 int main(int argc, char **argv)
 {
 	static const struct stress_case cases[] = {
-		CASE(semaphores), CASE(label_bytes), CASE(handles), CASE(requests),
+		CASE(semaphores), CASE(label_bytes), CASE(handles), CASE(polled_requests),
 		CASE(keep_descriptors), CASE(jobservers), CASE(gate_opens_of_one_process),
-		CASE(holders), CASE(readers), CASE(strangers_handles), CASE(answer_of_who),
-		CASE(watchers), CASE(remembered_users), CASE(permits_held), CASE(parts),
-		CASE(waiters), CASE(rate), CASE(tokens), CASE(places), CASE(orphaned_holds),
+		CASE(holders), CASE(jobserver_readers), CASE(strangers_handles),
+		CASE(answer_of_who), CASE(watchers), CASE(remembered_users), CASE(permits_held),
+		CASE(parts_of_slots), CASE(queue_length), CASE(rate), CASE(jobserver_tokens),
+		CASE(saved_places), CASE(orphaned_holds),
 		/* Not in a short round */
 		CASE(watchers_of_all), CASE(watchers_of_users), CASE(dropped_slots),
 		CASE(largest_arguments), CASE(job_depth), CASE(early_files),
 	};
-	bool is_short = argc == 2 && !strcmp(argv[1], "short");
+	size_t count = ARRAY_SIZE(cases);
 
+	if (argc == 2 && !strcmp(argv[1], "short"))
+		count -= 6;
 	umask(0);
-	return run_cases(argc, argv, cases, ARRAY_SIZE(cases) - (is_short ? 6 : 0));
+	return run_cases(argc, argv, cases, count);
 }

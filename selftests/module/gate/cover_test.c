@@ -226,8 +226,8 @@ static int watch(const char *path)
 	return inotify_add_watch(fd, path, IN_OPEN | IN_CLOSE) < 0 ? -1 : fd;
 }
 
-/* The masks of the events so far, a byte each and the latest last */
-static uint64_t events_of(int fd)
+/* The masks of the events of @path so far, a byte each and the latest last */
+static uint64_t events_of(int fd, const char *path)
 {
 	char buffer[4096] __attribute__((aligned(8)));
 	ssize_t size = read(fd, buffer, sizeof(buffer));
@@ -236,7 +236,8 @@ static uint64_t events_of(int fd)
 
 	for (ssize_t at = 0; at < size; at += sizeof(*event) + event->len) {
 		event = (void *)(buffer + at);
-		masks = masks << 8 | event->mask;
+		if (!event->len || !strcmp(event->name, basename(path)))
+			masks = masks << 8 | event->mask;
 	}
 	return masks;
 }
@@ -248,7 +249,7 @@ RIG_TEST(cover, watches_from_before_and_after_the_gate_see_each_open_once)
 	ASSERT_EQ(0, visit(rig->path, O_RDWR) ?: visit(rig->path, O_RDONLY));
 	for (size_t i = 0; i < ARRAY_SIZE(watches); i++)
 		EXPECT_EQ(IN_OPEN << 24 | IN_CLOSE_WRITE << 16 | IN_OPEN << 8 | IN_CLOSE_NOWRITE,
-			  events_of(watches[i]));
+			  events_of(watches[i], rig->path));
 }
 
 RIG_TEST(cover, a_lock_from_before_the_gate_is_the_same_lock)
@@ -268,7 +269,7 @@ RIG_TEST(cover, a_read_only_mount_of_it_stays_read_only_and_counted)
 	EXPECT_EQ(1, raw_held(rig->sem));
 	close(fd);
 	EXPECT_EQ(0, raw_held(rig->sem));
-	EXPECT_EQ(IN_OPEN << 8 | IN_CLOSE_NOWRITE, events_of(before));
+	EXPECT_EQ(IN_OPEN << 8 | IN_CLOSE_NOWRITE, events_of(before, rig->path));
 }
 
 /* The mounts below one whose mount point is deleted stay attached to it until it is freed. */

@@ -45,7 +45,9 @@ attempts() {
 	local script
 
 	for script in 'cat "$1" >&2' 'true >"$1"' 'flock "$1" true'; do
-		as $ALICE runcon u:r:reader_t sh -c "$script" - "$node" &>log && echo -n 0 || echo -n 1
+		# Not runcon, which wants a file in /etc/selinux.
+		as $ALICE sh -c 'printf u:r:reader_t >/proc/self/attr/exec && exec sh -c "$0" - "$1"' \
+			"$script" "$node" &>log && echo -n 0 || echo -n 1
 	done
 }
 

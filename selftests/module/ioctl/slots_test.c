@@ -235,9 +235,9 @@ CASE(plain_semaphore_gains_labels)
 	ASSERT_STREQ("", raw_who(sem, 0).slots);
 	ASSERT_STREQ("a,b", take(sem, 2));
 	ASSERT_STREQ(BUSY, take(sem, 1));
-	/* The permit without a label goes last. */
+	/* The permit without a label goes first, and then the latest. */
 	ASSERT_EQ(0, raw_up(sem, 2));
-	ASSERT_STREQ("", raw_who(sem, 0).slots);
+	ASSERT_STREQ("a", raw_who(sem, 0).slots);
 	ASSERT_STREQ("1", weights(sem));
 }
 

@@ -169,6 +169,7 @@ static void ring_timers(void)
 		timer->ringing = true;
 		if (timer->function(timer) == HRTIMER_RESTART)
 			shim_start_timer(timer, timer->node.expires);
+		task_pause(PAUSE_STEP, "the timer returns", NULL);
 		timer->ringing = false;
 	}
 }
