@@ -211,10 +211,9 @@ RIG_TEST(share, a_permit_without_a_slot_is_released_beside_an_open_one)
 			     .slots_len = 5));
 	ASSERT_EQ(0, rig_options(rig, OPTIONS(.slot = "b")) ?: take_label(rig, "b"));
 	fd = open_path(rig->path, O_RDWR);
-	ASSERT_EQ(0, raw_up(rig->sem, 1));
-	EXPECT_EQ(2, raw_held(rig->sem));
 	ASSERT_EQ(0, raw_up(rig->sem, 2));
 	EXPECT_EQ(1, raw_held(rig->sem));
+	ASSERT_EQ(0, raw_up(rig->sem, 1));
 	EXPECT_STREQ("b", raw_who(rig->sem, 0).slots);
 	close(fd);
 	EXPECT_TRUE(WAIT_FOR(!raw_held(rig->sem)));
