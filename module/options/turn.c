@@ -50,6 +50,7 @@ void ksem_turn_need(struct ksem_sem *sem)
 	hrtimer_setup(&turn->timer, ksem_turn_ring, CLOCK_MONOTONIC, KSEM_TIMER_MODE);
 	turn->holder = holder;
 	turn->paid = true;
+	turn->wake_ns = KSEM_TURN_NS / 4;
 	holder->opt.cache.turn = turn;
 }
 

@@ -11,7 +11,7 @@
  * @holder: the process
  * @ends: when its turn ends, or did; 0 if it has had none since its latest grant
  * @word: what @timer found in the word; the timer's own until it is cancelled
- * @wake_ns: how long the process took to wake for its latest hand-off
+ * @wake_ns: how long the process took to wake for its latest hand-off; at first a long time
  * @running: @timer has been started, and not yet cancelled
  * @paid: its latest whole turn was better than hand-offs
  *

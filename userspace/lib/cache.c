@@ -211,7 +211,7 @@ int ksem__release_uncached(struct ksem *sem, unsigned int permits)
 
 void ksem__cache_init(struct cache *cache)
 {
-	*cache = (struct cache){ .word = &no_word, .skip = FIRST_SKIP };
+	*cache = (struct cache){ .word = &no_word };
 }
 
 void ksem__cache_destroy(struct cache *cache)
