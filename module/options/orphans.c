@@ -6,7 +6,7 @@
  * An exiting process closes its descriptors before its children get another parent, so that is
  * when they are noted. They are stopped first and killed later: one that died at once would take
  * the trail to its children with it. A module cannot lock the lists of children, so it finds them
- * among all processes, a few times for each job.
+ * among all processes.
  */
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
@@ -25,8 +25,7 @@
  * @cred: the supervisor's when it became that; a reference
  * @pids: its processes and the supervisor, by their numbers; references
  * @noted: how many have been put in @pids
- * @killing: they have all stopped, or have had time to
- * @pause: the jiffies before the next poll
+ * @pause: the jiffies between polls
  * @work: polls
  *
  * ksem_orphans_lock guards @node and @shares. The rest is the work's, once that is queued.
@@ -38,12 +37,12 @@ struct ksem_orphans {
 	const struct cred *cred;
 	struct xarray pids;
 	unsigned int noted;
-	bool killing;
 	unsigned long pause;
 	struct delayed_work work;
 };
 
 static LIST_HEAD(ksem_orphans_list);
+static unsigned long ksem_orphans_count;
 static DEFINE_SPINLOCK(ksem_orphans_lock);
 
 static void ksem_orphans_signal(const struct ksem_orphans *orphans, struct pid *pid, int signal)
@@ -82,12 +81,13 @@ static bool ksem_orphans_stop(struct ksem_orphans *orphans, struct task_struct *
 		if (!pid || !pid_alive(task) ||
 		    !ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent))))
 			return true;
-		if (!ksem_orphans_note(orphans, pid, GFP_NOWAIT | __GFP_NOWARN)) {
+		if (!ksem_orphans_note(orphans, pid, GFP_ATOMIC | __GFP_NOWARN)) {
 			ksem_orphans_signal(orphans, pid, SIGKILL);
 			return false;
 		}
 	}
-	if (READ_ONCE(task->signal->flags) & SIGNAL_STOP_STOPPED || ksem_process_exited(pid))
+	if (READ_ONCE(task->signal->flags) & (SIGNAL_STOP_STOPPED | SIGNAL_GROUP_EXIT) ||
+	    ksem_process_exited(pid))
 		return true;
 	ksem_orphans_signal(orphans, pid, SIGSTOP);
 	return false;
@@ -118,6 +118,7 @@ static void ksem_orphans_free(struct ksem_orphans *orphans)
 
 	spin_lock(&ksem_orphans_lock);
 	list_del(&orphans->node);
+	WRITE_ONCE(ksem_orphans_count, ksem_orphans_count - 1);
 	spin_unlock(&ksem_orphans_lock);
 	hlist_for_each_entry_safe(share, next, &orphans->shares, orphans_node) {
 		ksem_lock(share->sem);
@@ -139,16 +140,13 @@ static void ksem_orphans_poll(struct work_struct *work)
 	unsigned long nr;
 	struct pid *pid;
 
-	if (!orphans->killing && (ksem_orphans_stop_all(orphans) || orphans->pause > HZ / 8)) {
-		orphans->killing = true;
-		orphans->pause = 1;
-	}
+	/* One that may not be signalled can start others. */
+	ksem_orphans_stop_all(orphans);
 	xa_for_each(&orphans->pids, nr, pid) {
 		if (ksem_process_exited(pid)) {
 			put_pid(xa_erase(&orphans->pids, nr));
 		} else {
-			if (orphans->killing)
-				ksem_orphans_signal(orphans, pid, SIGKILL);
+			ksem_orphans_signal(orphans, pid, SIGKILL);
 			left = true;
 		}
 		cond_resched();
@@ -157,7 +155,8 @@ static void ksem_orphans_poll(struct work_struct *work)
 		ksem_orphans_free(orphans);
 		return;
 	}
-	orphans->pause = min_t(unsigned long, 2 * orphans->pause, HZ);
+	/* Jobs that last make about one pass a second between them. */
+	orphans->pause = min(2 * orphans->pause, HZ * READ_ONCE(ksem_orphans_count));
 	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
 }
 
@@ -165,18 +164,22 @@ static void ksem_orphans_poll(struct work_struct *work)
 static struct ksem_orphans *ksem_orphans_start(const struct cred *cred)
 {
 	struct ksem_orphans *orphans = kzalloc(sizeof(*orphans), GFP_KERNEL_ACCOUNT | __GFP_NOFAIL);
+	unsigned long pause;
 
 	orphans->supervisor = get_pid(task_tgid(current));
 	orphans->cred = get_cred(cred);
 	orphans->pause = 1;
 	xa_init(&orphans->pids);
 	ksem_orphans_note(orphans, orphans->supervisor, GFP_KERNEL | __GFP_NOFAIL);
-	ksem_orphans_stop_all(orphans);
+	/* Forks that are under way must finish first, but a process may be unable to stop. */
+	for (pause = 1; !ksem_orphans_stop_all(orphans) && pause <= HZ / 4; pause *= 2)
+		schedule_timeout_uninterruptible(pause);
 	spin_lock(&ksem_orphans_lock);
 	list_add(&orphans->node, &ksem_orphans_list);
+	WRITE_ONCE(ksem_orphans_count, ksem_orphans_count + 1);
 	spin_unlock(&ksem_orphans_lock);
 	INIT_DELAYED_WORK(&orphans->work, ksem_orphans_poll);
-	queue_delayed_work(ksem_workqueue, &orphans->work, orphans->pause);
+	queue_delayed_work(ksem_workqueue, &orphans->work, 0);
 	return orphans;
 }
 
@@ -203,7 +206,7 @@ void ksem_orphans_check(struct ksem_share *share)
 
 	/* The low bits of an exit code are the signal. */
 	if (!(current->flags & PF_SIGNALED) || !(current->signal->group_exit_code & 0x7f) ||
-	    list_empty(&current->children))
+	    (thread_group_empty(current) && list_empty(&current->children)))
 		return;
 
 	ksem_lock(share->sem);

@@ -96,7 +96,7 @@ static void ksem_time_limit_tighten(struct ksem_options *options, struct ksem_ho
 		timerqueue_del(&options->expiries, &to->opt.expiry);
 	}
 	/* A hold's own grace and rights give way to the semaphore's, as they do at a grant. */
-	if (from->opt.time_limit->of_sem)
+	if (from->opt.time_limit->of_sem && to->opt.time_limit != options->time_limit)
 		swap(to->opt.time_limit, from->opt.time_limit);
 	ksem_expiry_add(options, to, when);
 }

@@ -189,6 +189,37 @@ CASE(a_killed_supervisors_job_is_not_killed_with_rights_that_it_got_later)
 	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
 }
 
+CASE(what_a_survivor_of_a_killed_supervisor_starts_is_killed_too)
+{
+	int sem = raw_create(name, 1), go[2];
+	struct child child, survivor;
+	pid_t root, late = 0;
+
+	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1) ?: socketpair(AF_UNIX, SOCK_STREAM, 0, go));
+	CHILD(&child) {
+		CHILD(&survivor) {
+			prctl(PR_SET_PDEATHSIG, 0);
+			child_report(&survivor, 0);
+			if (read(go[1], &late, 1) == 1)
+				late = lasting_child(ALICE).pid;
+			if (write(go[1], &late, sizeof(late)) > 0)
+				wait(NULL);
+		}
+		child_result(&survivor);
+		become_user(ALICE, NO_GROUP);
+		child_report(&child, raw_down(sem, 1) ?: raw_supervise(raw_keep(sem, 0)) ?: survivor.pid);
+		child_pause(&child);
+	}
+	root = child_result(&child);
+	ASSERT_LT(0, root);
+	child_kill(&child);
+	ASSERT_EQ(1, write(go[0], "", 1));
+	ASSERT_EQ((ssize_t)sizeof(late), read(go[0], &late, sizeof(late)));
+	/* The survivor is root's, and exits when its child, which is Alice's, has been killed. */
+	EXPECT_TRUE(WAIT_FOR(!raw_held(sem)));
+	EXPECT_EQ(-ESRCH, or_errno(kill(late, SIGKILL)));
+}
+
 /* Each of its processes has the pipe, so that is at its end only once they have all gone. */
 CASE(a_job_that_is_forking_loses_every_process_with_its_supervisor)
 {
