@@ -8,7 +8,7 @@ STORED=$KSEM_TOP/selftests/command
 RULE=/etc/udev/rules.d/99-closed.rules
 
 old_counts_are() {
-	[ "$(/run/old-ksem list -rno held,waiters "$1")" = "$2 $3" ]
+	[ "$(/srv/test/old-ksem list -rno held,waiters "$1")" = "$2 $3" ]
 }
 
 # job UNIT ARGUMENT..: a service as the manual has them.
@@ -22,7 +22,7 @@ job() {
 # standard input.
 put_to_use() {
 	[ "$(</sys/module/ksem/version)" = 1.1.0 ]
-	cp /usr/bin/ksem /run/old-ksem
+	cp /usr/bin/ksem /srv/test/old-ksem
 	cat "$STORED/$1.conf" - >/etc/ksem.conf
 	cp /etc/ksem.conf /srv/test/stored.conf
 	systemctl reload ksem
