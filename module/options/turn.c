@@ -3,16 +3,17 @@
  * Turns. Under the order "any", each grant lets a process cache permits once, briefly, although
  * others wait. To them that is a hold which ends a little later.
  *
- * A timer ends the turn by emptying the word, and wakes a waiter for the permits that were idle.
- * Those in use come back with the process's release, which must now enter the module.
+ * A timer ends the turn by emptying the word, so the process's next call must enter the module, and
+ * hands the permits on. If some were idle and that call does not come, the timer wakes a waiter.
  */
 #include <linux/slab.h>
 
 #include "core/core.h"
 #include "options/turn.h"
 
-/* This leaves the rest of a millisecond in which to wake the waiter. */
-#define KSEM_TURN_NS	(900 * NSEC_PER_USEC)
+/* These leave the rest of a millisecond in which to wake the waiter. */
+#define KSEM_TURN_NS		(900 * NSEC_PER_USEC)
+#define KSEM_TURN_CALL_NS	(50 * NSEC_PER_USEC)
 
 static enum hrtimer_restart ksem_turn_ring(struct hrtimer *timer)
 {
@@ -20,9 +21,15 @@ static enum hrtimer_restart ksem_turn_ring(struct hrtimer *timer)
 	const struct ksem_cache *cache = &turn->holder->opt.cache;
 	struct ksem_sem *sem = turn->holder->sem;
 
-	turn->word = ksem_cache_exchange(cache, 0);
-	if (ksem_cache_used(cache, turn->word) == cache->permits)
-		return HRTIMER_NORESTART;
+	if (!turn->over) {
+		turn->over = true;
+		turn->word = ksem_cache_exchange(cache, 0);
+		if (ksem_cache_used(cache, turn->word) == cache->permits)
+			return HRTIMER_NORESTART;
+		/* A waiter that woke now could preempt the process, and so keep it out of the queue. */
+		hrtimer_add_expires_ns(timer, KSEM_TURN_CALL_NS);
+		return HRTIMER_RESTART;
+	}
 	/* A sleeper is sure to take the lock, and a worker would only compete with it for a CPU. */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && ksem_pending_wake_sleeper(sem, NULL))
 		ksem_pending_wake_poller(sem);
@@ -78,6 +85,7 @@ void ksem_turn_run(struct ksem_turn *turn)
 {
 	turn->ends = turn->ends ?: ktime_get() + KSEM_TURN_NS;
 	turn->running = true;
+	turn->over = false;
 	hrtimer_start(&turn->timer, turn->ends, KSEM_TIMER_MODE);
 }
 
@@ -90,7 +98,8 @@ void ksem_turn_run(struct ksem_turn *turn)
 u64 ksem_turn_stop(struct ksem_turn *turn)
 {
 	turn->running = false;
-	if (hrtimer_cancel(&turn->timer))
+	hrtimer_cancel(&turn->timer);
+	if (!turn->over)
 		return ksem_cache_exchange(&turn->holder->opt.cache, 0);
 	turn->paid = 4ULL * ksem_cache_grants(turn->word) * turn->wake_ns >= KSEM_TURN_NS;
 	return turn->word;

@@ -10,12 +10,13 @@
  * @timer: runs while the process has permits cached for a turn
  * @holder: the process
  * @ends: when its turn ends, or did; 0 if it has had none since its latest grant
- * @word: what @timer found in the word; the timer's own until it is cancelled
+ * @word: what @timer found in the word
  * @wake_ns: how long the process took to wake for its latest hand-off; at first a long time
  * @running: @timer has been started, and not yet cancelled
+ * @over: @timer has emptied the word
  * @paid: its latest whole turn was better than hand-offs
  *
- * The semaphore's lock guards all but @word.
+ * The semaphore's lock guards all, but @word and @over are the timer's while it is running.
  */
 struct ksem_turn {
 	struct hrtimer timer;
@@ -23,7 +24,7 @@ struct ksem_turn {
 	ktime_t ends;
 	u64 word;
 	u32 wake_ns;
-	bool running, paid;
+	bool running, over, paid;
 };
 
 u64 ksem_cache_exchange(const struct ksem_cache *cache, u64 word);

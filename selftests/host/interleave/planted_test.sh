@@ -77,8 +77,8 @@ test_a_newcomer_passes_the_queue() {
 }
 
 test_a_recall_does_not_wait_for_the_timer_of_a_turn() {
-	plant module/options/turn.c 's/if (hrtimer_cancel(/if (turn->timer.ringing || hrtimer_cancel(/'
-	finds turns/none/1/stock ''
+	plant module/options/turn.c 's/hrtimer_cancel(/if (!turn->timer.ringing) &/'
+	finds turns/recall/1/stock ''
 }
 
 test_an_abandoned_turn_wakes_nobody() {

@@ -49,7 +49,7 @@ static u32 word_field(const struct ksem_cache *cache, int shift)
 	u64 word = *(u64 *)((char *)cache->page + cache->offset);
 	const struct ksem_turn *turn = cache->turn;
 
-	if (ksem_turn_running(turn) && !turn->timer.node.queued && !word)
+	if (ksem_turn_running(turn) && turn->over && !word)
 		word = turn->word;
 	return word >> shift & KSEM_CACHE_PERMITS_MASK;
 }

@@ -159,6 +159,7 @@ struct hrtimer {
 };
 
 void shim_start_timer(struct hrtimer *timer, ktime_t due);
+#define hrtimer_add_expires_ns(timer, ns)	((timer)->node.expires += (ns))
 int hrtimer_cancel(struct hrtimer *timer);
 #define hrtimer_setup(timer, ring, clock, mode) (*(timer) = (struct hrtimer){ .function = ring })
 #define hrtimer_setup_on_stack hrtimer_setup
