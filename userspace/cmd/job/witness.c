@@ -162,7 +162,8 @@ static pid_t ask(struct witness *witness, int signo)
 	early = witness->early[signo];
 	witness->early[signo] = NOBODY;
 	sender = ask_separate(witness, signo);
-	return sender == NOBODY ? early : sender;
+	/* A signal for the group during the fork reaches both witnesses, the second with no sender. */
+	return sender > 0 || early == NOBODY ? sender : early;
 }
 
 bool witness_has(struct witness *witness, int signo)
