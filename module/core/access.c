@@ -186,3 +186,13 @@ void ksem_quota_drop(struct ksem_charge *charge)
 	ksem_quota_uncharge(charge);
 	mutex_unlock(&ksem_quotas_lock);
 }
+
+/* As kill(2) with the rights of @cred. False if that is refused. */
+bool ksem_signal_as(const struct cred *cred, struct pid *pid, int signal)
+{
+	const struct cred *old = override_creds(cred);
+	int err = kill_pid(pid, signal, 0);
+
+	revert_creds(old);
+	return !err;
+}

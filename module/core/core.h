@@ -252,6 +252,7 @@ int ksem_access_change(const struct ksem_sem *sem);
 int ksem_access_prioritize(const struct ksem_sem *sem);
 int ksem_access_chown(const struct ksem_sem *sem, kuid_t uid, kgid_t gid);
 int ksem_access_process(struct pid *pid);
+bool ksem_signal_as(const struct cred *cred, struct pid *pid, int signal);
 struct ksem_quota *ksem_quota_new(void);
 int ksem_quota_charge(struct ksem_charge *charge, kuid_t uid, unsigned int label_bytes,
 		      struct ksem_quota **spare);

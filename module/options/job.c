@@ -117,11 +117,7 @@ bool ksem_job_has(const struct ksem_hold *hold, struct task_struct *task)
 
 static bool ksem_may_signal(const struct cred *cred, struct task_struct *task)
 {
-	const struct cred *old = override_creds(cred);
-	int err = kill_pid(task_tgid(task), 0, 0);
-
-	revert_creds(old);
-	return !err;
+	return ksem_signal_as(cred, task_tgid(task), 0);
 }
 
 /*

@@ -45,14 +45,6 @@ static LIST_HEAD(ksem_orphans_list);
 static unsigned long ksem_orphans_count;
 static DEFINE_SPINLOCK(ksem_orphans_lock);
 
-static void ksem_orphans_signal(const struct ksem_orphans *orphans, struct pid *pid, int signal)
-{
-	const struct cred *old = override_creds(orphans->cred);
-
-	kill_pid(pid, signal, 0);
-	revert_creds(old);
-}
-
 static bool ksem_orphans_have(struct ksem_orphans *orphans, struct pid *pid)
 {
 	return pid && xa_load(&orphans->pids, pid_nr(pid)) == pid;
@@ -82,14 +74,14 @@ static bool ksem_orphans_stop(struct ksem_orphans *orphans, struct task_struct *
 		    !ksem_orphans_have(orphans, task_tgid(rcu_dereference(task->real_parent))))
 			return true;
 		if (!ksem_orphans_note(orphans, pid, GFP_ATOMIC | __GFP_NOWARN)) {
-			ksem_orphans_signal(orphans, pid, SIGKILL);
+			ksem_signal_as(orphans->cred, pid, SIGKILL);
 			return false;
 		}
 	}
 	if (READ_ONCE(task->signal->flags) & (SIGNAL_STOP_STOPPED | SIGNAL_GROUP_EXIT) ||
 	    ksem_process_exited(pid))
 		return true;
-	ksem_orphans_signal(orphans, pid, SIGSTOP);
+	ksem_signal_as(orphans->cred, pid, SIGSTOP);
 	return false;
 }
 
@@ -146,7 +138,7 @@ static void ksem_orphans_poll(struct work_struct *work)
 		if (ksem_process_exited(pid)) {
 			put_pid(xa_erase(&orphans->pids, nr));
 		} else {
-			ksem_orphans_signal(orphans, pid, SIGKILL);
+			ksem_signal_as(orphans->cred, pid, SIGKILL);
 			left = true;
 		}
 		cond_resched();

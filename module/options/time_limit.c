@@ -187,15 +187,8 @@ ktime_t __ksem_time_limit_due(struct ksem_options *options)
 bool ksem_time_limit_signal(const struct ksem_hold *hold, struct pid *pid, int signal)
 {
 	const struct ksem_time_limit *limit = hold->opt.time_limit;
-	const struct cred *old;
-	int err;
 
-	if (!pid_nr_ns(pid, limit->pid_ns))
-		return false;
-	old = override_creds(limit->cred);
-	err = kill_pid(pid, signal, 0);
-	revert_creds(old);
-	return !err;
+	return pid_nr_ns(pid, limit->pid_ns) && ksem_signal_as(limit->cred, pid, signal);
 }
 
 static void ksem_time_limit_expire(struct ksem_options *options, struct ksem_hold *hold, ktime_t now)
